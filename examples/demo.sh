@@ -1,0 +1,11 @@
+#!/bin/sh
+# Runs each tool on a sample. `make demo` puts the tools on PATH.
+set -eu
+cd "$(dirname "$0")"
+
+show() {
+    printf '\n$ %s\n' "$1"
+    sh -c "$1"
+}
+
+show 'rcclsum -f table healthy.log'

@@ -1,0 +1,17 @@
+//! Unix filters for accelerator toolchains.
+//!
+//! The tools are the product. This library only holds their entry points, each of which reads
+//! the process's arguments and returns its exit code.
+
+mod cli;
+mod error;
+mod input;
+mod rccl;
+mod table;
+
+use std::process::ExitCode;
+
+/// Runs `rcclsum`.
+pub fn rcclsum() -> ExitCode {
+    cli::main::<rccl::Rcclsum>()
+}

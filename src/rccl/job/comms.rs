@@ -1,0 +1,226 @@
+//! Joins ranks into communicators, and finds each one's rank in the whole job.
+
+use std::cmp::Reverse;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::{Process, Rank};
+use crate::rccl::parse::Stage;
+use crate::rccl::summary::Map;
+
+pub(crate) struct Comm {
+    pub nranks: u32,
+    /// Indices into the job's ranks, by rank. Never empty.
+    pub members: Vec<usize>,
+    pub parent: Option<usize>,
+    pub joined: Joined,
+}
+
+/// How we know that ranks belong together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Joined {
+    Id,
+    Split,
+    /// The log has no ids, and no other grouping is possible.
+    Size,
+    /// Other groupings are possible, so the ranks must not be compared.
+    Guess,
+}
+
+impl Joined {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Id => "id",
+            Self::Split => "split",
+            Self::Size => "size",
+            Self::Guess => "guess",
+        }
+    }
+}
+
+impl Comm {
+    pub fn is_whole(&self) -> bool {
+        self.members.len() == self.nranks as usize
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    Id(u64),
+    Split { parent: Option<usize>, count: Option<u32>, color: Option<i64> },
+    Size,
+}
+
+/// A GPU in a process: one place in the job, whatever communicators it is in.
+type Seat = (usize, Option<u32>);
+
+fn seat(rank: &Rank<'_>) -> Seat {
+    (rank.process, rank.device)
+}
+
+pub(super) fn join(processes: &[Process<'_>], ranks: &mut [Rank<'_>]) -> Vec<Comm> {
+    // Beside named processes, a nameless one is only the remains of their records.
+    let has_names = processes.iter().any(|process| process.pid.is_some());
+    let takes_part = |rank: &Rank<'_>| {
+        let is_attested = rank.stage != Stage::Unknown || rank.calls() > 0;
+        rank.nranks > 0 && is_attested && (!has_names || processes[rank.process].pid.is_some())
+    };
+    // A split communicator is known by its parent, so parents are joined first.
+    let mut depths = vec![0; ranks.len()];
+    let mut levels: Vec<Vec<usize>> = Vec::new();
+    for (index, rank) in ranks.iter().enumerate().filter(|(_, rank)| takes_part(rank)) {
+        depths[index] = rank
+            .parent
+            .filter(|_| rank.identity.comm_id.is_none())
+            .map_or(0, |parent| depths[parent] + 1);
+        levels.resize(levels.len().max(depths[index] + 1), Vec::new());
+        levels[depths[index]].push(index);
+    }
+    let seats =
+        levels.iter().flatten().map(|&index| seat(&ranks[index])).collect::<HashSet<_>>().len();
+    let largest = levels.iter().flatten().map(|&index| ranks[index].nranks).max().unwrap_or(0);
+    let mut comms: Vec<Comm> = Vec::new();
+    for level in levels {
+        let first = comms.len();
+        for ((key, nranks), candidates) in group_by_key(ranks, &level) {
+            let (groups, is_certain) = separate(ranks, candidates, nranks);
+            let joined = match key {
+                Key::Id(_) if is_certain => Joined::Id,
+                Key::Split { parent: Some(parent), .. }
+                    if is_certain && comms[parent].joined != Joined::Guess =>
+                {
+                    Joined::Split
+                }
+                Key::Size
+                    if nranks == 1
+                        || (is_certain && nranks == largest && seats <= nranks as usize) =>
+                {
+                    Joined::Size
+                }
+                _ => Joined::Guess,
+            };
+            comms.extend(groups.into_iter().map(|members| Comm {
+                nranks,
+                members,
+                parent: None,
+                joined,
+            }));
+        }
+        number(ranks, &mut comms, first);
+    }
+    find_world_ranks(ranks, &comms);
+    comms.sort_by_cached_key(|comm| {
+        let members = comm.members.iter().map(|&index| &ranks[index]);
+        let first = members.map(|rank| (rank.world_rank, rank.process)).min();
+        (Reverse(comm.nranks), first, comm.members.iter().min().copied())
+    });
+    number(ranks, &mut comms, 0);
+    for comm in &mut comms {
+        comm.parent = comm.members.iter().find_map(|&index| ranks[ranks[index].parent?].comm);
+    }
+    comms
+}
+
+/// Tells the members of the communicators from `first` on where they belong.
+fn number(ranks: &mut [Rank<'_>], comms: &mut [Comm], first: usize) {
+    for (index, comm) in comms.iter_mut().enumerate().skip(first) {
+        comm.members.sort_by_key(|&member| (ranks[member].rank, member));
+        comm.members.iter().for_each(|&member| ranks[member].comm = Some(index));
+    }
+}
+
+/// Each candidate comes with a count of the like communicators that its seat made before it.
+fn group_by_key(ranks: &[Rank<'_>], level: &[usize]) -> Map<(Key, u32), Vec<(usize, u32)>> {
+    let mut groups: Map<_, Vec<_>> = Map::default();
+    let mut made: HashMap<(Seat, Key, u32), u32> = HashMap::new();
+    for &index in level {
+        let rank = &ranks[index];
+        let parent = rank.parent.and_then(|parent| ranks[parent].comm);
+        let (count, color) = (rank.identity.split_count, rank.identity.color);
+        let (key, kin) = match (rank.identity.comm_id, rank.identity.parent) {
+            (Some(id), _) => (Key::Id(id), (Key::Id(id), rank.nranks)),
+            // Without a split count, every split of the parent is counted, whatever its colour.
+            (None, Some(_)) => (
+                Key::Split { parent, count, color },
+                (Key::Split { parent, count, color: None }, 0),
+            ),
+            (None, None) => (Key::Size, (Key::Size, rank.nranks)),
+        };
+        let earlier = made.entry((seat(rank), kin.0, kin.1)).or_default();
+        groups.entry((key, rank.nranks)).or_default().push((index, *earlier));
+        *earlier += 1;
+    }
+    groups
+}
+
+/// Divides ranks with one key into communicators. Also says whether no other division fits.
+fn separate(
+    ranks: &[Rank<'_>],
+    mut candidates: Vec<(usize, u32)>,
+    nranks: u32,
+) -> (Vec<Vec<usize>>, bool) {
+    let is_possible = |group: &[(usize, u32)]| {
+        let (mut numbers, mut seats) = (HashSet::new(), HashSet::new());
+        let is_new = |&(index, _): &(usize, u32)| {
+            ranks[index].rank.is_none_or(|number| numbers.insert(number))
+                && (seats.insert(seat(&ranks[index])) || ranks[index].rank.is_some())
+        };
+        group.len() <= nranks as usize && group.iter().all(is_new)
+    };
+    let indices =
+        |group: &[(usize, u32)]| group.iter().map(|&(index, _)| index).collect::<Vec<_>>();
+    if is_possible(&candidates) {
+        return (vec![indices(&candidates)], true);
+    }
+    candidates.sort_by_key(|&(index, earlier)| (earlier, index));
+    let (mut groups, mut is_certain) = (Vec::new(), true);
+    for round in candidates.chunk_by(|a, b| a.1 == b.1) {
+        is_certain &= round.len() == nranks as usize && is_possible(round);
+        // Neighbours are the likeliest partners: each rank number's nth holder joins the nth group.
+        let mut holders: HashMap<Option<u32>, usize> = HashMap::new();
+        let first = groups.len();
+        for &(index, _) in round {
+            let nth = holders.entry(ranks[index].rank).or_default();
+            let group =
+                first + if ranks[index].rank.is_some() { *nth } else { *nth / nranks as usize };
+            groups.resize(groups.len().max(group + 1), Vec::new());
+            groups[group].push(index);
+            *nth += 1;
+        }
+    }
+    (groups, is_certain)
+}
+
+/// The log has no world rank. It is a seat's rank in the first of its largest communicators,
+/// provided that no other seat of the same job would get the same number.
+fn find_world_ranks(ranks: &mut [Rank<'_>], comms: &[Comm]) {
+    let mut widest: HashMap<Seat, usize> = HashMap::new();
+    let is_root = |rank: &Rank<'_>| {
+        rank.comm.is_some() && rank.identity.parent.is_none() && rank.rank.is_some()
+    };
+    for (index, rank) in ranks.iter().enumerate().filter(|(_, rank)| is_root(rank)) {
+        let best = widest.entry(seat(rank)).or_insert(index);
+        if rank.nranks > ranks[*best].nranks {
+            *best = index;
+        }
+    }
+    // A communicator whose members disagree on the world shows that neither choice is one.
+    let world_of = |rank: &Rank<'_>| widest.get(&seat(rank)).and_then(|&index| ranks[index].comm);
+    let mut refuted: HashSet<usize> = HashSet::new();
+    for comm in comms.iter().filter(|comm| comm.joined != Joined::Guess) {
+        let worlds: HashSet<usize> =
+            comm.members.iter().filter_map(|&index| world_of(&ranks[index])).collect();
+        if worlds.len() > 1 {
+            refuted.extend(worlds);
+        }
+    }
+    let largest = comms.iter().map(|comm| comm.nranks).max().unwrap_or(0);
+    let world_ranks: Vec<Option<u32>> = (ranks.iter())
+        .map(|rank| {
+            let root = &ranks[*widest.get(&seat(rank))?];
+            let comm = root.comm.filter(|comm| !refuted.contains(comm))?;
+            root.rank.filter(|_| root.nranks == largest && comms[comm].joined != Joined::Guess)
+        })
+        .collect();
+    ranks.iter_mut().zip(world_ranks).for_each(|(rank, world_rank)| rank.world_rank = world_rank);
+}

@@ -1,0 +1,72 @@
+//! Who said what, across all processes.
+
+use super::{Job, Place, Process};
+use crate::rccl::parse::Fact;
+use crate::rccl::summary::Summary;
+
+pub(crate) struct Said<'a> {
+    pub fact: &'a Fact,
+    pub records: u64,
+    /// Indices into the job's processes, each with the place where it first said this.
+    pub by: Vec<(usize, Place<'a>)>,
+}
+
+impl Said<'_> {
+    pub fn processes(&self) -> impl Iterator<Item = usize> {
+        self.by.iter().map(|&(process, _)| process)
+    }
+}
+
+impl<'a> Job<'a> {
+    /// The values of one row name of the `system` table.
+    pub fn system(&self, name: &str) -> impl Iterator<Item = (&'a str, &Said<'a>)> {
+        self.facts
+            .iter()
+            .map_while(|said| match said.fact {
+                Fact::System { name, value } => Some((name, value.as_str(), said)),
+                _ => None,
+            })
+            .filter_map(move |(other, value, said)| (other == name).then_some((value, said)))
+    }
+
+    pub fn is_rccl(&self) -> bool {
+        ["rccl_version", "rocr_version"].iter().any(|name| self.system(name).next().is_some())
+    }
+}
+
+/// Also returns the number of values that the end of a log cut short.
+pub(super) fn gather<'a>(summary: &'a Summary, processes: &[Process<'a>]) -> (Vec<Said<'a>>, u64) {
+    let mut facts: Vec<Said<'a>> =
+        summary.facts.iter().map(|fact| Said { fact, records: 0, by: Vec::new() }).collect();
+    for (index, process) in processes.iter().enumerate() {
+        for part in &process.parts {
+            for (&id, tally) in &part.speaker.facts {
+                let said = &mut facts[id as usize];
+                said.records += tally.records;
+                if said.by.last().is_none_or(|&(last, _)| last != index) {
+                    // Most facts in a log of many sizes have one speaker.
+                    said.by.reserve_exact(usize::from(said.by.is_empty()));
+                    said.by.push((index, Place::in_log(summary, part.log, tally.first_line)));
+                }
+            }
+        }
+    }
+    let mut at_end = vec![0; facts.len()];
+    summary.logs.iter().filter_map(|log| log.last_fact).for_each(|id| at_end[id as usize] += 1);
+    let is_cut = |&id: &usize| {
+        let Some((name, start)) = facts[id].fact.name_and_value() else { return false };
+        let others = facts
+            .iter()
+            .filter(|said| said.records > 0)
+            .filter_map(|said| said.fact.name_and_value());
+        (1..=at_end[id]).contains(&facts[id].records)
+            && others
+                .into_iter()
+                .any(|other| other.0 == name && other.1 != start && other.1.starts_with(start))
+    };
+    let cut: Vec<usize> = (0..facts.len()).filter(is_cut).collect();
+    let cut_records = cut.into_iter().map(|id| std::mem::take(&mut facts[id].records)).sum();
+    facts.retain(|said| said.records > 0);
+    facts.sort_unstable_by_key(|said| said.fact);
+    (facts, cut_records)
+}

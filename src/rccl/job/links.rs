@@ -1,0 +1,98 @@
+//! Links between ranks. A network link is printed at both ends, and is one link here.
+
+use std::collections::BTreeMap;
+
+use super::{Job, Place, Rank};
+use crate::rccl::parse::{Direction, Link};
+use crate::rccl::summary::LinkUse;
+
+/// What one rank printed about one link.
+pub(crate) struct LinkEnd<'j, 'a> {
+    pub rank: &'j Rank<'a>,
+    pub link: &'a Link,
+    pub used: &'a LinkUse,
+    pub place: Place<'a>,
+}
+
+pub(crate) struct Edge<'a> {
+    pub comm: Option<usize>,
+    pub from: Terminal<'a>,
+    pub to: Terminal<'a>,
+    pub transport: &'a str,
+    /// Yes only if no end goes without it.
+    pub gdr: Option<bool>,
+    pub channels: u32,
+    pub records: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Terminal<'a> {
+    pub rank: Option<u32>,
+    pub host: Option<&'a str>,
+    pub gpu: Option<u32>,
+    /// A bit for each adapter, modulo 64.
+    pub nics: u64,
+}
+
+impl<'a> Job<'a> {
+    pub fn link_ends(&self) -> impl Iterator<Item = LinkEnd<'_, 'a>> {
+        self.ranks.iter().flat_map(move |rank| {
+            rank.pieces.iter().flat_map(move |piece| {
+                piece.member.links.iter().map(move |(link, used)| {
+                    let place = Place::in_log(self.summary, piece.log, used.tally.first_line);
+                    LinkEnd { rank, link, used, place }
+                })
+            })
+        })
+    }
+
+    /// By communicator, then by the ranks at the ends.
+    pub fn edges(&self) -> Vec<Edge<'a>> {
+        let mut edges = BTreeMap::new();
+        for LinkEnd { rank, link, used, .. } in self.link_ends() {
+            let host = self.processes[rank.process].host;
+            let own = Terminal { rank: Some(link.rank), host, gpu: rank.gpu(), nics: 0 };
+            let peer = self.peer(rank, link);
+            let sends = link.direction == Direction::Send;
+            let (from, to) = if sends { (own, peer) } else { (peer, own) };
+            let (comm, transport) = (rank.comm, link.transport.as_str());
+            // Outside a known communicator, the same ranks on other hosts are another link.
+            let key = (comm, from.rank, to.rank, transport, comm.map_or(host, |_| None));
+            let new = Edge { comm, from, to, transport, gdr: None, channels: 0, records: 0 };
+            let (edge, channels) = edges.entry(key).or_insert((new, 0_u128));
+            *channels |= u128::from(used.channels[0]) | u128::from(used.channels[1]) << 64;
+            edge.channels = channels.count_ones();
+            edge.records += used.tally.records;
+            edge.gdr = edge.gdr.into_iter().chain(link.gdr).min();
+            let own = if sends { &mut edge.from } else { &mut edge.to };
+            own.nics |= link.nic.map_or(0, |nic| 1 << (nic % 64));
+        }
+        edges.into_values().map(|(edge, _)| edge).collect()
+    }
+
+    /// The member of a communicator that has this rank in it.
+    pub fn member(&self, comm: usize, number: u32) -> Option<&Rank<'a>> {
+        let members = &self.comms[comm].members;
+        let found = members.binary_search_by_key(&Some(number), |&index| self.ranks[index].rank);
+        found.ok().map(|at| &self.ranks[members[at]])
+    }
+
+    fn peer(&self, rank: &Rank<'a>, link: &Link) -> Terminal<'a> {
+        let known = rank.comm.filter(|&comm| self.comms[comm].joined != super::Joined::Guess);
+        let known = known.zip(link.peer).and_then(|(comm, peer)| self.member(comm, peer));
+        let is_local = link.transport == "SHM"
+            || (link.transport.starts_with("P2P/") && link.transport != "P2P/MNNVL");
+        let process = known.map(|peer| peer.process).or(is_local.then_some(rank.process));
+        // No GPU has a bus id this small, so it is a decimal index that was read as hexadecimal.
+        let index = link
+            .peer_device
+            .filter(|&device| device < 0x100)
+            .map(|device| device / 16 * 10 + device % 16);
+        Terminal {
+            rank: link.peer,
+            host: process.and_then(|process| self.processes[process].host),
+            gpu: known.and_then(Rank::gpu).or(index),
+            nics: 0,
+        }
+    }
+}

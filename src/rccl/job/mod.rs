@@ -1,0 +1,115 @@
+//! The job as the logs show it together: its processes, communicators and ranks.
+//!
+//! Everything is put in a fixed order first, so the order of the inputs never shows.
+
+mod calls;
+mod comms;
+mod facts;
+mod links;
+mod processes;
+mod ranks;
+mod rings;
+mod warnings;
+
+use std::cmp::Ordering;
+
+use hashbrown::HashSet;
+
+use super::summary::{FileId, Log, Summary};
+use crate::table::lists::{fold_hosts, natural_order};
+pub(super) use calls::CallTotal;
+pub(super) use comms::{Comm, Joined};
+pub(super) use facts::Said;
+pub(super) use links::{Edge, LinkEnd};
+pub(super) use processes::Process;
+pub(super) use ranks::Rank;
+pub(super) use rings::{Shape, ShapeKind};
+pub(super) use warnings::{Complaint, Sighting, all_timed};
+
+pub(crate) struct Job<'a> {
+    pub summary: &'a Summary,
+    /// By host, then pid.
+    pub processes: Vec<Process<'a>>,
+    /// Each process's part in each communicator, by process.
+    pub ranks: Vec<Rank<'a>>,
+    /// The largest first.
+    pub comms: Vec<Comm>,
+    /// Sorted by the fact.
+    pub facts: Vec<Said<'a>>,
+    /// Each distinct call that was made.
+    pub calls: Vec<CallTotal<'a>>,
+    pub damaged_records: u64,
+}
+
+impl<'a> Job<'a> {
+    /// `hosts`, if given, are the only ones to keep.
+    pub fn new(summary: &'a Summary, hosts: Option<&HashSet<String>>) -> Self {
+        let mut processes = processes::resolve(summary);
+        if let Some(hosts) = hosts {
+            processes.retain(|process| process.host.is_some_and(|host| hosts.contains(host)));
+        }
+        let mut ranks = ranks::join(summary, &processes);
+        let comms = comms::join(&processes, &mut ranks);
+        let (facts, cut_values) = facts::gather(summary, &processes);
+        let calls = calls::total(summary, &processes, &ranks, &comms);
+        let damaged_records =
+            cut_values + processes.iter().map(|process| process.damaged).sum::<u64>();
+        Self { summary, processes, ranks, comms, facts, calls, damaged_records }
+    }
+
+    /// The hosts of some processes, as a Slurm host list.
+    pub fn hosts_of(&self, processes: impl IntoIterator<Item = usize>) -> String {
+        fold_hosts(processes.into_iter().filter_map(|process| self.processes[process].host))
+    }
+
+    pub fn host_count(&self) -> usize {
+        self.processes.iter().filter_map(|process| process.host).collect::<HashSet<_>>().len()
+    }
+
+    pub fn members(&self, comm: &'a Comm) -> impl Iterator<Item = &Rank<'a>> + Clone {
+        comm.members.iter().map(|&rank| &self.ranks[rank])
+    }
+}
+
+/// A line of a log. Places sort by file name, then line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Place<'a> {
+    pub file: &'a str,
+    pub line: u64,
+}
+
+impl<'a> Place<'a> {
+    pub fn new(summary: &'a Summary, file: FileId, line: u64) -> Self {
+        Self { file: &summary.files[file as usize], line }
+    }
+
+    pub fn in_log(summary: &'a Summary, log: &Log, line: u64) -> Self {
+        Self::new(summary, log.file, line)
+    }
+}
+
+impl Ord for Place<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let files = if self.file == other.file {
+            Ordering::Equal
+        } else {
+            natural_order(self.file, other.file)
+        };
+        files.then(self.line.cmp(&other.line))
+    }
+}
+
+impl PartialOrd for Place<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl std::fmt::Display for Place<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.file {
+            "-" => write!(formatter, "line {}", self.line),
+            file => write!(formatter, "{file}:{}", self.line),
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Decides which of the names in the logs are real processes.
+//!
+//! A cut leaves `renode02:25` or `e02:25` for `node02:25`, and two halves of different heads
+//! make a name that nobody has. None of those may become a host.
+
+use hashbrown::{HashMap, HashSet};
+
+use crate::rccl::summary::{Log, Map, Speaker, Summary};
+use crate::table::lists::natural_order;
+
+pub(crate) struct Process<'a> {
+    /// None for records that have lost their head, and for banners in a log of many hosts.
+    pub host: Option<&'a str>,
+    /// None for those, and for banners.
+    pub pid: Option<u32>,
+    /// By file name.
+    pub parts: Vec<Part<'a>>,
+    /// Those with a whole head.
+    pub records: u64,
+    pub damaged: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Part<'a> {
+    pub log: &'a Log,
+    pub speaker: &'a Speaker,
+}
+
+type Name<'a> = (&'a str, u32);
+
+#[derive(Default)]
+struct Evidence<'a> {
+    parts: Vec<Part<'a>>,
+    records: u64,
+    clean_starts: u64,
+}
+
+pub(super) fn resolve(summary: &Summary) -> Vec<Process<'_>> {
+    let mut logs: Vec<&Log> = summary.logs.iter().collect();
+    let file = |log: &Log| &summary.files[log.file as usize];
+    logs.sort_by(|a, b| natural_order(file(a), file(b)).then(a.lines.cmp(&b.lines)));
+    let parts = || {
+        logs.iter().flat_map(|&log| log.speakers.iter().map(move |speaker| Part { log, speaker }))
+    };
+
+    let mut names: Map<Name<'_>, Evidence<'_>> = Map::default();
+    for part in parts() {
+        if let Some(pid) = part.speaker.pid {
+            let evidence = names.entry((&part.speaker.host, pid)).or_default();
+            evidence.parts.push(part);
+            evidence.records += part.speaker.records;
+            evidence.clean_starts += part.speaker.clean_starts;
+        }
+    }
+    names.sort_unstable_keys();
+    let real = real_names(&names);
+    let real_name =
+        |speaker: &Speaker| real[names.get_index_of(&(speaker.host.as_str(), speaker.pid?))?];
+
+    let mut processes: Map<_, Process<'_>> = Map::default();
+    for part @ Part { log, speaker } in parts() {
+        let name = real_name(speaker);
+        let host = match (speaker.pid, speaker.host.as_str()) {
+            (Some(_), _) => name.map(|(host, _)| host),
+            (None, "") => only(log.speakers.iter().filter_map(real_name).map(|(host, _)| host)),
+            (None, host) => Some(host),
+        };
+        let pid = name.map(|(_, pid)| pid);
+        let process = (processes.entry((host, pid))).or_insert_with(|| Process {
+            host,
+            pid,
+            parts: Vec::new(),
+            records: 0,
+            damaged: 0,
+        });
+        process.parts.push(part);
+        let is_made_up =
+            speaker.pid.is_some() && name.is_none_or(|(host, _)| host.len() > speaker.host.len());
+        process.records += if is_made_up { 0 } else { speaker.records };
+        process.damaged +=
+            if is_made_up { speaker.records.max(speaker.damaged) } else { speaker.damaged };
+    }
+    let mut processes: Vec<_> = processes.into_values().collect();
+    processes.sort_by(|a, b| {
+        natural_order(a.host.unwrap_or(""), b.host.unwrap_or("")).then(a.pid.cmp(&b.pid))
+    });
+    processes
+}
+
+fn only<'a>(mut hosts: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    hosts.next().filter(|&first| hosts.all(|host| host == first))
+}
+
+/// For each name, the process that it stands for. None if it stands for no known one.
+fn real_names<'a>(names: &Map<Name<'a>, Evidence<'a>>) -> Vec<Option<Name<'a>>> {
+    // Of two names with one pid, where one ends with the other, the weaker is usually damage.
+    let strength = |index: usize| {
+        let ((host, _), evidence) = names.get_index(index).expect("an index of this map");
+        (evidence.clean_starts, evidence.records, usize::MAX - host.len())
+    };
+    let mut stronger: Vec<usize> = (0..names.len()).collect();
+    for (long, &(host, pid)) in names.keys().enumerate() {
+        for short in suffixes(host).skip(1).filter_map(|suffix| names.get_index_of(&(suffix, pid)))
+        {
+            let (weak, strong) =
+                if strength(long) < strength(short) { (long, short) } else { (short, long) };
+            if !stands_on_its_own(&names[weak], &names[strong])
+                && strength(strong) > strength(stronger[weak])
+            {
+                stronger[weak] = strong;
+            }
+        }
+    }
+    let mut records: Vec<u64> = names.values().map(|evidence| evidence.records).collect();
+    records.sort_unstable();
+    let typical = weighted_median(&records);
+    let is_real = |&(index, (_, evidence)): &(usize, (_, &Evidence<'_>))| {
+        stronger[index] == index && evidence.clean_starts > 0 && !is_splice(evidence, typical)
+    };
+    let hosts: HashSet<&str> =
+        names.iter().enumerate().filter(is_real).map(|(_, (name, _))| name.0).collect();
+    let by_index: HashMap<usize, Name<'a>> = (names.iter().enumerate())
+        .filter_map(|(index, (&(host, pid), evidence))| {
+            let host = match evidence.clean_starts {
+                0 => suffixes(host).find(|suffix| hosts.contains(suffix)).or_else(|| {
+                    // An odd prefix on every line makes no record look clean.
+                    (evidence.records > 1 || hosts.is_empty())
+                        .then(|| host.trim_start_matches(['-', '.']))
+                })?,
+                _ if is_splice(evidence, typical) => return None,
+                _ => host,
+            };
+            Some((index, (host, pid)))
+        })
+        .collect();
+    let root = |mut index: usize| {
+        while stronger[index] != index {
+            index = stronger[index];
+        }
+        index
+    };
+    (0..names.len()).map(|index| by_index.get(&root(index)).copied()).collect()
+}
+
+fn suffixes(host: &str) -> impl Iterator<Item = &str> {
+    host.char_indices().map(|(start, _)| &host[start..])
+}
+
+/// Containers give the same pids on every host, and hosts can be named `n1` and `gpun1`.
+fn stands_on_its_own(weak: &Evidence<'_>, strong: &Evidence<'_>) -> bool {
+    let is_comparable = weak.clean_starts * 4 > strong.clean_starts
+        && (weak.clean_starts >= 2
+            || (weak.clean_starts == strong.clean_starts && !weak.is_in_damaged_log()));
+    let members = |evidence: &'_ Evidence<'_>| {
+        let members = evidence.parts.iter().flat_map(|part| &part.speaker.members);
+        members
+            .filter_map(|member| member.identity.comm_id.zip(member.rank))
+            .collect::<HashMap<_, _>>()
+    };
+    let is_other_rank = || {
+        let ranks = members(strong);
+        members(weak).iter().any(|(id, rank)| ranks.get(id).is_some_and(|other| other != rank))
+    };
+    is_comparable || (weak.clean_starts > 0 && is_other_rank())
+}
+
+/// Whether a name has too few records, in a damaged log, to be more than two halves of heads.
+fn is_splice(evidence: &Evidence<'_>, typical_records: u64) -> bool {
+    let speakers = || evidence.parts.iter().map(|part| part.speaker);
+    let has_own_story =
+        speakers().any(|speaker| !speaker.warnings.is_empty() || speaker.facts.len() >= 3);
+    // The same splice seldom happens twice, so the bar rises fast with the count.
+    let is_rare = evidence.records.saturating_pow(3).saturating_mul(12) <= typical_records;
+    is_rare && !has_own_story && evidence.is_in_damaged_log()
+}
+
+impl Evidence<'_> {
+    fn is_in_damaged_log(&self) -> bool {
+        self.parts.iter().all(|part| part.log.first_damage.is_some() && part.log.speakers.len() > 1)
+    }
+}
+
+/// The size of the speaker that the middle record belongs to.
+fn weighted_median(sorted: &[u64]) -> u64 {
+    let mut left = sorted.iter().sum::<u64>() / 2;
+    let holds_middle = |&&records: &&u64| {
+        left = left.saturating_sub(records);
+        left == 0
+    };
+    sorted.iter().find(holds_middle).copied().unwrap_or(0)
+}

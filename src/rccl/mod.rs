@@ -1,0 +1,17 @@
+//! RCCL and NCCL debug logs.
+//!
+//! `parse` finds events, `reader` folds one log's into a `summary`, summaries merge, `job`
+//! interprets the result, and `findings`, `tables` and `dot` show it.
+
+mod diagnoses;
+mod dot;
+mod job;
+mod load;
+mod parse;
+mod rcclsum;
+mod reader;
+mod summary;
+mod tables;
+mod view;
+
+pub(crate) use rcclsum::Rcclsum;

@@ -1,0 +1,133 @@
+//! `host:pid:tid [dev]`, read backwards from the marker because anything may stand before it.
+
+use crate::input::Cursor;
+
+/// `host:pid:tid [dev]`. Reports often redact all but `[dev]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Head<'a> {
+    /// `host:pid`, or nothing. Text glued on in front looks like part of the host.
+    pub who: &'a [u8],
+    pub tid: u32,
+    pub device: Option<u32>,
+    /// The `file:line` of a WARN or TRACE record.
+    pub source: &'a [u8],
+    /// False if there was not even a `[dev]`.
+    pub is_present: bool,
+}
+
+impl<'a> Head<'a> {
+    /// Splits the text before an INFO marker into what leads up to the head, and the head.
+    #[inline(always)]
+    pub(super) fn before_info(text: &'a [u8]) -> (&'a [u8], Self) {
+        let trimmed = text.trim_ascii_end();
+        match device(trimmed).or_else(|| device(without_thread_name(trimmed)?)) {
+            Some((rest, device)) => {
+                let head = Self { device, is_present: true, ..Self::default() };
+                head.with_process(rest.trim_ascii_end()).unwrap_or((rest, head))
+            }
+            None => (text, Self::default()),
+        }
+    }
+
+    /// The same for WARN and TRACE, which put a time, a place or a function after the head.
+    pub(super) fn before_located(text: &'a [u8]) -> (&'a [u8], Self) {
+        let (mut rest, mut source) = (text.trim_ascii_end(), &b""[..]);
+        for _ in 0..4 {
+            if let (lead, head @ Self { is_present: true, .. }) = Self::before_info(rest) {
+                return (lead, Self { source, ..head });
+            }
+            let start = rest.iter().rposition(u8::is_ascii_whitespace).map_or(0, |at| at + 1);
+            if rest[start..].contains(&b':') {
+                source = &rest[start..];
+            }
+            rest = rest[..start].trim_ascii_end();
+        }
+        (text, Self::default())
+    }
+
+    /// The same for CALL records, which have no `[dev]`.
+    pub(super) fn before_call(text: &'a [u8]) -> (&'a [u8], Self) {
+        let head = Self { is_present: true, ..Self::default() };
+        head.with_process(text.trim_ascii_end()).unwrap_or_else(|| Self::before_info(text))
+    }
+
+    #[inline(always)]
+    fn with_process(self, text: &'a [u8]) -> Option<(&'a [u8], Self)> {
+        let (rest, tid) = trailing_digits(text)?;
+        let through_pid = rest.strip_suffix(b":")?;
+        let through_host = trailing_digits(through_pid)?.0.strip_suffix(b":")?;
+        let start =
+            through_host.iter().rposition(|&byte| !is_host_byte(byte)).map_or(0, |at| at + 1);
+        let start = start.max(through_host.len().saturating_sub(MAX_HOST_BYTES));
+        let head = Self { who: &through_pid[start..], tid: Cursor::new(tid).number()?, ..self };
+        (start < through_host.len()).then_some((&text[..start], head))
+    }
+
+    /// The host and the pid of `who`.
+    pub fn split(who: &[u8]) -> (&[u8], Option<u32>) {
+        match trailing_digits(who) {
+            Some(([host @ .., b':'], pid)) => (host, Cursor::new(pid).number()),
+            _ => (who, None),
+        }
+    }
+
+    /// Each `host:pid` in `text` that goes on as a head does. UCX and MPI bracket theirs.
+    pub fn fragments(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+        memchr::memchr_iter(b':', text).filter_map(|colon| {
+            let mut after = Cursor::new(&text[colon + 1..]);
+            let end = colon + 1 + after.take_while(|byte| byte.is_ascii_digit()).len();
+            if end == colon + 1 || !after.skip(":") {
+                return None;
+            }
+            let before = text[..colon].iter().rposition(|&byte| !is_host_byte(byte));
+            let is_bracketed = before.is_some_and(|at| text[at] == b'[');
+            (!is_bracketed).then(|| &text[before.map_or(0, |at| at + 1)..end])
+        })
+    }
+
+    /// Whether `lead` ends as a launcher's prefix does, so that the host after it stands alone.
+    #[inline(always)]
+    pub(super) fn stands_alone(&self, lead: &[u8]) -> bool {
+        let is_separated = match lead {
+            [] | [.., b':' | b']' | b')' | b'>' | b'|' | b'"' | b'\t' | b'\r' | 0 | 0x80..] => true,
+            // Padding means a column of a table, whose figure is glued to the host.
+            [.., b' ', b' '] => matches!(lead.trim_ascii_end(), [] | [.., b':' | b']' | b'|']),
+            [.., last] => *last == b' ',
+        };
+        is_separated && !matches!(self.who.first(), Some(b'-' | b'.'))
+    }
+}
+
+const MAX_HOST_BYTES: usize = 255;
+
+#[inline(always)]
+fn is_host_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.')
+}
+
+#[inline(always)]
+fn trailing_digits(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let start = text.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1);
+    (start < text.len()).then(|| text.split_at(start))
+}
+
+/// Takes `[3]` off the end. A thread with no device prints `[-1]`.
+#[inline(always)]
+fn device(text: &[u8]) -> Option<(&[u8], Option<u32>)> {
+    match trailing_digits(text.strip_suffix(b"]")?)? {
+        ([rest @ .., b'['], digits) => Some((rest, Some(Cursor::new(digits).number()?))),
+        ([rest @ .., b'[', b'-'], _) => Some((rest, None)),
+        _ => None,
+    }
+}
+
+/// Takes off the `[main]` that some forks put after `[dev]`.
+fn without_thread_name(text: &[u8]) -> Option<&[u8]> {
+    let name = text.strip_suffix(b"]")?;
+    Some(
+        &name[..name
+            .iter()
+            .rposition(|&byte| !is_host_byte(byte))
+            .filter(|&at| name[at] == b'[')?],
+    )
+}

@@ -1,0 +1,186 @@
+//! Tells what a record is about, and hands it to the parser for that topic.
+
+use std::sync::OnceLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use bstr::ByteSlice;
+
+use super::{
+    CommDetail, Ending, Fact, Level, Lifecycle, Link, Record, RingOrder, RingStep, TreeNode,
+    channel, comm, network, setting, system, tuning,
+};
+use crate::input::Cursor;
+
+/// A guess that is cheap enough for every record. The topic's parser has the last word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Topic {
+    Call,
+    Tuning,
+    Transfer,
+    PeerTransfer,
+    Graph,
+    Lifecycle,
+    CommDetail,
+    Channel,
+    Setting,
+    Network,
+    Banner,
+    /// An index into `system::PATTERNS`.
+    System(u8),
+    Other,
+}
+
+/// The leftmost of these in a message decides its topic.
+const NEEDLES: &[(&str, Topic)] = &[
+    (" sendbuff ", Topic::Call),
+    (" [nranks=", Topic::Call),
+    (" Bytes -> ", Topic::Tuning),
+    ("nbytes", Topic::Transfer),
+    ("p2p : ", Topic::PeerTransfer),
+    ("crossNic", Topic::Graph),
+    (" nranks ", Topic::Lifecycle),
+    (" nNodes", Topic::CommDetail),
+    (" coll channels", Topic::CommDetail),
+    ("Init timings", Topic::CommDetail),
+    (" set by env", Topic::Setting),
+    (" set to ", Topic::Setting),
+    (" reset to ", Topic::Setting),
+    ("Invalid value ", Topic::Setting),
+    (": Using", Topic::Network),
+    ("GPU Direct RDMA ", Topic::Network),
+    ("CCL version", Topic::Banner),
+];
+const CHANNEL_HEADS: [&str; 6] = ["Channel ", "Ring ", "Tree ", "Trees ", "CollNet ", "Coll "];
+
+pub(super) struct Classifier {
+    searcher: AhoCorasick,
+}
+
+impl Classifier {
+    pub fn shared() -> &'static Self {
+        static SHARED: OnceLock<Classifier> = OnceLock::new();
+        SHARED.get_or_init(|| {
+            let system = system::PATTERNS.iter().map(|pattern| pattern.needle);
+            let needles = NEEDLES.iter().map(|(needle, _)| *needle).chain(system);
+            let searcher =
+                AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(needles);
+            Self { searcher: searcher.expect("the needles are few and constant") }
+        })
+    }
+
+    pub fn topic(&self, message: &[u8], level: Level) -> Topic {
+        let starts = |head: &str| message.starts_with(head.as_bytes());
+        // RCCL 2.27 prints these three for every call.
+        if starts("pre-adjustment ") || starts("minNChannels:") || starts("post-adjustment ") {
+            return Topic::Other;
+        }
+        if level == Level::Info && CHANNEL_HEADS.into_iter().any(starts) {
+            return Topic::Channel;
+        }
+        let topic = self.searcher.find(message).map(|found| {
+            let index = found.pattern().as_usize();
+            NEEDLES.get(index).map_or_else(|| Topic::System((index - NEEDLES.len()) as u8), |n| n.1)
+        });
+        match (topic, level) {
+            (Some(Topic::Call), Level::Info) if may_be_call(message) => Topic::Call,
+            (None, Level::Info) if is_start_of_call(message) => Topic::Call,
+            (None | Some(Topic::Call), _) | (_, Level::Call) => Topic::Other,
+            (Some(Topic::Lifecycle), level) if level != Level::Info => Topic::Other,
+            (Some(topic), _) => topic,
+        }
+    }
+}
+
+/// Buffer registration also speaks of `sendbuff`.
+fn may_be_call(message: &[u8]) -> bool {
+    message.contains_str(": opCount") || message.contains_str("[nranks=")
+}
+
+fn is_start_of_call(message: &[u8]) -> bool {
+    let mut at = Cursor::new(message);
+    !at.take_while(|byte| byte.is_ascii_alphabetic()).is_empty() && at.skip(": opC")
+}
+
+/// What a record other than a call says.
+#[derive(Debug)]
+pub(crate) enum Message {
+    Fact(Fact),
+    Facts(Vec<Fact>),
+    Lifecycle(Lifecycle),
+    CommDetail(CommDetail),
+    /// `is_early` marks the layout of NCCL 2.4, which prints it before any line names the comm.
+    Link {
+        link: Link,
+        channel: u32,
+        pointer: Option<u64>,
+        is_early: bool,
+    },
+    RingOrder(RingOrder),
+    RingStep {
+        rank: u32,
+        step: RingStep,
+        pointer: Option<u64>,
+    },
+    Trees {
+        rank: u32,
+        nodes: Vec<TreeNode>,
+        pointer: Option<u64>,
+    },
+    /// It begins as a line that we know, and does not end as one.
+    Damaged,
+    Nothing,
+}
+
+impl Message {
+    pub fn parse(record: &Record<'_>) -> Self {
+        let message = record.message;
+        match record.topic {
+            Topic::Channel => channel::parse(message, record.ending == Ending::Cut),
+            _ if record.ending == Ending::Cut => Self::Damaged,
+            Topic::Call if record.call.is_none() => Self::Damaged,
+            Topic::Call | Topic::Other => Self::Nothing,
+            Topic::Tuning => tuning::choice(message),
+            Topic::Transfer => tuning::transfer(message),
+            Topic::PeerTransfer => tuning::peer_transfer(message),
+            Topic::Graph => tuning::graph(message),
+            Topic::Lifecycle => comm::lifecycle(message),
+            Topic::CommDetail => comm::detail(message).map_or(Self::Nothing, Self::CommDetail),
+            Topic::Setting => setting::parse(message, record.ending == Ending::Eof),
+            Topic::Network => network::parse(message),
+            Topic::Banner if message.get(1..).is_some_and(|m| m.starts_with(b"CCL version")) => {
+                match (system::banner(message), record.level) {
+                    (Some(facts), _) => Self::Facts(facts),
+                    (None, Level::Info) => Self::Damaged,
+                    (None, _) => Self::Nothing,
+                }
+            }
+            Topic::Banner => Self::Nothing,
+            Topic::System(index) => system::parse(usize::from(index), message),
+        }
+    }
+
+    /// The `kind` column of the `events` table.
+    pub fn kind(&self) -> Option<&'static str> {
+        match self {
+            Self::Fact(fact) => Some(fact.kind()),
+            Self::Facts(facts) => facts.first().map(Fact::kind),
+            Self::Lifecycle(_) | Self::CommDetail(_) => Some("comm"),
+            Self::Link { .. } => Some("link"),
+            Self::RingOrder(_) | Self::RingStep { .. } => Some("ring"),
+            Self::Trees { .. } => Some("tree"),
+            Self::Damaged => Some("damaged"),
+            Self::Nothing => None,
+        }
+    }
+}
+
+/// The result code in a line of the backtrace that follows a warning: `net.cc:858 -> 3`.
+pub(crate) fn backtrace_result(message: &[u8]) -> Option<u8> {
+    let mut at = Cursor::new(message);
+    let (_, line) = at.word().rsplit_once_str(":")?;
+    Cursor::new(line).number::<u32>()?;
+    if at.skip(" (") {
+        at.word();
+    }
+    at.expect(" -> ")?.number()
+}

@@ -1,0 +1,51 @@
+//! Borrowed bytes to typed events. Nothing here keeps state, so any thread can scan any block.
+
+mod call;
+mod channel;
+mod comm;
+mod fact;
+mod head;
+mod message;
+mod network;
+mod scan;
+mod setting;
+mod system;
+mod time;
+mod torch;
+mod tuning;
+
+use compact_str::CompactString;
+
+pub(super) use call::{Call, CallRecord};
+pub(super) use channel::{Direction, Link, RingOrder, RingStep, TreeNode};
+pub(super) use comm::{CommDetail, Identity, Lifecycle, Stage};
+pub(super) use fact::{Fact, Graph, PeerTransfer, Transfer, Tuning};
+pub(super) use head::Head;
+pub(super) use message::{Message, Topic, backtrace_result};
+pub(super) use scan::{Ending, Event, Level, Record, Scanner};
+pub(super) use system::{BannerLine, banner, banner_line};
+pub(super) use time::Time;
+pub(super) use torch::{Watch, Work};
+
+/// Text that is kept. Up to 24 bytes, which is most of it, need no allocation.
+pub(super) type Text = CompactString;
+
+pub(super) fn text(bytes: &[u8]) -> Text {
+    Text::from_utf8(bytes).unwrap_or_else(|_| Text::from_utf8_lossy(bytes))
+}
+
+/// A cursor on the value after the word `key`, wherever that stands in `message`.
+fn value_of<'a>(message: &'a [u8], key: &str) -> Option<crate::input::Cursor<'a>> {
+    memchr::memmem::find_iter(message, key).find_map(|at| {
+        let starts_word = !message[..at].last().is_some_and(u8::is_ascii_alphanumeric);
+        let mut value = crate::input::Cursor::new(&message[at + key.len()..]);
+        let separator = value.take_while(|byte| matches!(byte, b' ' | b'\t' | b':' | b'='));
+        (starts_word && !separator.is_empty()).then_some(value)
+    })
+}
+
+/// The decimal number after the word `key`.
+fn number_of<T: TryFrom<u64>>(message: &[u8], key: &str) -> Option<T> {
+    let mut value = value_of(message, key)?;
+    value.number().filter(|_| !value.rest.first().is_some_and(u8::is_ascii_alphabetic))
+}

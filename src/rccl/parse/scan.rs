@@ -1,0 +1,345 @@
+//! Finds the records in a block of lines: behind any prefix, and several to a line.
+
+use bstr::ByteSlice;
+use memchr::memmem::Finder;
+use memchr::{memchr, memchr2, memchr3, memrchr};
+
+use super::call::CallRecord;
+use super::message::Classifier;
+use super::{Head, Topic};
+use crate::input::{Block, BlockEnd};
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Event<'a> {
+    Record(Record<'a>),
+    /// `NCCL version ...` or `RCCL version ...` with no head.
+    Banner {
+        lead: &'a [u8],
+        text: &'a [u8],
+    },
+    /// A line of PyTorch's about its process groups.
+    Torch(&'a [u8]),
+    /// A line that holds a record inside JSON, as Docker and log collectors store it.
+    Json(&'a [u8]),
+    /// One or more lines of anything else.
+    Text(&'a [u8]),
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Record<'a> {
+    /// What precedes the head on the line. Empty after a cut record.
+    pub lead: &'a [u8],
+    pub head: Head<'a>,
+    /// Whether the host is known to have no other text glued to it.
+    pub stands_alone: bool,
+    pub level: Level,
+    pub message: &'a [u8],
+    pub ending: Ending,
+    pub topic: Topic,
+    /// The fields of a call record, if they are all there.
+    pub call: Option<CallRecord>,
+}
+
+impl Record<'_> {
+    /// Whether there is nothing to do but count it.
+    #[inline(always)]
+    pub fn is_noise(&self) -> bool {
+        self.topic == Topic::Other && self.ending != Ending::Cut && !self.level.is_problem()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Level {
+    Info,
+    Warn,
+    Trace,
+    Call,
+    Error,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Info => "INFO",
+            Self::Warn => "WARN",
+            Self::Trace => "TRACE",
+            Self::Call => "CALL",
+            Self::Error => "ERROR",
+        }
+    }
+
+    pub fn is_problem(self) -> bool {
+        matches!(self, Self::Warn | Self::Error)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Whole,
+    /// Whole, and Ray has dropped lines like it.
+    Folded,
+    /// Other text took over before the newline.
+    Cut,
+    /// The input ended before the newline.
+    Eof,
+}
+
+/// What a `CCL` in a line turned out to be part of.
+enum Marker {
+    Record { level: Level, length: usize },
+    Banner,
+    Torch,
+}
+
+const LEVELS: [(&[u8], Level); 5] = [
+    (b"NCCL INFO", Level::Info),
+    (b"NCCL WARN", Level::Warn),
+    (b"NCCL TRACE", Level::Trace),
+    (b"NCCL CALL", Level::Call),
+    (b"NCCL ERROR", Level::Error),
+];
+/// RCCL 2.27 and later report HIP errors with no `NCCL` in the line.
+const FATAL: &[u8] = b"[FATAL ERROR]:";
+
+pub(crate) struct Scanner {
+    ccl: Finder<'static>,
+    fatal: Finder<'static>,
+    classifier: &'static Classifier,
+    /// Off only in the tests that compare the fast paths with the general ones.
+    is_fast: bool,
+}
+
+impl Scanner {
+    pub fn new() -> Self {
+        let (ccl, fatal) = (Finder::new("CCL"), Finder::new(FATAL));
+        Self { ccl, fatal, classifier: Classifier::shared(), is_fast: true }
+    }
+
+    #[cfg(test)]
+    pub fn without_fast_paths() -> Self {
+        Self { is_fast: false, ..Self::new() }
+    }
+
+    /// Emits each event with the number of newlines before it. Returns the block's newlines.
+    pub fn scan<'a>(&self, block: Block<'a>, emit: &mut impl FnMut(u64, Event<'a>)) -> u64 {
+        let text = block.text;
+        let (mut start, mut line) = (0, 0);
+        let mut next = self.ccl.find(text);
+        while let Some(hit) = next {
+            if let Some(newline) = memrchr(b'\n', &text[start..hit]) {
+                let gap = &text[start..=start + newline];
+                line = self.scan_gap(Block { text: gap, ..block }, line, emit);
+                start += gap.len();
+            }
+            let stop = memchr3(b'\n', b'\r', 0, &text[hit..]).map_or(text.len(), |at| hit + at);
+            next = self.find_from(text, hit + 3);
+            let is_one_whole_info = self.is_fast
+                && hit > start
+                && text[hit - 1..].starts_with(b"NCCL INFO ")
+                && text.get(stop) == Some(&b'\n')
+                && next.is_none_or(|next| next > stop)
+                && text[start] != b'{';
+            if is_one_whole_info {
+                let (lead, head) = Head::before_info(&text[start..hit - 1]);
+                let (message, ending) = (&text[hit + 9..stop], Ending::Whole);
+                let record = self.record(Some(lead), head, Level::Info, message, ending);
+                emit(line, Event::Record(record));
+                start = stop + 1;
+            } else {
+                let end = memchr(b'\n', &text[stop..]).map_or(text.len(), |at| stop + at);
+                self.scan_line(Block { text: &text[start..end], ..block }, &mut |e| emit(line, e));
+                if end == text.len() {
+                    return line;
+                }
+                start = end + 1;
+                next = next.and_then(|next| self.find_from(text, next.max(start)));
+            }
+            line += 1;
+        }
+        self.scan_gap(Block { text: &text[start..], ..block }, line, emit)
+    }
+
+    #[inline(always)]
+    fn find_from(&self, text: &[u8], start: usize) -> Option<usize> {
+        self.ccl.find(&text[start..]).map(|at| start + at)
+    }
+
+    /// Lines with no `CCL`. Returns the line count after them.
+    fn scan_gap<'a>(
+        &self,
+        gap: Block<'a>,
+        mut line: u64,
+        emit: &mut impl FnMut(u64, Event<'a>),
+    ) -> u64 {
+        let mut rest = gap.text;
+        while !rest.is_empty() {
+            let fatal = self.fatal.find(rest);
+            let start = fatal.map(|at| memrchr(b'\n', &rest[..at]).map_or(0, |at| at + 1));
+            let plain;
+            (plain, rest) = rest.split_at(start.unwrap_or(rest.len()));
+            if !plain.is_empty() {
+                emit(line, Event::Text(plain));
+                line += memchr::memchr_iter(b'\n', plain).count() as u64;
+            }
+            if fatal.is_some() {
+                let parts = rest.split_once_str("\n");
+                let text;
+                (text, rest) = parts.unwrap_or((rest, b""));
+                self.scan_line(Block { text, ..gap }, &mut |event| emit(line, event));
+                line += u64::from(parts.is_some());
+            }
+        }
+        line
+    }
+
+    /// The general path: one line, without its newline, that may hold anything.
+    #[inline(never)]
+    fn scan_line<'a>(&self, block: Block<'a>, emit: &mut dyn FnMut(Event<'a>)) {
+        let line = block.text;
+        if line.starts_with(b"{") && line.ends_with(b"}") && line.contains_str("\":") {
+            return emit(Event::Json(line));
+        }
+        // The record whose message begins at `start`.
+        let mut open: Option<(Option<&'a [u8]>, Head<'a>, Level)> = None;
+        let mut banner = None;
+        let mut start = 0;
+        let fatal = self.fatal.find(line).filter(|_| !line.contains_str("NCCL "));
+        let fatal =
+            fatal.map(|at| (at, Marker::Record { level: Level::Error, length: FATAL.len() }));
+        let markers = self.ccl.find_iter(line).filter_map(|hit| marker_at(line, hit));
+        for (at, marker) in fatal.into_iter().chain(markers) {
+            let Some(before) = line.get(start..at) else { continue };
+            match marker {
+                Marker::Banner if open.is_none() => banner = Some(at),
+                Marker::Banner => {}
+                Marker::Torch => {
+                    // Its own prefix, `[rank3]:[E1206 ...`, is where the record stopped.
+                    let prefix = before.rfind("[rank").or_else(|| before.rfind("[E"));
+                    match (open.take(), prefix) {
+                        (Some(record), None) => open = Some(record),
+                        (Some((lead, head, level)), Some(end)) => {
+                            let record =
+                                self.record(lead, head, level, &before[..end], Ending::Cut);
+                            emit(Event::Record(record));
+                            return emit(Event::Torch(&line[start + end..]));
+                        }
+                        (None, _) if line[at..].contains_str("] NCCL ") => {}
+                        (None, _) => return emit(Event::Torch(line)),
+                    }
+                }
+                Marker::Record { level, length } => {
+                    let (lead, head) = match level {
+                        Level::Info => Head::before_info(before),
+                        Level::Call => Head::before_call(before),
+                        _ => Head::before_located(before),
+                    };
+                    // Without a head these are as likely to be an application's own words.
+                    if (level == Level::Error && head.who.is_empty())
+                        || (level == Level::Call && !head.is_present)
+                    {
+                        continue;
+                    }
+                    let lead = match open {
+                        Some((first_lead, head, level)) => {
+                            let (message, ending) = first_piece(lead, block.end, Ending::Cut);
+                            emit(Event::Record(
+                                self.record(first_lead, head, level, message, ending),
+                            ));
+                            (ending == Ending::Whole).then_some(&b""[..])
+                        }
+                        None => Some(lead),
+                    };
+                    (open, start) = (Some((lead, head, level)), at + length);
+                }
+            }
+        }
+        emit(match (open, banner) {
+            (Some((lead, head, level)), _) => {
+                let ending = match block.end {
+                    BlockEnd::Newline => Ending::Whole,
+                    BlockEnd::Split => Ending::Cut,
+                    BlockEnd::Eof => Ending::Eof,
+                };
+                let (message, ending) = first_piece(&line[start..], block.end, ending);
+                Event::Record(self.record(lead, head, level, message, ending))
+            }
+            (None, Some(at)) => Event::Banner { lead: &line[..at], text: &line[at..] },
+            (None, None) => Event::Text(line),
+        });
+    }
+
+    /// `lead` is None for a record that cut another one short.
+    #[inline(always)]
+    fn record<'a>(
+        &self,
+        lead: Option<&'a [u8]>,
+        head: Head<'a>,
+        level: Level,
+        message: &'a [u8],
+        mut ending: Ending,
+    ) -> Record<'a> {
+        let mut message = message.trim_ascii();
+        if matches!(message.last(), Some(b']' | b')' | b'm'))
+            && let Some(unfolded) = without_ray_suffix(message)
+        {
+            (message, ending) = (unfolded, Ending::Folded);
+        }
+        let fast = (self.is_fast && level == Level::Info).then(|| CallRecord::parse_fast(message));
+        let (topic, call) = match fast.flatten() {
+            Some(call) => (Topic::Call, Some(call)),
+            None => match self.classifier.topic(message, level) {
+                Topic::Call => (Topic::Call, CallRecord::parse(message)),
+                topic => (topic, None),
+            },
+        };
+        let stands_alone = lead.is_some_and(|lead| head.stands_alone(lead));
+        Record {
+            lead: lead.unwrap_or(b""),
+            head,
+            stands_alone,
+            level,
+            message,
+            ending,
+            topic,
+            call,
+        }
+    }
+}
+
+fn marker_at(line: &[u8], hit: usize) -> Option<(usize, Marker)> {
+    let at = hit.checked_sub(1)?;
+    let (before, word) = line.split_at(at);
+    let level = LEVELS.iter().find(|(name, _)| word.starts_with(name));
+    if let Some(&(name, level)) = level
+        && word.get(name.len()).is_none_or(u8::is_ascii_whitespace)
+    {
+        Some((at, Marker::Record { level, length: name.len() }))
+    } else if word.starts_with(b"NCCL version") || word.starts_with(b"RCCL version") {
+        Some((at, Marker::Banner))
+    } else {
+        (before.ends_with(b"ProcessGroup") || before.ends_with(b"Work"))
+            .then_some((at, Marker::Torch))
+    }
+}
+
+/// Ends a message where a progress bar's CR, or a hole in the file, takes over.
+fn first_piece(message: &[u8], end: BlockEnd, otherwise: Ending) -> (&[u8], Ending) {
+    match memchr2(b'\r', 0, message) {
+        // In text that has no newlines, CR is the line end.
+        Some(at) if message[at] == b'\r' && end != BlockEnd::Newline => {
+            (&message[..at], Ending::Whole)
+        }
+        Some(at) => (&message[..at], Ending::Cut),
+        None => (message, otherwise),
+    }
+}
+
+/// Takes off ` [repeated 7x across cluster]` and what Ray adds after it.
+#[inline(never)]
+fn without_ray_suffix(message: &[u8]) -> Option<&[u8]> {
+    let at = message
+        .find(" [repeated ")
+        .filter(|&at| message[at..].contains_str("x across cluster]"))?;
+    // A paste may have kept the colour code and lost its escape byte.
+    Some(message[..at].strip_suffix(b"[32m").unwrap_or(&message[..at]).trim_ascii_end())
+}

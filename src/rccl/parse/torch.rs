@@ -1,0 +1,82 @@
+//! PyTorch's watchdog, which speaks even when `NCCL_DEBUG` is off.
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+
+use super::{Text, text};
+use crate::input::Cursor;
+
+/// What one line says about one rank in one process group.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Watch {
+    /// From the `[rank3]:` that PyTorch puts before a line.
+    pub world_rank: Option<u32>,
+    /// The rank in the group.
+    pub rank: u32,
+    /// The group's GUID, or its local number in older releases. `0` is the default group.
+    pub group: Option<Text>,
+    /// The number of the work that timed out.
+    pub timed_out: Option<u64>,
+    pub work: Option<Work>,
+    /// The number of the last work that the rank queued.
+    pub enqueued: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Work {
+    pub op: Text,
+    pub elements: Option<u64>,
+    pub timeout_ms: u64,
+}
+
+impl Watch {
+    /// The reports in a line, each with the text before it. Ranks that share a stream glue theirs.
+    pub fn all_in(line: &[u8]) -> Vec<(&[u8], Self)> {
+        let mut starts: Vec<usize> = line.find_iter("[rank").skip(1).collect();
+        starts.insert(0, 0);
+        starts.push(line.len());
+        let parts = starts.windows(2).map(|bounds| &line[bounds[0]..bounds[1]]);
+        parts.filter_map(|part| Some((&part[..part.find("NCCL")?], Self::parse(part)?))).collect()
+    }
+
+    fn parse(line: &[u8]) -> Option<Self> {
+        let number_after = |markers: &[&str]| {
+            let mut at = markers.iter().find_map(|marker| Cursor::after(line, marker))?;
+            // The next byte shows that the number was not cut.
+            at.signed().filter(|_| matches!(at.rest.first(), Some(b',' | b' ' | b'.' | b']')))
+        };
+        let timeout = Cursor::after(line, "collective operation timeout: WorkNCCL(").and_then(work);
+        let status = number_after(&["Timeout at NCCL work: ", "at work sequence id: "]);
+        let timed_out = timeout.as_ref().map(|(number, _)| *number);
+        let is_timeout = !line.contains_str("Exception (either an error or timeout)");
+        let timed_out = timed_out.or(status.filter(|_| is_timeout).and_then(|n| n.try_into().ok()));
+        let enqueued = number_after(&["ast enqueued NCCL work: ", "ast enqueued work: "]);
+        if timed_out.is_none() && enqueued.is_none() {
+            return None;
+        }
+        let group = ["PG GUID ", "[PG ID ", "[PG "].iter().find_map(|key| Cursor::after(line, key));
+        Some(Self {
+            world_rank: number_after(&["[rank"]).and_then(|rank| rank.try_into().ok()),
+            rank: line.find_iter("Rank ").find_map(|at| {
+                let mut at = Cursor::new(&line[at + "Rank ".len()..]);
+                at.number().filter(|_| at.skip("]"))
+            })?,
+            group: group.map(|mut at| text(at.take_while(|byte| byte.is_ascii_alphanumeric()))),
+            timed_out,
+            work: timeout.map(|(_, work)| work),
+            enqueued,
+        })
+    }
+}
+
+/// `SeqNum=5, OpType=BROADCAST, NumelIn=800, NumelOut=800, Timeout(ms)=300000)`.
+fn work(mut at: Cursor<'_>) -> Option<(u64, Work)> {
+    let number = at.expect("SeqNum=")?.number()?;
+    let op = text(at.expect(", OpType=")?.take_while(|b| b.is_ascii_uppercase() || b == b'_'));
+    let elements = if at.skip(", NumelIn=") { at.number() } else { None };
+    let mut timeout = Cursor::after(at.expect(", ")?.rest, "Timeout(ms)=")?;
+    Some((
+        number,
+        Work { op, elements, timeout_ms: timeout.number().filter(|_| timeout.skip(")"))? },
+    ))
+}

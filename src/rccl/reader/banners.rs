@@ -1,0 +1,99 @@
+//! Version banners, whose lines have no head to say who printed them.
+
+use bstr::ByteSlice;
+
+use super::recorder::{Recorder, json_message};
+use crate::rccl::parse::{BannerLine, Fact, Record, Topic, banner, banner_line};
+
+/// Lines of other ranks may come between those of a banner, but not without end.
+const MAX_LINES: u64 = 4096;
+const MAX_OPEN: usize = 1024;
+
+/// RCCL banners whose last line, the library's path, has not come yet.
+#[derive(Default)]
+pub(super) struct Banners {
+    open: Vec<Banner>,
+}
+
+struct Banner {
+    line: u64,
+    /// The launcher's prefix, which tells the ranks' banners apart.
+    lead: Vec<u8>,
+    /// The speaker; for a bare banner, unknown until its `Hostname` line.
+    who: Option<usize>,
+    facts: Vec<(u64, Fact)>,
+}
+
+impl Recorder {
+    pub fn bare_banner(&mut self, line: u64, lead: &[u8], text: &[u8]) {
+        let Some(facts) = banner(text) else { return };
+        let facts = facts.into_iter().map(|fact| (line, fact)).collect();
+        let banner = Banner { line, lead: lead.to_vec(), who: None, facts };
+        if has_more_lines(text) { self.keep_open(banner) } else { self.close(banner) }
+    }
+
+    pub fn open_banner(&mut self, line: u64, who: usize, record: &Record<'_>) {
+        if record.topic == Topic::Banner && has_more_lines(record.message) {
+            self.keep_open(Banner {
+                line,
+                lead: record.lead.to_vec(),
+                who: Some(who),
+                facts: Vec::new(),
+            });
+        }
+    }
+
+    /// Looks through lines that hold no record for the rest of an open banner.
+    pub fn banner_lines(&mut self, first_line: u64, text: &[u8]) {
+        for (line, text) in (first_line..).zip(text.lines()) {
+            if self.banners.open.last().is_none_or(|banner| line - banner.line > MAX_LINES) {
+                return;
+            }
+            let inner = text.starts_with(b"{").then(|| json_message(text)).flatten();
+            if let Some((lead, part)) = banner_line(inner.as_deref().unwrap_or(text)) {
+                self.continue_banner(line, lead, part);
+            }
+        }
+    }
+
+    pub fn close_banners(&mut self) {
+        std::mem::take(&mut self.banners.open).into_iter().for_each(|banner| self.close(banner));
+    }
+
+    fn continue_banner(&mut self, line: u64, lead: &[u8], part: BannerLine<'_>) {
+        let open = &self.banners.open;
+        let index = open.iter().rposition(|banner| banner.lead == lead).unwrap_or(open.len() - 1);
+        match part {
+            BannerLine::Version(fact) => self.banners.open[index].facts.push((line, fact)),
+            BannerLine::Host(host) => {
+                let is_host = |&who: &usize| self.log.speakers[who].host.as_bytes().ends_with(host);
+                let who =
+                    open[index].who.filter(is_host).unwrap_or_else(|| self.speaker_named(host));
+                self.banners.open[index].who = Some(who);
+            }
+            BannerLine::Path(fact) => {
+                let mut banner = self.banners.open.remove(index);
+                banner.facts.push((line, fact));
+                self.close(banner);
+            }
+        }
+    }
+
+    fn keep_open(&mut self, banner: Banner) {
+        if self.banners.open.len() == MAX_OPEN {
+            let oldest = self.banners.open.remove(0);
+            self.close(oldest);
+        }
+        self.banners.open.push(banner);
+    }
+
+    fn close(&mut self, banner: Banner) {
+        let who = banner.who.unwrap_or_else(|| self.speaker_named(b""));
+        banner.facts.into_iter().for_each(|(line, fact)| _ = self.fact(line, who, fact));
+    }
+}
+
+/// From ROCm 6.3 the banner has a colon, and four more lines.
+fn has_more_lines(banner: &[u8]) -> bool {
+    banner.starts_with(b"RCCL") && banner.contains_str(" : ")
+}

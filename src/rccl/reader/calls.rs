@@ -1,0 +1,159 @@
+//! Counts calls, and keeps each rank's collectives in order.
+
+use super::recorder::Recorder;
+use super::seams::Said;
+use crate::rccl::parse::{Call, CallRecord, Stage};
+use crate::rccl::summary::{CallId, LastCall, Member};
+
+impl Recorder {
+    #[inline(always)]
+    pub fn call(&mut self, line: u64, who: usize, device: Option<u32>, record: &CallRecord) {
+        let call = self.call_id(&record.call);
+        self.call_records[call as usize] += 1;
+        let index = self.caller(line, who, device, record);
+        let is_collective = record.call.is_collective();
+        let step = match is_collective && record.call.is_all_to_all() {
+            true => self.call_id(&Call { count: Call::ANY_COUNT, ..record.call.clone() }),
+            false => call,
+        };
+        let voice = &mut self.voices[who];
+        (voice.active, voice.said) = (Some(index), Said::Call { member: index as u32, call });
+        let members = &mut self.log.speakers[who].members;
+        if members[index].calls.last.is_none() {
+            let key = track_key(members, index);
+            let member = &mut members[index];
+            member.rank = member.rank.or(record.rank);
+            member.calls.first_op_count = Some(record.op_count);
+            // A communicator of one rank has nobody to disagree with.
+            member.calls.position = (member.nranks > 1).then(|| self.recording.start(key));
+        }
+        let calls = &mut members[index].calls;
+        calls.last = Some(LastCall { call, op_count: record.op_count, line });
+        let is_in_order = is_collective && calls.lost == 0 && !self.log.is_torn;
+        let is_tracked = calls.position.as_mut().is_some_and(|position| {
+            is_in_order
+                && position.length == calls.collectives
+                && self.recording.advance(position, step, line)
+        });
+        if !is_tracked || step != call {
+            *calls.loose.entry(call).or_default() += 1;
+        }
+        *(if is_collective { &mut calls.collectives } else { &mut calls.point_to_point }) += 1;
+    }
+
+    #[inline(always)]
+    fn call_id(&mut self, call: &Call) -> CallId {
+        self.calls.get_index_of(call).unwrap_or_else(|| {
+            self.call_records.push(0);
+            self.calls.insert_full(call.clone()).0
+        }) as CallId
+    }
+
+    #[inline(always)]
+    fn caller(&mut self, line: u64, who: usize, device: Option<u32>, record: &CallRecord) -> usize {
+        let (voice, members) = (&self.voices[who], &self.log.speakers[who].members);
+        let is_it = |&index: &usize| {
+            let member = &members[index];
+            member.pointer == Some(record.pointer)
+                && member.nranks == record.call.nranks
+                && member.stage < Stage::Destroyed
+        };
+        let live = || voice.live.get(&record.pointer).copied().filter(is_it);
+        voice
+            .active
+            .filter(is_it)
+            .or_else(live)
+            .unwrap_or_else(|| self.new_caller(line, who, device, record))
+    }
+
+    #[cold]
+    fn new_caller(
+        &mut self,
+        line: u64,
+        who: usize,
+        device: Option<u32>,
+        record: &CallRecord,
+    ) -> usize {
+        let (pointer, nranks) = (record.pointer, record.call.nranks);
+        let members = &self.log.speakers[who].members;
+        // With its Destroy line missing, a pointer may come back with another size.
+        let fits = |member: &Member| {
+            member.pointer == Some(pointer)
+                && member.stage < Stage::Destroyed
+                && (member.nranks == nranks || member.nranks == 0)
+        };
+        let index = members
+            .iter()
+            .rposition(fits)
+            .unwrap_or_else(|| self.new_member(line, who, device, None));
+        let (voice, member) = (&mut self.voices[who], &mut self.log.speakers[who].members[index]);
+        voice.live.insert(pointer, index);
+        (member.pointer, member.nranks) = (Some(pointer), nranks);
+        member.calls.lost += u64::from(voice.may_have_lost_calls && member.began == Stage::Unknown);
+        index
+    }
+
+    /// Notes that a call of `who` may be missing. False if it cannot have been making any.
+    pub fn mark_call_lost(&mut self, who: usize) -> bool {
+        let (voice, members) = (&mut self.voices[who], &mut self.log.speakers[who].members);
+        voice.may_have_lost_calls = true;
+        for &index in voice.live.values() {
+            members[index].calls.lost += u64::from(members[index].stage != Stage::Started);
+        }
+        !self.calls.is_empty()
+    }
+
+    /// Undoes the latest call of a member, whose order is then no longer known.
+    pub fn take_back_call(&mut self, who: usize, member: usize, id: CallId) {
+        let (call, calls) =
+            (&self.calls[id as usize], &mut self.log.speakers[who].members[member].calls);
+        self.call_records[id as usize] -= 1;
+        let total =
+            if call.is_collective() { &mut calls.collectives } else { &mut calls.point_to_point };
+        let tracked =
+            calls.position.as_mut().filter(|at| call.is_collective() && at.length == *total);
+        if tracked.is_none() || call.is_all_to_all() {
+            calls.loose[&id] -= 1;
+        }
+        if let Some(position) = tracked {
+            position.length -= 1;
+        }
+        *total -= 1;
+        calls.lost += 1;
+    }
+
+    /// Counts calls that were taken back, if sound records show both the call and the member.
+    pub fn restore_call(&mut self, who: usize, member: usize, id: CallId, records: u64) -> bool {
+        let Member { calls, began, .. } = &mut self.log.speakers[who].members[member];
+        let is_real = *began != Stage::Unknown || calls.collectives + calls.point_to_point > 0;
+        if !is_real || self.call_records[id as usize] == 0 {
+            calls.last = calls.last.filter(|last| last.call != id);
+            return false;
+        }
+        let is_collective = self.calls[id as usize].is_collective();
+        *(if is_collective { &mut calls.collectives } else { &mut calls.point_to_point }) +=
+            records;
+        *calls.loose.entry(id).or_default() += records;
+        calls.lost -= records;
+        true
+    }
+}
+
+/// The same number for every rank of a communicator, in any log. Digests store it.
+#[cold]
+fn track_key(members: &[Member], index: usize) -> u64 {
+    let mix =
+        |key: u64, part: u64| (key.rotate_left(23) ^ part).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let (mut key, mut next) = (0, Some(index));
+    while let Some(index) = next {
+        let Member { identity, nranks, .. } = &members[index];
+        let split_count = identity.split_count.map_or(0, u64::from);
+        let parts =
+            [identity.comm_id.unwrap_or(0), split_count, identity.color.unwrap_or(0) as u64];
+        key = parts.into_iter().fold(mix(key, u64::from(*nranks)), mix);
+        let parent = identity.parent.filter(|_| identity.comm_id.is_none());
+        next = parent
+            .and_then(|_| members[..index].iter().rposition(|member| member.pointer == parent));
+    }
+    key
+}

@@ -1,0 +1,171 @@
+//! Follows each process's communicators, and gives them the lines that do not name one.
+
+use super::recorder::Recorder;
+use super::seams::Said;
+use crate::rccl::parse::{CommDetail, Lifecycle, Message, Record, Stage};
+use crate::rccl::summary::{LinkUse, Member, Tally};
+
+/// What a line lets on about its communicator.
+#[derive(Clone, Copy)]
+struct Clues {
+    pointer: Option<u64>,
+    rank: Option<u32>,
+    /// Whether the line is only ever printed during init.
+    is_in_init: bool,
+}
+
+impl Recorder {
+    pub fn comm_message(&mut self, line: u64, who: usize, record: &Record<'_>, message: Message) {
+        let during_init = |pointer, rank| Clues { pointer, rank: Some(rank), is_in_init: true };
+        let clues = match &message {
+            Message::Lifecycle(lifecycle) => return self.lifecycle(line, who, record, lifecycle),
+            Message::CommDetail(CommDetail { pointer, rank, .. }) => {
+                Clues { pointer: *pointer, rank: *rank, is_in_init: false }
+            }
+            Message::Link { link, pointer, is_early, .. } => {
+                Clues { is_in_init: *is_early, ..during_init(*pointer, link.rank) }
+            }
+            Message::RingOrder(_) => during_init(None, 0),
+            Message::RingStep { rank, pointer, .. } | Message::Trees { rank, pointer, .. } => {
+                during_init(*pointer, *rank)
+            }
+            _ => return,
+        };
+        let index = self.member_for(line, who, record, clues);
+        let member = &mut self.log.speakers[who].members[index];
+        member.rank = member.rank.or(clues.rank);
+        match message {
+            Message::CommDetail(detail) => {
+                member.nodes = detail.nodes.or(member.nodes);
+                member.channels = detail.channels.or(member.channels);
+                member.init_seconds = detail.init_seconds.or(member.init_seconds.take());
+            }
+            Message::Link { link, channel, .. } => {
+                let entry = member.links.entry(link);
+                self.voices[who].said =
+                    Said::Link { member: index as u32, link: entry.index() as u32 };
+                let tally = Tally { records: 0, first_line: line };
+                let used = entry.or_insert(LinkUse { tally, channels: [0; 2] });
+                used.tally.records += 1;
+                used.channels[channel as usize / 64 % 2] |= 1 << (channel % 64);
+            }
+            Message::RingOrder(order) => put(&mut member.ring_orders, order, |order| order.channel),
+            Message::RingStep { step, .. } => {
+                put(&mut member.ring_steps, step, |step| step.channel)
+            }
+            Message::Trees { nodes, .. } => {
+                nodes
+                    .into_iter()
+                    .for_each(|node| put(&mut member.tree_nodes, node, |node| node.channel));
+            }
+            _ => {}
+        }
+    }
+
+    fn lifecycle(&mut self, line: u64, who: usize, record: &Record<'_>, event: &Lifecycle) {
+        let (voice, members) = (&self.voices[who], &self.log.speakers[who].members);
+        let is_earlier = |&index: &usize| {
+            let Member { stage, rank, calls, .. } = &members[index];
+            let is_next_life =
+                event.stage <= Stage::Complete && *stage != Stage::Started && calls.last.is_some();
+            *stage < event.stage && rank.is_none_or(|rank| rank == event.rank) && !is_next_life
+        };
+        let live = voice.live.get(&event.pointer).copied().filter(is_earlier);
+        // Before NCCL 2.18, the first line that names the communicator is the last of its init.
+        let unnamed = (voice.in_init.iter())
+            .find(|&&(tid, index)| tid == record.head.tid && members[index].pointer.is_none())
+            .map(|&(_, index)| index)
+            .filter(|index| event.stage == Stage::Complete && is_earlier(index));
+        let index = (live.or(unnamed).filter(|_| event.stage != Stage::Started))
+            .unwrap_or_else(|| self.new_member(line, who, record.head.device, None));
+
+        let (voice, member) = (&mut self.voices[who], &mut self.log.speakers[who].members[index]);
+        (member.pointer, member.rank, member.nranks) =
+            (Some(event.pointer), Some(event.rank), event.nranks);
+        member.stage = event.stage;
+        member.bus_id = member.bus_id.or(event.bus_id);
+        member.gpu = member.gpu.or(event.gpu);
+        voice.in_init.retain(|&(tid, other)| other != index && tid != record.head.tid);
+        if event.stage > Stage::Complete {
+            voice.live.remove(&event.pointer);
+            return;
+        }
+        if member.began == Stage::Unknown {
+            member.began = event.stage;
+        }
+        member.identity = event.identity;
+        voice.live.insert(event.pointer, index);
+        match event.stage {
+            Stage::Started => voice.in_init.push((record.head.tid, index)),
+            _ => voice.active = Some(index),
+        }
+    }
+
+    fn member_for(&mut self, line: u64, who: usize, record: &Record<'_>, clues: Clues) -> usize {
+        let (tid, device) = (record.head.tid, record.head.device);
+        let (voice, members) = (&self.voices[who], &self.log.speakers[who].members);
+        let fits = |&index: &usize| {
+            let member = &members[index];
+            let agrees = |a: Option<u64>, b: Option<u64>| a.zip(b).is_none_or(|(a, b)| a == b);
+            agrees(member.rank.map(u64::from), clues.rank.map(u64::from))
+                && agrees(member.pointer, clues.pointer)
+                && member.stage < Stage::Destroyed
+        };
+        let named = clues.pointer.and_then(|pointer| voice.live.get(&pointer).copied());
+        let in_init =
+            voice.in_init.iter().filter(|init| init.0 == tid).map(|init| init.1).find(fits);
+        // Connections are also made at first use, by another thread, just after the call.
+        let later = || {
+            let on_device = |index: &usize| members[*index].device == device;
+            let newest = |only_device: bool| {
+                voice
+                    .live
+                    .values()
+                    .copied()
+                    .filter(|i| fits(i) && (!only_device || on_device(i)))
+                    .max()
+            };
+            let active = voice.active.filter(|index| fits(index) && on_device(index));
+            active.or_else(|| newest(true)).or_else(|| newest(false))
+        };
+        // With no line to end an init (INIT is off), its lines go to the same member again.
+        let found = named.or(in_init).or_else(|| {
+            let is_over =
+                |&index: &usize| clues.is_in_init && members[index].stage == Stage::Complete;
+            later().filter(|index| clues.pointer.is_none() && !is_over(index))
+        });
+        let index = found.unwrap_or_else(|| self.new_member(line, who, device, Some(tid)));
+        if let Some(pointer) = clues.pointer {
+            self.log.speakers[who].members[index].pointer = Some(pointer);
+            self.voices[who].live.insert(pointer, index);
+        }
+        index
+    }
+
+    /// `init_thread` is the thread whose lines the member takes until its init ends.
+    pub fn new_member(
+        &mut self,
+        line: u64,
+        who: usize,
+        device: Option<u32>,
+        init_thread: Option<u32>,
+    ) -> usize {
+        let members = &mut self.log.speakers[who].members;
+        // Most processes have one or two, and there may be 100,000 processes.
+        if members.len() < 4 {
+            members.reserve_exact(1);
+        }
+        members.push(Member { first_line: line, device, ..Member::default() });
+        let index = members.len() - 1;
+        self.voices[who].in_init.extend(init_thread.map(|tid| (tid, index)));
+        index
+    }
+}
+
+/// Keeps one item per channel, in order.
+fn put<T>(items: &mut Vec<T>, item: T, channel: impl Fn(&T) -> u32) {
+    match items.binary_search_by_key(&channel(&item), channel) {
+        Ok(index) => items[index] = item,
+        Err(index) => items.insert(index, item),
+    }
+}

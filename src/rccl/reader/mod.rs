@@ -1,0 +1,78 @@
+//! Reads one log into a summary. This is where the order of lines matters.
+
+mod banners;
+mod calls;
+mod members;
+mod recorder;
+mod seams;
+mod speakers;
+mod warnings;
+
+use super::parse::{Event, Level, Scanner};
+use super::summary::Summary;
+use crate::error::Result;
+use crate::input::{Block, BlockEnd, Lines};
+use recorder::Recorder;
+
+/// A record, as the `events` table shows it.
+pub(super) struct Heard<'a> {
+    pub line: u64,
+    /// None where the record has none, or where other text may be glued to it.
+    pub host: Option<&'a str>,
+    pub pid: Option<u32>,
+    pub tid: Option<u32>,
+    pub device: Option<u32>,
+    pub level: Level,
+    pub kind: &'static str,
+    pub message: &'a [u8],
+}
+
+pub(super) type Listener<'a, 'b> = Option<&'a mut (dyn FnMut(Heard<'_>) + 'b)>;
+
+pub(super) struct Reader {
+    lines: Lines,
+    scanner: Scanner,
+    recorder: Recorder,
+}
+
+impl Reader {
+    pub fn new(file: String) -> Self {
+        Self::with_scanner(file, Scanner::new())
+    }
+
+    pub fn with_scanner(file: String, scanner: Scanner) -> Self {
+        Self { lines: Lines::default(), scanner, recorder: Recorder::new(file) }
+    }
+
+    /// Takes the next bytes of the log, cut anywhere.
+    pub fn feed(&mut self, chunk: &[u8], mut listener: Listener<'_, '_>) -> Result<()> {
+        let Self { lines, scanner, recorder } = self;
+        lines.feed(chunk, &mut |block| read_block(scanner, recorder, block, &mut listener))
+    }
+
+    /// Takes whole lines that another thread has scanned. What was fed must end in a newline.
+    pub fn feed_scanned(&mut self, events: &[(u64, Event<'_>)], newlines: u64) {
+        let first = self.recorder.log.lines + 1;
+        events.iter().for_each(|(line, event)| self.recorder.apply(first + line, event, &mut None));
+        self.recorder.log.lines += newlines;
+    }
+
+    pub fn finish(mut self, mut listener: Listener<'_, '_>) -> Result<Summary> {
+        let Self { lines, scanner, recorder } = &mut self;
+        lines.finish(&mut |block| read_block(scanner, recorder, block, &mut listener))?;
+        Ok(self.recorder.finish())
+    }
+}
+
+fn read_block(
+    scanner: &Scanner,
+    recorder: &mut Recorder,
+    block: Block<'_>,
+    listener: &mut Listener<'_, '_>,
+) -> Result<()> {
+    let first = recorder.log.lines + 1;
+    let newlines =
+        scanner.scan(block, &mut |line, event| recorder.apply(first + line, &event, listener));
+    recorder.log.lines += newlines + u64::from(block.end == BlockEnd::Eof);
+    Ok(())
+}

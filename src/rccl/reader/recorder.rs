@@ -1,0 +1,179 @@
+//! Takes the events of one log in order, and passes each to the part that keeps it.
+
+use bstr::ByteSlice;
+
+use super::banners::Banners;
+use super::seams::{Said, Seams};
+use super::speakers::{Names, Voice};
+use super::{Heard, Listener};
+use crate::input::{Block, BlockEnd, clean};
+use crate::rccl::parse::{
+    Call, Ending, Event, Fact, Message, Record, Scanner, Time, Watch, backtrace_result,
+};
+use crate::rccl::summary::{FactId, Log, Moment, Recording, Set, Summary, Tally};
+
+#[derive(Default)]
+pub(super) struct Recorder {
+    file: String,
+    pub log: Log,
+    pub calls: Set<Call>,
+    /// For each call, the records of it that are not in doubt.
+    pub call_records: Vec<u64>,
+    pub facts: Set<Fact>,
+    pub recording: Recording,
+    /// What reading needs to know about each of `log.speakers`, by the same index.
+    pub voices: Vec<Voice>,
+    pub names: Names,
+    pub seams: Seams,
+    pub banners: Banners,
+    pub scratch: Vec<u8>,
+}
+
+impl Recorder {
+    pub fn new(file: String) -> Self {
+        Self { file, ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub fn apply(&mut self, line: u64, event: &Event<'_>, listener: &mut Listener<'_, '_>) {
+        match event {
+            Event::Record(record) => self.record(line, record, listener),
+            other => self.apply_other(line, other, listener),
+        }
+    }
+
+    pub fn finish(mut self) -> Summary {
+        self.close_banners();
+        self.settle_doubts();
+        let Self { file, log, calls, facts, recording, .. } = self;
+        Summary {
+            files: [file].into_iter().collect(),
+            calls,
+            facts,
+            tracks: recording.tracks,
+            logs: vec![log],
+        }
+    }
+
+    #[inline(never)]
+    fn apply_other(&mut self, line: u64, event: &Event<'_>, listener: &mut Listener<'_, '_>) {
+        match *event {
+            Event::Record(_) => {}
+            Event::Text(text) => {
+                self.other_text(line, text);
+                self.banner_lines(line, text);
+            }
+            Event::Banner { lead, text } => {
+                self.other_text(line, lead);
+                self.bare_banner(line, lead, text);
+            }
+            Event::Torch(text) => {
+                self.other_text(line, text);
+                self.torch(line, text);
+            }
+            Event::Json(text) => {
+                // A line that only looks like JSON is read as text, less the brace that misled.
+                let inner = json_message(text);
+                let mut scratch = Vec::new();
+                let text = inner.as_ref().map_or(&text[1..], |inner| clean(inner, &mut scratch));
+                let text = [text.trim_start_with(|c| c == '{').trim_ascii_end(), b"\n"].concat();
+                let block = Block { text: &text, end: BlockEnd::Newline };
+                let emit: &mut dyn FnMut(u64, Event<'_>) =
+                    &mut |_, event| self.apply(line, &event, listener);
+                Scanner::new().scan(block, &mut |offset, event| emit(offset, event));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn record(&mut self, line: u64, record: &Record<'_>, listener: &mut Listener<'_, '_>) {
+        let who = self.speaker_of(record);
+        self.cross_seam(line, who, record);
+        let speaker = &mut self.log.speakers[who];
+        speaker.records += u64::from(record.head.is_present);
+        speaker.last_line = line;
+        let kind = match &record.call {
+            Some(call) => {
+                self.call(line, who, record.head.device, call);
+                if call.has_broken_tail || record.ending == Ending::Cut {
+                    self.damaged(line, who, record);
+                }
+                "call"
+            }
+            None if record.is_noise()
+                && self.voices[who].traced.is_none()
+                && listener.is_none() =>
+            {
+                "other"
+            }
+            None => self.message(line, who, record),
+        };
+        if record.ending != Ending::Whole || record.head.who.is_empty() {
+            self.unusual_record(line, who, record, kind);
+        }
+        if let Some(listener) = listener {
+            let (host, pid) = self.trusted_name(who);
+            let tid = pid.map(|_| record.head.tid);
+            let (device, level, message) = (record.head.device, record.level, record.message);
+            listener(Heard { line, host, pid, tid, device, level, kind, message });
+        }
+    }
+
+    /// Keeps what a record other than a call says. Returns its kind.
+    #[inline(never)]
+    fn message(&mut self, line: u64, who: usize, record: &Record<'_>) -> &'static str {
+        let message = Message::parse(record);
+        let kind = message.kind();
+        match message {
+            Message::Fact(fact) => self.voices[who].said = Said::Fact(self.fact(line, who, fact)),
+            Message::Facts(facts) => {
+                self.open_banner(line, who, record);
+                facts.into_iter().for_each(|fact| _ = self.fact(line, who, fact));
+            }
+            Message::Damaged if record.level.is_problem() && record.ending != Ending::Cut => {}
+            Message::Damaged => self.damaged(line, who, record),
+            Message::Nothing => {}
+            about_comm => self.comm_message(line, who, record, about_comm),
+        }
+        if record.ending == Ending::Cut && kind != Some("damaged") {
+            self.damaged(line, who, record);
+        }
+        if record.level.is_problem() {
+            self.warning(line, who, record);
+            return "warning";
+        }
+        let result = if kind.is_none() { backtrace_result(record.message) } else { None };
+        self.follow_warning(who, record.head.tid, result);
+        kind.unwrap_or(if result.is_some() { "backtrace" } else { "other" })
+    }
+
+    pub fn fact(&mut self, line: u64, who: usize, fact: Fact) -> FactId {
+        let id = self.facts.insert_full(fact).0 as FactId;
+        let tallies = &mut self.log.speakers[who].facts;
+        tallies.entry(id).or_insert(Tally { records: 0, first_line: line }).records += 1;
+        id
+    }
+
+    fn torch(&mut self, line: u64, text: &[u8]) {
+        for (lead, watch) in Watch::all_in(text) {
+            self.log
+                .watches
+                .entry(watch)
+                .or_insert_with(|| Moment { line, time: Time::last_in(lead) });
+            if text.contains_str("x across cluster]") {
+                self.log.first_folded.get_or_insert(line);
+            }
+        }
+    }
+}
+
+/// The logged text in a JSON line such as Docker's `{"log":"...","stream":"stdout"}`.
+pub(super) fn json_message(line: &[u8]) -> Option<Vec<u8>> {
+    let serde_json::Value::Object(mut fields) = serde_json::from_slice(line).ok()? else {
+        return None;
+    };
+    let usual = ["log", "message", "MESSAGE", "msg", "textPayload"];
+    let usual = usual.iter().find_map(|key| fields.remove(*key).filter(|value| value.is_string()));
+    let mut values = usual.iter().chain(fields.values()).filter_map(|value| value.as_str());
+    values.find(|text| usual.is_some() || text.contains("CCL ")).map(|text| text.into())
+}

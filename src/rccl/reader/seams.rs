@@ -1,0 +1,296 @@
+//! Notices where one process's output was cut and another's took over.
+//!
+//! A process whose stdout is not a terminal writes blocks that end anywhere. The start of one
+//! record and the end of another can then make a line that parses, with a value that no rank
+//! printed. So a record at such a seam is taken back, and counts only if another confirms it.
+
+use bstr::ByteSlice;
+use hashbrown::{HashMap, HashSet};
+
+use super::recorder::Recorder;
+use crate::rccl::parse::{Ending, Head, Record, Text, Topic, text};
+use crate::rccl::summary::{CallId, FactId, Map};
+
+/// After this many cuts among calls, the log is taken to hide more of them.
+const TORN_AT: u64 = 3;
+/// A cut message shorter than this may be the start of a call.
+const SHORTEST_TELLING: usize = 32;
+
+/// What a record added to its speaker.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) enum Said {
+    #[default]
+    Nothing,
+    Fact(FactId),
+    Link {
+        member: u32,
+        link: u32,
+    },
+    Call {
+        member: u32,
+        call: CallId,
+    },
+}
+
+/// What stands between the previous record and the next.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Between {
+    #[default]
+    Nothing,
+    Text,
+    /// The previous record was damaged, and may end in the rest of someone else's.
+    Splice,
+    /// The rest of a call, or of an unknown record.
+    CallTail,
+    /// The rest of a link.
+    LinkTail,
+}
+
+#[derive(Default)]
+pub(super) struct Seams {
+    previous: Option<usize>,
+    between: Between,
+    /// The last line of `Between::Text`, if it is short enough to be the end of a value.
+    short_line: Vec<u8>,
+    call_cuts: u64,
+    /// Records taken back, by speaker: how many, and the first one's line.
+    doubts: Map<(usize, Said), (u64, u64)>,
+    /// Values that may have been cut, each with the line that may be its end.
+    endings: Map<(usize, FactId), (Text, u64)>,
+}
+
+impl Recorder {
+    /// Call it at the start of every record.
+    #[inline(always)]
+    pub fn cross_seam(&mut self, line: u64, who: usize, record: &Record<'_>) {
+        let lead = record.lead;
+        let is_odd_lead = !record.stands_alone || lead.ends_with(b"] ") || lead.len() > 64;
+        if self.seams.between != Between::Nothing || self.voices[who].is_open || is_odd_lead {
+            self.inspect_seam(line, who, record, is_odd_lead);
+        }
+        self.seams.previous = Some(who);
+        self.voices[who].said = Said::Nothing;
+    }
+
+    #[inline(never)]
+    fn inspect_seam(&mut self, line: u64, who: usize, record: &Record<'_>, is_odd_lead: bool) {
+        if is_odd_lead {
+            self.look_for_cut_head(line, record.lead);
+        }
+        let between = std::mem::take(&mut self.seams.between);
+        let was_open = std::mem::take(&mut self.voices[who].is_open);
+        let other = self.seams.previous.filter(|&previous| previous != who);
+        match (between, was_open, other) {
+            // The rest of its cut record came in no line of its own, so it ends the last one.
+            (Between::Nothing, true, Some(other)) if record.stands_alone => self.take_back(other),
+            (_, true, _) | (Between::Nothing, ..) | (Between::Splice, _, None) => {}
+            (Between::Splice, false, Some(_)) if self.seams.call_cuts >= TORN_AT => {
+                self.take_back(who)
+            }
+            (Between::Splice, ..) if matches!(self.voices[who].said, Said::Call { .. }) => {}
+            (Between::Splice | Between::LinkTail, ..) => self.take_back(who),
+            (Between::CallTail, ..) => {
+                self.take_back(who);
+                self.lose_call(who);
+                self.log.first_damage.get_or_insert(line - 1);
+            }
+            (Between::Text, ..) => {
+                if let Said::Fact(fact) = self.voices[who].said
+                    && !self.seams.short_line.is_empty()
+                    && self.facts[fact as usize].name_and_value().is_some()
+                {
+                    let ending = (text(&self.seams.short_line), self.log.speakers[who].last_line);
+                    self.seams.endings.insert((who, fact), ending);
+                }
+            }
+        }
+    }
+
+    /// Takes lines that hold no record.
+    pub fn other_text(&mut self, line: u64, text: &[u8]) {
+        let text = text.strip_suffix(b"\n").unwrap_or(text);
+        if self.seams.previous.is_none() {
+            return;
+        }
+        if matches!(self.seams.between, Between::Nothing | Between::Splice) {
+            self.look_for_cut_head(line, &text[..text.find_byte(b'\n').unwrap_or(text.len())]);
+        }
+        let last = &text[text.rfind_byte(b'\n').map_or(0, |at| at + 1)..];
+        self.seams.short_line.clear();
+        self.seams.between = if is_call_tail(last) {
+            Between::CallTail
+        } else if last.ends_with(b"/GDRDMA") || last.ends_with(b"GDRDMA/Shared") {
+            Between::LinkTail
+        } else {
+            self.seams.short_line.extend(last.iter().filter(|_| last.len() < 128));
+            Between::Text
+        };
+    }
+
+    /// A record that was cut before its marker leaves only `host:pid:`.
+    fn look_for_cut_head(&mut self, line: u64, text: &[u8]) {
+        let text = &text[..text.len().min(1024)];
+        if let Some(&who) = Head::fragments(text).find_map(|name| self.names.by_who.get(name)) {
+            self.count_damage(line, who);
+            self.lose_call(who);
+        }
+    }
+
+    /// Counts a record that was cut, or that is two halves of different ones.
+    #[cold]
+    pub fn damaged(&mut self, line: u64, who: usize, record: &Record<'_>) {
+        self.count_damage(line, who);
+        if record.ending == Ending::Whole {
+            self.seams.between = Between::Splice;
+            self.take_back(who);
+        }
+        let may_be_call = match record.topic {
+            Topic::Call => record.call.is_none(),
+            Topic::Other => record.message.len() < SHORTEST_TELLING && !record.level.is_problem(),
+            _ => false,
+        };
+        if may_be_call {
+            self.lose_call(who);
+        }
+    }
+
+    /// Takes note of a record without a name, or without an ordinary end.
+    #[cold]
+    pub fn unusual_record(&mut self, line: u64, who: usize, record: &Record<'_>, kind: &str) {
+        let follows_names = record.head.who.is_empty() && self.voices.len() > 1;
+        if (!record.head.is_present || follows_names)
+            && kind != "damaged"
+            && record.ending != Ending::Cut
+        {
+            self.log.speakers[who].damaged += 1;
+            self.log.first_damage.get_or_insert(line);
+            if follows_names && record.call.is_some() {
+                self.seams.between = Between::CallTail;
+            }
+        }
+        match record.ending {
+            Ending::Folded => _ = self.log.first_folded.get_or_insert(line),
+            Ending::Eof => {
+                self.log.ends_in_record = true;
+                match self.voices[who].said {
+                    Said::Fact(fact) => self.log.last_fact = Some(fact),
+                    Said::Link { .. }
+                        if !record.message.contains_str("/GDRDMA")
+                            && record.message.contains_str("NET/") =>
+                    {
+                        self.take_back(who)
+                    }
+                    _ => {}
+                }
+            }
+            Ending::Whole | Ending::Cut => {}
+        }
+    }
+
+    fn count_damage(&mut self, line: u64, who: usize) {
+        self.log.speakers[who].damaged += 1;
+        self.log.first_damage.get_or_insert(line);
+        self.voices[who].is_open = true;
+    }
+
+    fn lose_call(&mut self, who: usize) {
+        if self.mark_call_lost(who) {
+            self.seams.call_cuts += 1;
+            self.log.is_torn |= self.seams.call_cuts >= TORN_AT;
+        }
+    }
+
+    /// Withdraws the speaker's latest record until the end of the log.
+    fn take_back(&mut self, who: usize) {
+        let said = std::mem::take(&mut self.voices[who].said);
+        let speaker = &mut self.log.speakers[who];
+        let line = speaker.last_line;
+        match said {
+            Said::Nothing => return,
+            Said::Fact(fact) => speaker.facts[&fact].records -= 1,
+            Said::Link { member, link } => {
+                speaker.members[member as usize].links[link as usize].tally.records -= 1;
+            }
+            Said::Call { member, call } => self.take_back_call(who, member as usize, call),
+        }
+        self.seams.doubts.entry((who, said)).or_insert((0, line)).0 += 1;
+    }
+
+    /// Restores the records that others confirm, and counts the rest as damaged.
+    pub fn settle_doubts(&mut self) {
+        self.take_back_completed_values();
+        if self.seams.doubts.is_empty() {
+            return;
+        }
+        let speakers = &self.log.speakers;
+        let facts = speakers.iter().flat_map(|speaker| &speaker.facts);
+        let facts: HashSet<FactId> =
+            facts.filter(|(_, t)| t.records > 0).map(|(&id, _)| id).collect();
+        let links = speakers.iter().flat_map(|speaker| &speaker.members).flat_map(|m| &m.links);
+        let transports: HashSet<(Text, Option<bool>)> = (links
+            .filter(|(_, used)| used.tally.records > 0))
+        .map(|(link, _)| (link.transport.clone(), link.gdr))
+        .collect();
+        for ((who, said), (records, line)) in std::mem::take(&mut self.seams.doubts) {
+            let speaker = &mut self.log.speakers[who];
+            let is_confirmed = match said {
+                Said::Fact(fact) if facts.contains(&fact) => {
+                    speaker.facts[&fact].records += records;
+                    true
+                }
+                Said::Link { member, link } => {
+                    let links = &mut speaker.members[member as usize].links;
+                    links.get_index_mut(link as usize).is_some_and(|(link, used)| {
+                        let is_seen = transports.contains(&(link.transport.clone(), link.gdr));
+                        used.tally.records += if is_seen { records } else { 0 };
+                        is_seen
+                    })
+                }
+                Said::Call { member, call } => {
+                    self.restore_call(who, member as usize, call, records)
+                }
+                _ => false,
+            };
+            if !is_confirmed {
+                self.log.speakers[who].damaged += records;
+                self.log.first_damage =
+                    Some(self.log.first_damage.map_or(line, |first| first.min(line)));
+            }
+        }
+        for speaker in &mut self.log.speakers {
+            speaker.facts.retain(|_, tally| tally.records > 0);
+            speaker
+                .members
+                .iter_mut()
+                .for_each(|m| m.links.retain(|_, used| used.tally.records > 0));
+        }
+    }
+
+    /// Withdraws a value whose start, with the line before its speaker went on, is another value.
+    fn take_back_completed_values(&mut self) {
+        let mut values: HashMap<&str, Vec<&str>> = HashMap::new();
+        for (name, value) in self.facts.iter().filter_map(|fact| fact.name_and_value()) {
+            values.entry(name).or_default().push(value);
+        }
+        for ((who, fact), (ending, line)) in std::mem::take(&mut self.seams.endings) {
+            let Some((name, value)) = self.facts[fact as usize].name_and_value() else { continue };
+            let completes = |whole: &&str| {
+                let start = whole.strip_suffix(ending.strip_suffix('.').unwrap_or(&ending));
+                *whole != value && start.is_some_and(|start| value.starts_with(start))
+            };
+            let tally = &mut self.log.speakers[who].facts[&fact];
+            if tally.records > 0 && values[name].iter().any(completes) {
+                tally.records -= 1;
+                self.seams.doubts.entry((who, Said::Fact(fact))).or_insert((0, line)).0 += 1;
+            }
+        }
+    }
+}
+
+fn is_call_tail(line: &[u8]) -> bool {
+    let end = &line[line.len().saturating_sub(64)..];
+    end.find_iter("stream ")
+        .any(|at| end[at + 7..].starts_with(b"0x") || end[at + 7..].starts_with(b"(nil)"))
+        && (line.contains_str("] stream ") || line.len() < 64)
+        || end.contains_str(" globalrank ")
+}

@@ -1,0 +1,125 @@
+//! Finds the speaker of a record. What cannot be decided yet is left to `job::processes`.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::recorder::Recorder;
+use super::seams::Said;
+use crate::rccl::parse::{Head, Record, Text, text};
+use crate::rccl::summary::Speaker;
+
+#[derive(Default)]
+pub(super) struct Names {
+    /// From `host:pid`, `host` alone or nothing, to an index into the speakers.
+    pub by_who: HashMap<Box<[u8]>, usize>,
+    /// Hosts that have been seen with nothing glued to them.
+    clean_hosts: HashSet<Text>,
+    /// By pid, the speakers whose first record may have had text glued to its host.
+    first_glued: HashMap<Option<u32>, Vec<usize>>,
+}
+
+/// The state of one speaker while its log is read.
+#[derive(Default)]
+pub(super) struct Voice {
+    /// The members that have not ended, by pointer.
+    pub live: HashMap<u64, usize>,
+    /// The threads that are inside an init, with their members.
+    pub in_init: Vec<(u32, usize)>,
+    /// The member that last made a call or finished its init.
+    pub active: Option<usize>,
+    /// The thread and the warning whose backtrace may come next.
+    pub traced: Option<(u32, usize)>,
+    /// What the latest record added, in case it turns out to have been cut.
+    pub said: Said,
+    /// Whether its latest record was cut, so that the rest is still to come.
+    pub is_open: bool,
+    pub may_have_lost_calls: bool,
+}
+
+impl Recorder {
+    #[inline(always)]
+    pub fn speaker_of(&mut self, record: &Record<'_>) -> usize {
+        let who = match self.names.by_who.get(record.head.who) {
+            Some(&who) => who,
+            None => return self.new_speaker_of(record),
+        };
+        let speaker = &mut self.log.speakers[who];
+        if record.stands_alone {
+            if speaker.clean_starts == 0 {
+                self.names.clean_hosts.insert(speaker.host.clone());
+            }
+            speaker.clean_starts += 1;
+        }
+        who
+    }
+
+    #[cold]
+    fn new_speaker_of(&mut self, record: &Record<'_>) -> usize {
+        let name = record.head.who;
+        if let Some(who) = self.speaker_under_glue(record) {
+            return who;
+        }
+        let (host, pid) = Head::split(name);
+        let speakers = &mut self.log.speakers;
+        let is_same = |&who: &usize| {
+            speakers[who].clean_starts == 0 && speakers[who].host.as_bytes().ends_with(host)
+        };
+        let earlier =
+            self.names.first_glued.get(&pid).and_then(|all| all.iter().copied().find(is_same));
+        match earlier.filter(|_| record.stands_alone) {
+            Some(who) => {
+                speakers[who].host = text(host);
+                self.names.by_who.insert(name.into(), who);
+            }
+            None => {
+                let who = self.speaker_named(name);
+                if !record.stands_alone {
+                    self.names.first_glued.entry(pid).or_default().push(who);
+                }
+            }
+        }
+        self.speaker_of(record)
+    }
+
+    /// A known `host:pid` that this record's name ends with, if the rest is surely other text.
+    fn speaker_under_glue(&self, record: &Record<'_>) -> Option<usize> {
+        let name = record.head.who;
+        let mut suffixes = (1..Head::split(name).0.len()).map(|start| &name[start..]);
+        let who = *suffixes.find_map(|suffix| self.names.by_who.get(suffix))?;
+        // `n1` and `gpun1` may both be real and share a pid, but not a run of calls.
+        let continues_calls = record.call.as_ref().is_some_and(|call| {
+            let member = self.voices[who].live.get(&call.pointer);
+            let last = member.and_then(|&member| self.log.speakers[who].members[member].calls.last);
+            last.is_some_and(|last| last.op_count.checked_add(1) == Some(call.op_count))
+        });
+        (!record.stands_alone || continues_calls).then_some(who)
+    }
+
+    pub fn speaker_named(&mut self, name: &[u8]) -> usize {
+        *self.names.by_who.entry(name.into()).or_insert_with(|| {
+            let (host, pid) = Head::split(name);
+            self.log.speakers.push(Speaker { host: text(host), pid, ..Speaker::default() });
+            self.voices.push(Voice::default());
+            self.voices.len() - 1
+        })
+    }
+
+    /// The host and pid to print now, when later lines cannot correct them.
+    pub fn trusted_name(&self, who: usize) -> (Option<&str>, Option<u32>) {
+        let speaker = &self.log.speakers[who];
+        let (host, hosts) = (speaker.host.as_str(), &self.names.clean_hosts);
+        let is_first = speaker.records < 2;
+        let host = if speaker.clean_starts == 0 {
+            let mut suffixes = host.char_indices().map(|(start, _)| &host[start..]);
+            suffixes.find(|suffix| hosts.contains(*suffix)).or((!is_first).then_some(host))
+        } else if is_first && self.log.first_damage.is_some() {
+            // The rest of a record that was cut inside its host looks like a clean start.
+            let is_whole = |other: &&Speaker| {
+                other.pid == speaker.pid && other.host != host && other.host.ends_with(host)
+            };
+            Some(self.log.speakers.iter().find(is_whole).map_or(host, |whole| &whole.host))
+        } else {
+            Some(host)
+        };
+        (host.filter(|host| !host.is_empty()), speaker.pid)
+    }
+}

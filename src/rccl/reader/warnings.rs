@@ -1,0 +1,69 @@
+//! WARN records, folded so that one complaint is one entry however often it is made.
+
+use bstr::ByteSlice;
+
+use super::recorder::Recorder;
+use crate::input::Cursor;
+use crate::rccl::parse::{Record, Time, text};
+use crate::rccl::summary::{Moment, Warning};
+
+/// Past this many patterns from one process, every number is masked. Past twice as many, the
+/// rest share one entry.
+const MAX_PATTERNS: usize = 256;
+const OVERFLOW: &str = "(further distinct warnings, folded)";
+const MAX_MESSAGE_BYTES: usize = 4096;
+
+/// A number after one of these differs from rank to rank without changing the meaning.
+const VARYING: [&str; 5] = ["<", "rank ", "Rank ", "Service ", "device "];
+
+impl Recorder {
+    pub fn warning(&mut self, line: u64, who: usize, record: &Record<'_>) {
+        let mut message = &record.message[..record.message.len().min(MAX_MESSAGE_BYTES)];
+        let warnings = &mut self.log.speakers[who].warnings;
+        let mut pattern = text(mask(message, false, &mut self.scratch));
+        if warnings.len() >= MAX_PATTERNS && !warnings.contains_key(&pattern) {
+            pattern = text(mask(message, true, &mut self.scratch));
+        }
+        if warnings.len() >= 2 * MAX_PATTERNS && !warnings.contains_key(&pattern) {
+            (pattern, message) = (OVERFLOW.into(), OVERFLOW.as_bytes());
+        }
+        let entry = warnings.entry(pattern);
+        let index = entry.index();
+        let warning = entry.or_insert_with(|| Warning {
+            message: text(message),
+            records: 0,
+            at: Moment { line, time: Time::last_in(record.lead) },
+            device: record.head.device,
+            // RCCL prints the whole path on its build machine.
+            source: text(record.head.source.rsplit_str("/src/").next().unwrap_or_default()),
+            result: None,
+        });
+        warning.records += 1;
+        self.voices[who].traced = (warning.records == 1).then_some((record.head.tid, index));
+    }
+
+    /// A backtrace belongs to a warning only if it is the next record of the same thread.
+    pub fn follow_warning(&mut self, who: usize, tid: u32, result: Option<u8>) {
+        if let Some((_, index)) = self.voices[who].traced.take_if(|traced| traced.0 == tid) {
+            self.log.speakers[who].warnings[index].result = result;
+        }
+    }
+}
+
+fn mask<'a>(message: &[u8], all_numbers: bool, pattern: &'a mut Vec<u8>) -> &'a [u8] {
+    pattern.clear();
+    let mut at = Cursor::new(message);
+    while let Some((&byte, rest)) = at.rest.split_first() {
+        let ends = |marker: &&str| pattern.ends_with(marker.as_bytes());
+        let is_name = pattern.ends_with(b"0x") || pattern.ends_with(b"nccl-");
+        let is_number = byte.is_ascii_digit() && (all_numbers || VARYING.iter().any(ends));
+        if is_number || (is_name && byte.is_ascii_alphanumeric()) {
+            at.take_while(|byte| byte.is_ascii_alphanumeric());
+            pattern.push(b'#');
+        } else {
+            at.rest = rest;
+            pattern.push(byte);
+        }
+    }
+    pattern
+}

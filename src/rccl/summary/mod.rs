@@ -1,0 +1,163 @@
+//! What is kept of the logs: small, mergeable, and not yet interpreted.
+//!
+//! Nothing here depends on another log having been read, so summaries merge in any order.
+//! Digests store these types as they are: see `docs/digests.md` before changing one.
+
+mod merge;
+mod track;
+
+use hashbrown::DefaultHashBuilder;
+use indexmap::map::serde_seq;
+use serde::{Deserialize, Serialize};
+
+use super::parse::{
+    Call, Fact, Identity, Link, RingOrder, RingStep, Stage, Text, Time, TreeNode, Watch,
+};
+pub(super) use merge::Merger;
+pub(super) use track::{Position, Recording, Step, Track};
+
+pub(super) type Map<K, V> = indexmap::IndexMap<K, V, DefaultHashBuilder>;
+pub(super) type Set<K> = indexmap::IndexSet<K, DefaultHashBuilder>;
+
+/// Indices into the lists of a `Summary`.
+pub(super) type FileId = u32;
+pub(super) type CallId = u32;
+pub(super) type FactId = u32;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Summary {
+    pub files: Set<String>,
+    pub calls: Set<Call>,
+    pub facts: Set<Fact>,
+    pub tracks: Vec<Track>,
+    pub logs: Vec<Log>,
+}
+
+impl Summary {
+    /// Whether anything but a bare version banner was found.
+    pub fn has_records(&self) -> bool {
+        let has_records = |log: &Log| log.speakers.iter().any(|s| s.records + s.damaged > 0);
+        self.logs.iter().any(|log| has_records(log) || !log.watches.is_empty())
+    }
+}
+
+/// One file or stream.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Log {
+    pub file: FileId,
+    pub lines: u64,
+    /// The line of the first damaged record.
+    pub first_damage: Option<u64>,
+    /// Whether so many calls were cut that others are probably lost unnoticed.
+    pub is_torn: bool,
+    /// The line at which Ray first said that it dropped similar lines.
+    pub first_folded: Option<u64>,
+    /// Whether the last record lacks its newline.
+    pub ends_in_record: bool,
+    /// What that record said, which may be the start of something longer.
+    pub last_fact: Option<FactId>,
+    pub speakers: Vec<Speaker>,
+    #[serde(with = "serde_seq")]
+    pub watches: Map<Watch, Moment>,
+}
+
+/// A `host:pid` as it stands in a log. Damage makes up names, so it is not yet a process.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Speaker {
+    /// Empty for redacted records and bare banners.
+    pub host: Text,
+    pub pid: Option<u32>,
+    pub records: u64,
+    /// Records with nothing glued to the host.
+    pub clean_starts: u64,
+    pub damaged: u64,
+    pub last_line: u64,
+    #[serde(with = "serde_seq")]
+    pub facts: Map<FactId, Tally>,
+    /// By the message with its addresses, ports and ranks masked.
+    #[serde(with = "serde_seq")]
+    pub warnings: Map<Text, Warning>,
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Tally {
+    pub records: u64,
+    pub first_line: u64,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Moment {
+    pub line: u64,
+    pub time: Option<Time>,
+}
+
+/// The first of the WARN records that share a pattern.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Warning {
+    pub message: Text,
+    pub records: u64,
+    pub at: Moment,
+    pub device: Option<u32>,
+    /// The library's `file:line`.
+    pub source: Text,
+    /// The result code in the backtrace that followed.
+    pub result: Option<u8>,
+}
+
+/// One process's part in one communicator, as far as one log shows it.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Member {
+    /// None while only lines that name no communicator have been seen.
+    pub pointer: Option<u64>,
+    pub first_line: u64,
+    /// The `[dev]` of its records.
+    pub device: Option<u32>,
+    pub rank: Option<u32>,
+    /// 0 if unknown.
+    pub nranks: u32,
+    pub identity: Identity,
+    /// The first and the latest stage that a line reported.
+    pub began: Stage,
+    pub stage: Stage,
+    pub gpu: Option<u32>,
+    pub bus_id: Option<u64>,
+    pub nodes: Option<u32>,
+    pub channels: Option<u32>,
+    pub init_seconds: Option<Text>,
+    pub calls: Calls,
+    #[serde(with = "serde_seq")]
+    pub links: Map<Link, LinkUse>,
+    pub ring_orders: Vec<RingOrder>,
+    pub ring_steps: Vec<RingStep>,
+    pub tree_nodes: Vec<TreeNode>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Calls {
+    /// Collectives in order, for as long as none can have been lost.
+    pub position: Option<Position>,
+    /// How often each call was made that is not on the track.
+    #[serde(with = "serde_seq")]
+    pub loose: Map<CallId, u64>,
+    pub collectives: u64,
+    pub point_to_point: u64,
+    /// Damaged records that may have been calls of this member.
+    pub lost: u64,
+    pub first_op_count: Option<u64>,
+    pub last: Option<LastCall>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct LastCall {
+    pub call: CallId,
+    pub op_count: u64,
+    pub line: u64,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct LinkUse {
+    pub tally: Tally,
+    /// A bit per channel, modulo 128.
+    pub channels: [u64; 2],
+}

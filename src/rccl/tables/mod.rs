@@ -1,0 +1,88 @@
+//! The job as rows.
+
+mod calls;
+mod comms;
+mod declarations;
+mod facts;
+mod network;
+mod overview;
+
+use super::job::Job;
+use super::reader::Heard;
+use crate::cli::Report;
+use crate::error::Result;
+use crate::table::{Output, Table, row};
+pub(super) use declarations::EVENTS;
+use declarations::*;
+
+pub(super) const ALL: &[&Table] = &[
+    &STATS,
+    &SYSTEM,
+    &ENV,
+    &GRAPH,
+    &TRANSFERS,
+    &TRANSPORTS,
+    &CALLS,
+    &TUNING,
+    &ERRORS,
+    &SIZES,
+    &COMMS,
+    &RANKS,
+    &LINKS,
+    &NICS,
+    &RINGS,
+    &REPLAY,
+    &P2P,
+    &EVENTS,
+];
+
+/// A piped job cannot be read twice, so the default is generous.
+pub(super) fn default() -> &'static [&'static Table] {
+    &ALL[..9]
+}
+
+/// Writes the chosen tables, except `events`, which was written while reading.
+pub(super) fn write(job: &Job<'_>, output: &mut Output, report: &Report) -> Result<()> {
+    for table in output.settings.tables.clone() {
+        let rows = match table.name {
+            "stats" => overview::stats,
+            "errors" => overview::errors,
+            "system" => facts::system,
+            "env" => facts::env,
+            "graph" => facts::graph,
+            "transfers" => facts::transfers,
+            "tuning" => facts::tuning,
+            "p2p" => facts::p2p,
+            "calls" => calls::calls,
+            "sizes" => calls::sizes,
+            "replay" => calls::replay,
+            "comms" => comms::comms,
+            "ranks" => comms::ranks,
+            "rings" => comms::rings,
+            "transports" => network::transports,
+            "links" => network::links,
+            "nics" => network::nics,
+            _ => continue,
+        };
+        output.begin(table)?;
+        rows(job, output)?;
+        let is_unexplained =
+            output.end()? == 0 && output.settings.tables_named && !output.is_for_people();
+        if is_unexplained && table.when_empty.contains("NCCL_DEBUG") {
+            report.note(format_args!("{}: {}", table.name, table.when_empty));
+        }
+    }
+    Ok(())
+}
+
+/// Adds the size histogram to what a terminal shows by default, if it has anything to compare.
+pub(super) fn add_histogram(job: &Job<'_>, output: &mut Output) {
+    if output.is_for_people() && output.settings.folder.is_none() && job.calls.len() > 1 {
+        output.settings.tables.push(&SIZES);
+    }
+}
+
+pub(super) fn event(file: &str, heard: &Heard<'_>, output: &mut Output) -> Result<()> {
+    let &Heard { line, host, pid, tid, device, level, kind, message } = heard;
+    output.row(row![file, line, host, pid, tid, device, level.name(), kind, message])
+}

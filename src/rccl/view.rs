@@ -1,0 +1,62 @@
+//! The options that say what to show of a job, and showing it.
+
+use hashbrown::HashSet;
+
+use super::job::Job;
+use super::summary::Summary;
+use super::{dot, tables};
+use crate::cli::{OutputArgs, Report};
+use crate::error::{Error, Result};
+use crate::table::Output;
+use crate::table::lists::{expand_hosts, fold_hosts};
+
+#[derive(Clone, Debug, clap::Args)]
+pub(super) struct ViewArgs {
+    /// Keep only these hosts: a Slurm host list such as 'node[01-04],login'
+    #[arg(long, value_name = "LIST", value_parser = parse_hosts)]
+    pub hosts: Option<HashSet<String>>,
+
+    /// Draw rings, trees and transports for Graphviz, instead of tables
+    #[arg(long, conflicts_with_all = ["table", "format", "out_dir"])]
+    dot: bool,
+
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+fn parse_hosts(list: &str) -> Result<HashSet<String>, String> {
+    // Records name a host up to its first dot.
+    let short = |host: &String| host.split('.').next().map(str::to_owned);
+    Ok(expand_hosts(list)?
+        .into_iter()
+        .flat_map(|host| [short(&host), Some(host)])
+        .flatten()
+        .collect())
+}
+
+impl ViewArgs {
+    pub fn show(&self, summary: &Summary, mut output: Output, report: &Report) -> Result<()> {
+        let job = Job::new(summary, self.hosts.as_ref());
+        if self.hosts.is_some() && job.processes.is_empty() {
+            let whole = Job::new(summary, None);
+            let hosts = fold_hosts(whole.processes.iter().filter_map(|process| process.host));
+            let hosts = if hosts.is_empty() { "no host names" } else { &hosts };
+            return Err(Error::usage(format_args!(
+                "--hosts matches no record; the input has {hosts}"
+            )));
+        }
+        if self.dot {
+            let picture = dot::draw(&job);
+            if !picture.contains("->") {
+                report
+                    .note("no ring, tree or link to draw; NCCL_DEBUG_SUBSYS=INIT,GRAPH logs them");
+            }
+            return output.document(picture.as_bytes());
+        }
+        if self.output.table.is_empty() {
+            tables::add_histogram(&job, &mut output);
+        }
+        tables::write(&job, &mut output, report)?;
+        output.finish()
+    }
+}

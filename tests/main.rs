@@ -1,0 +1,4 @@
+//! Every tool, run as a user runs it. One binary, so that there is one link step.
+
+mod rcclsum;
+mod support;

@@ -1,0 +1,96 @@
+//! Runs a tool and takes its output apart.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use assert_cmd::Command;
+
+/// Far longer than any test needs: it only turns a hang into a failure.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// The folder of the binaries under test.
+pub fn binaries() -> &'static Path {
+    Path::new(env!("CARGO_BIN_EXE_rcclsum")).parent().unwrap()
+}
+
+pub fn tool(name: &str) -> Command {
+    let mut command = Command::new(binaries().join(name));
+    command.env_remove("COLUMNS").env_remove("NO_COLOR").timeout(PATIENCE);
+    command
+}
+
+/// Runs `script` in `sh` with the tools on its PATH.
+pub fn shell(script: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", script]).env("PATH", path_with_tools()).timeout(PATIENCE);
+    command
+}
+
+pub fn path_with_tools() -> String {
+    format!("{}:{}", binaries().display(), std::env::var("PATH").unwrap())
+}
+
+/// A file under `tests/cases`.
+pub fn case(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(path)
+}
+
+/// A domain's folder of real inputs. Only ignored tests with `corpus` in their name may ask.
+pub fn corpus(domain: &str) -> PathBuf {
+    let root = std::env::var_os("ACCELUTILS_CORPUS").filter(|root| !root.is_empty());
+    let folder =
+        PathBuf::from(root.expect("run `make corpus-test CORPUS=DIR`")).join(domain).join("corpus");
+    assert!(folder.is_dir(), "there is no corpus at {}", folder.display());
+    folder
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Ran {
+    /// None if a signal ended it.
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<std::process::Output> for Ran {
+    fn from(output: std::process::Output) -> Self {
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+}
+
+pub fn run(command: &mut Command) -> Ran {
+    command.output().unwrap().into()
+}
+
+impl Ran {
+    /// The output of a run that must have succeeded.
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, Some(0), "{}", self.stderr);
+        self.stdout
+    }
+
+    /// Asserts the exit code, and that stderr has each of `words`.
+    #[track_caller]
+    pub fn fails(&self, code: i32, words: &[&str]) {
+        assert_eq!(self.code, Some(code), "{}", self.stderr);
+        for word in words {
+            assert!(self.stderr.contains(word), "no `{word}` in: {}", self.stderr);
+        }
+    }
+}
+
+/// Each row of TSV that has a header, as the cells of the `wanted` columns joined by `|`.
+#[track_caller]
+pub fn columns(tsv: &str, wanted: &str) -> Vec<String> {
+    let mut rows = tsv.lines().map(|line| line.split('\t').collect::<Vec<_>>());
+    let header = rows.next().expect("a header");
+    let position = |name| header.iter().position(|column| *column == name);
+    let positions: Vec<_> = wanted.split(' ').map(|name| position(name).expect(name)).collect();
+    rows.map(|row| positions.iter().map(|&at| row[at]).collect::<Vec<_>>().join("|")).collect()
+}
