@@ -23,7 +23,11 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub fn skip(&mut self, literal: &str) -> bool {
-        self.rest.strip_prefix(literal.as_bytes()).map(|rest| self.rest = rest).is_some()
+        match self.rest.split_at_checked(literal.len()) {
+            Some((start, rest)) if start == literal.as_bytes() => self.rest = rest,
+            _ => return false,
+        }
+        true
     }
 
     /// `skip`, for use with `?`.
@@ -73,17 +77,17 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn digits<const RADIX: u8, T: TryFrom<u64>>(&mut self) -> Option<T> {
-        let (mut value, mut length) = (0_u64, 0);
-        while let Some(digit) = self.rest.get(length).map(|&byte| DIGITS[usize::from(byte)])
-            && digit < RADIX
+        let digit = |byte: u8| {
+            if RADIX == 10 { byte.wrapping_sub(b'0') } else { DIGITS[usize::from(byte)] }
+        };
+        let (&first, mut rest) =
+            self.rest.split_first().filter(|(first, _)| digit(**first) < RADIX)?;
+        let mut value = u64::from(digit(first));
+        while let [next, after @ ..] = rest
+            && digit(*next) < RADIX
         {
-            value = value.wrapping_mul(u64::from(RADIX)).wrapping_add(u64::from(digit));
-            length += 1;
-        }
-        let (digits, rest) = self.rest.split_at(length);
-        // Only a number this long can have wrapped.
-        if length == 0 || length > 16 {
-            value = u64::from_str_radix(str::from_utf8(digits).ok()?, u32::from(RADIX)).ok()?;
+            value = value.checked_mul(u64::from(RADIX))?.checked_add(u64::from(digit(*next)))?;
+            rest = after;
         }
         let value = T::try_from(value).ok()?;
         self.rest = rest;

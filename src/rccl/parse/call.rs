@@ -4,7 +4,8 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Text, text};
+use super::Text;
+use super::pointer::{fast_pointer, pointer};
 use crate::input::Cursor;
 
 /// Name and size of each element type, by its number in the log.
@@ -26,9 +27,9 @@ const DATATYPES: [(&str, u8); 12] = [
 const REDUCTIONS: [&str; 6] = ["sum", "prod", "max", "min", "avg", "user"];
 
 /// What must be the same on every rank that takes part in a collective.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Call {
-    pub op: Text,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Call<Op = Text> {
+    pub op: Op,
     pub datatype: u8,
     pub count: u64,
     pub redop: u8,
@@ -37,15 +38,30 @@ pub(crate) struct Call {
     pub nranks: u32,
 }
 
-impl Hash for Call {
+impl<Op: AsRef<[u8]>> Hash for Call<Op> {
     #[inline(always)]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         // The ends of the name tell the usual ones apart, at less cost than all of it.
-        let name = self.op.as_bytes();
+        let name = self.op.as_ref();
         let first = name.first().copied().unwrap_or(0);
         let small = u32::from_le_bytes([first, name.len() as u8, self.datatype, self.redop]);
         hasher.write_u64(self.count);
         hasher.write_u64(u64::from(small) << 32 | u64::from(self.nranks ^ self.root << 16));
+    }
+}
+
+impl indexmap::Equivalent<Call> for Call<&[u8]> {
+    #[inline(always)]
+    fn equivalent(&self, kept: &Call) -> bool {
+        *self == kept.with_op(kept.op.as_bytes())
+    }
+}
+
+impl<Op> Call<Op> {
+    #[inline(always)]
+    pub fn with_op<Other>(&self, op: Other) -> Call<Other> {
+        let &Self { datatype, count, redop, root, nranks, .. } = self;
+        Call { op, datatype, count, redop, root, nranks }
     }
 }
 
@@ -60,7 +76,7 @@ impl Call {
     }
 
     pub fn is_collective(&self) -> bool {
-        !matches!(self.plain_op(), "Send" | "Recv" | "PutSignal" | "Signal" | "WaitSignal")
+        !is_point_to_point(self.op.as_bytes())
     }
 
     pub fn is_all_to_all(&self) -> bool {
@@ -111,9 +127,13 @@ impl std::fmt::Display for Call {
     }
 }
 
-#[derive(Debug, PartialEq)]
-pub(crate) struct CallRecord {
-    pub call: Call,
+fn is_point_to_point(op: &[u8]) -> bool {
+    op.ends_with(b"Send") || op.ends_with(b"Recv") || op.ends_with(b"Signal")
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct CallRecord<'a> {
+    pub call: Call<&'a [u8]>,
     pub op_count: u64,
     pub pointer: u64,
     /// RCCL's `globalrank`, which despite its name is the rank in this communicator.
@@ -122,37 +142,67 @@ pub(crate) struct CallRecord {
     pub has_broken_tail: bool,
 }
 
-impl CallRecord {
-    /// The layouts that NCCL and RCCL print, to the byte. Anything else is left to `parse`.
-    #[inline(always)]
-    pub(super) fn parse_fast(message: &[u8]) -> Option<Self> {
-        let mut at = Cursor::new(message);
-        let op = usual_op(&mut at)?;
-        let op_count = at.expect(" opCount ")?.hex()?;
-        skip_pointer(at.expect(" sendbuff ")?)?;
-        skip_pointer(at.expect(" recvbuff ")?)?;
+/// The middle of a call record. The next record, from another rank, tends to repeat it.
+#[derive(Clone, Copy)]
+pub(super) struct Arguments<'a> {
+    text: &'a [u8],
+    count: u64,
+    datatype: u8,
+    redop: u8,
+    root: u32,
+}
+
+impl<'a> Arguments<'a> {
+    fn parse(mut at: Cursor<'a>) -> Option<Self> {
+        let start = at.rest;
         if at.skip(" acc ") {
-            skip_pointer(&mut at)?;
+            fast_pointer(&mut at)?;
         }
         let count = at.expect(" count ")?.number()?;
         let datatype = at.expect(" datatype ")?.number()?;
         let redop = at.expect(" op ")?.number()?;
         let root = at.expect(" root ")?.number()?;
-        let pointer = at.expect(" comm 0x")?.hex()?;
+        at.expect(" comm ")?;
+        Some(Self { text: &start[..start.len() - at.rest.len()], count, datatype, redop, root })
+    }
+}
+
+impl<'a> CallRecord<'a> {
+    /// The layouts that NCCL and RCCL print, to the byte. Anything else is left to `parse`.
+    ///
+    /// `text` runs on past the record. Returns the length of the message too.
+    #[inline(always)]
+    pub(super) fn parse_fast(
+        text: &'a [u8],
+        recent: &mut Option<Arguments<'a>>,
+    ) -> Option<(Self, usize)> {
+        let mut at = Cursor::new(text);
+        let op = usual_op(&mut at)?;
+        let op_count = at.expect(" opCount ")?.hex()?;
+        fast_pointer(at.expect(" sendbuff ")?)?;
+        fast_pointer(at.expect(" recvbuff ")?)?;
+        let arguments = match *recent {
+            Some(recent) if at.rest.starts_with(recent.text) => recent,
+            _ => *recent.insert(Arguments::parse(at)?),
+        };
+        let Arguments { count, datatype, redop, root, .. } = arguments;
+        at.rest = &at.rest[arguments.text.len()..];
+        let pointer = fast_pointer(&mut at)?;
         let nranks = at.expect(" [nranks=")?.number()?;
-        skip_pointer(at.expect("] stream ")?)?;
+        fast_pointer(at.expect("] stream ")?)?;
         let mut rank = None;
         if at.skip(" task ") {
             at.number::<u64>()?;
             rank = Some(at.expect(" globalrank ")?.number().filter(|&rank| rank < nranks)?);
         }
         let call = Call { op, datatype, count, redop, root, nranks }.checked()?;
-        at.is_empty().then_some(Self { call, op_count, pointer, rank, has_broken_tail: false })
+        let record = Self { call, op_count, pointer, rank, has_broken_tail: false };
+        at.rest.starts_with(b"\n").then_some((record, text.len() - at.rest.len()))
     }
 
     /// Takes any spacing, any op and new keys at the end. The keys that matter must come once
     /// and in order: two halves of different records seldom do.
-    pub(super) fn parse(message: &[u8]) -> Option<Self> {
+    pub(super) fn parse(message: &'a [u8]) -> Option<Self> {
         let mut at = Cursor::new(message);
         let op = at.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         at.expect(":").filter(|_| !op.is_empty())?;
@@ -168,22 +218,22 @@ impl CallRecord {
         let nranks = at.skip_blanks().expect("[nranks=")?.number()?;
         at.expect("]")?;
         let (redop, root) = (redop.try_into().unwrap_or(u8::MAX), root.try_into().unwrap_or(0));
-        let call = Call { op: text(op), datatype, count, redop, root, nranks }.checked()?;
+        let call = Call { op, datatype, count, redop, root, nranks }.checked()?;
         let tail = tail(at, nranks);
         let (rank, has_broken_tail) = (tail.flatten(), tail.is_none());
         Some(Self { call, op_count, pointer: comm, rank, has_broken_tail })
     }
 }
 
-impl Call {
+impl Call<&[u8]> {
     #[inline(always)]
     fn checked(mut self) -> Option<Self> {
         self.redop = self.redop.min(REDUCTIONS.len() as u8 - 1);
-        if self.root != 0 && !self.is_collective() {
+        if self.root != 0 && is_point_to_point(self.op) {
             self.root = 0;
         }
         // RCCL 2.28 prints a count from 2^31 up as a negative number, which fails to parse.
-        (self.nranks > 0 && self.count != Self::ANY_COUNT).then_some(self)
+        (self.nranks > 0 && self.count != Call::ANY_COUNT).then_some(self)
     }
 }
 
@@ -216,32 +266,15 @@ fn field<'a, T>(
     Some(parsed)
 }
 
-/// Takes the name and colon of a common op, whose `Text` then needs no UTF-8 check.
+/// Takes the name and colon of a common op, at less cost than looking for the colon.
 #[inline(always)]
-fn usual_op(at: &mut Cursor<'_>) -> Option<Text> {
-    Some(if at.skip("AllReduce:") {
-        const { Text::const_new("AllReduce") }
-    } else if at.skip("AllGather:") {
-        const { Text::const_new("AllGather") }
-    } else if at.skip("ReduceScatter:") {
-        const { Text::const_new("ReduceScatter") }
-    } else if at.skip("Broadcast:") {
-        const { Text::const_new("Broadcast") }
-    } else if at.skip("Send:") {
-        const { Text::const_new("Send") }
-    } else if at.skip("Recv:") {
-        const { Text::const_new("Recv") }
-    } else {
-        return None;
-    })
-}
-
-pub(super) fn pointer(at: &mut Cursor<'_>) -> Option<u64> {
-    if at.skip("(nil)") { Some(0) } else { at.expect("0x")?.hex() }
-}
-
-/// `pointer` without the value.
-#[inline(always)]
-fn skip_pointer(at: &mut Cursor<'_>) -> Option<()> {
-    if at.skip("0x") { at.hex::<u64>().map(drop) } else { at.expect("(nil)").map(drop) }
+fn usual_op<'a>(at: &mut Cursor<'a>) -> Option<&'a [u8]> {
+    let start = at.rest;
+    let is_usual = at.skip("AllReduce:")
+        || at.skip("AllGather:")
+        || at.skip("ReduceScatter:")
+        || at.skip("Broadcast:")
+        || at.skip("Send:")
+        || at.skip("Recv:");
+    is_usual.then(|| &start[..start.len() - at.rest.len() - 1])
 }

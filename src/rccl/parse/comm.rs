@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::call::pointer;
+use super::pointer::pointer;
 use super::{Message, Text, number_of, text, value_of};
 
 /// In the order of a communicator's life.

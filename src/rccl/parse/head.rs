@@ -7,7 +7,8 @@ use crate::input::Cursor;
 pub(crate) struct Head<'a> {
     /// `host:pid`, or nothing. Text glued on in front looks like part of the host.
     pub who: &'a [u8],
-    pub tid: u32,
+    /// The digits of the thread id, which few records need as a number.
+    thread: &'a [u8],
     pub device: Option<u32>,
     /// The `file:line` of a WARN or TRACE record.
     pub source: &'a [u8],
@@ -16,8 +17,23 @@ pub(crate) struct Head<'a> {
 }
 
 impl<'a> Head<'a> {
-    /// Splits the text before an INFO marker into what leads up to the head, and the head.
+    /// `before_info`, with a short cut for the usual layout.
     #[inline(always)]
+    pub(super) fn before_info_fast(text: &'a [u8]) -> (&'a [u8], Self) {
+        if let [process @ .., b' ', b'[', digit @ b'0'..=b'9', b']', b' '] = text
+            && let head = (Self {
+                device: Some(u32::from(digit - b'0')),
+                is_present: true,
+                ..Self::default()
+            })
+            && let Some(found) = head.with_process(process)
+        {
+            return found;
+        }
+        Self::before_info(text)
+    }
+
+    /// Splits the text before an INFO marker into what leads up to the head, and the head.
     pub(super) fn before_info(text: &'a [u8]) -> (&'a [u8], Self) {
         let trimmed = text.trim_ascii_end();
         match device(trimmed).or_else(|| device(without_thread_name(trimmed)?)) {
@@ -53,14 +69,18 @@ impl<'a> Head<'a> {
 
     #[inline(always)]
     fn with_process(self, text: &'a [u8]) -> Option<(&'a [u8], Self)> {
-        let (rest, tid) = trailing_digits(text)?;
+        let (rest, thread) = trailing_digits(text)?;
         let through_pid = rest.strip_suffix(b":")?;
         let through_host = trailing_digits(through_pid)?.0.strip_suffix(b":")?;
         let start =
             through_host.iter().rposition(|&byte| !is_host_byte(byte)).map_or(0, |at| at + 1);
         let start = start.max(through_host.len().saturating_sub(MAX_HOST_BYTES));
-        let head = Self { who: &through_pid[start..], tid: Cursor::new(tid).number()?, ..self };
+        let head = Self { who: &through_pid[start..], thread, ..self };
         (start < through_host.len()).then_some((&text[..start], head))
+    }
+
+    pub fn tid(&self) -> u32 {
+        Cursor::new(self.thread).number().unwrap_or(0)
     }
 
     /// The host and the pid of `who`.
@@ -102,12 +122,30 @@ const MAX_HOST_BYTES: usize = 255;
 
 #[inline(always)]
 fn is_host_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.')
+    static TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte < 128 {
+            table[byte as usize] =
+                byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 #[inline(always)]
 fn trailing_digits(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let start = text.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1);
+    const EACH: u64 = u64::MAX / 0xFF;
+    // A pid has at most seven digits, so one word usually holds its start.
+    let others = text.last_chunk().map_or(0, |&last| {
+        let offsets = u64::from_le_bytes(last) ^ (EACH * u64::from(b'0'));
+        (((offsets & (EACH * 0x7F)) + EACH * (0x80 - 10)) | offsets) & (EACH * 0x80)
+    });
+    let start = match others {
+        0 => text.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1),
+        _ => text.len() - others.leading_zeros() as usize / 8,
+    };
     (start < text.len()).then(|| text.split_at(start))
 }
 

@@ -68,12 +68,18 @@ impl Classifier {
         })
     }
 
+    #[inline(always)]
     pub fn topic(&self, message: &[u8], level: Level) -> Topic {
         let starts = |head: &str| message.starts_with(head.as_bytes());
         // RCCL 2.27 prints these three for every call.
         if starts("pre-adjustment ") || starts("minNChannels:") || starts("post-adjustment ") {
             return Topic::Other;
         }
+        self.search(message, level)
+    }
+
+    fn search(&self, message: &[u8], level: Level) -> Topic {
+        let starts = |head: &str| message.starts_with(head.as_bytes());
         if level == Level::Info && CHANNEL_HEADS.into_iter().any(starts) {
             return Topic::Channel;
         }

@@ -7,6 +7,7 @@ mod fact;
 mod head;
 mod message;
 mod network;
+mod pointer;
 mod scan;
 mod setting;
 mod system;

@@ -37,7 +37,7 @@ pub(crate) struct Record<'a> {
     pub ending: Ending,
     pub topic: Topic,
     /// The fields of a call record, if they are all there.
-    pub call: Option<CallRecord>,
+    pub call: Option<CallRecord<'a>>,
 }
 
 impl Record<'_> {
@@ -123,7 +123,7 @@ impl Scanner {
     /// Emits each event with the number of newlines before it. Returns the block's newlines.
     pub fn scan<'a>(&self, block: Block<'a>, emit: &mut impl FnMut(u64, Event<'a>)) -> u64 {
         let text = block.text;
-        let (mut start, mut line) = (0, 0);
+        let (mut start, mut line, mut recent) = (0, 0, None);
         let mut next = self.ccl.find(text);
         while let Some(hit) = next {
             if let Some(newline) = memrchr(b'\n', &text[start..hit]) {
@@ -131,19 +131,44 @@ impl Scanner {
                 line = self.scan_gap(Block { text: gap, ..block }, line, emit);
                 start += gap.len();
             }
-            let stop = memchr3(b'\n', b'\r', 0, &text[hit..]).map_or(text.len(), |at| hit + at);
-            next = self.find_from(text, hit + 3);
-            let is_one_whole_info = self.is_fast
+            let is_info = self.is_fast
                 && hit > start
                 && text[hit - 1..].starts_with(b"NCCL INFO ")
-                && text.get(stop) == Some(&b'\n')
-                && next.is_none_or(|next| next > stop)
                 && text[start] != b'{';
-            if is_one_whole_info {
-                let (lead, head) = Head::before_info(&text[start..hit - 1]);
-                let (message, ending) = (&text[hit + 9..stop], Ending::Whole);
-                let record = self.record(Some(lead), head, Level::Info, message, ending);
-                emit(line, Event::Record(record));
+            // A usual call has been checked to its last byte, so nothing else can be in it.
+            let call =
+                if is_info { CallRecord::parse_fast(&text[hit + 9..], &mut recent) } else { None };
+            let stop = match &call {
+                Some((_, length)) => hit + 9 + length,
+                None => memchr3(b'\n', b'\r', 0, &text[hit..]).map_or(text.len(), |at| hit + at),
+            };
+            next = self.find_from(text, if call.is_some() { stop } else { hit + 3 });
+            if is_info && text.get(stop) == Some(&b'\n') && next.is_none_or(|next| next > stop) {
+                let (lead, head) = Head::before_info_fast(&text[start..hit - 1]);
+                let (level, message, ending) = (Level::Info, &text[hit + 9..stop], Ending::Whole);
+                match call {
+                    Some((call, _)) => {
+                        let (stands_alone, topic) = (head.stands_alone(lead), Topic::Call);
+                        let call = Some(call);
+                        emit(
+                            line,
+                            Event::Record(Record {
+                                lead,
+                                head,
+                                stands_alone,
+                                level,
+                                message,
+                                ending,
+                                topic,
+                                call,
+                            }),
+                        );
+                    }
+                    None => emit(
+                        line,
+                        Event::Record(self.record(Some(lead), head, level, message, ending)),
+                    ),
+                }
                 start = stop + 1;
             } else {
                 let end = memchr(b'\n', &text[stop..]).map_or(text.len(), |at| stop + at);
@@ -284,14 +309,8 @@ impl Scanner {
         {
             (message, ending) = (unfolded, Ending::Folded);
         }
-        let fast = (self.is_fast && level == Level::Info).then(|| CallRecord::parse_fast(message));
-        let (topic, call) = match fast.flatten() {
-            Some(call) => (Topic::Call, Some(call)),
-            None => match self.classifier.topic(message, level) {
-                Topic::Call => (Topic::Call, CallRecord::parse(message)),
-                topic => (topic, None),
-            },
-        };
+        let topic = self.classifier.topic(message, level);
+        let call = if topic == Topic::Call { CallRecord::parse(message) } else { None };
         let stands_alone = lead.is_some_and(|lead| head.stands_alone(lead));
         Record {
             lead: lead.unwrap_or(b""),

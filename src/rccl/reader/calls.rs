@@ -1,21 +1,28 @@
 //! Counts calls, and keeps each rank's collectives in order.
 
+use indexmap::Equivalent;
+
 use super::recorder::Recorder;
 use super::seams::Said;
-use crate::rccl::parse::{Call, CallRecord, Stage};
+use crate::rccl::parse::{Call, CallRecord, Stage, text};
 use crate::rccl::summary::{CallId, LastCall, Member};
+
+/// What reading keeps for each distinct call, by the same index.
+pub(super) struct Known {
+    /// Its records that are not in doubt.
+    records: u64,
+    /// What stands for it on a track. None for Send and Recv, which have no fixed order.
+    step: Option<CallId>,
+}
 
 impl Recorder {
     #[inline(always)]
-    pub fn call(&mut self, line: u64, who: usize, device: Option<u32>, record: &CallRecord) {
+    pub fn call(&mut self, line: u64, who: usize, device: Option<u32>, record: &CallRecord<'_>) {
         let call = self.call_id(&record.call);
-        self.call_records[call as usize] += 1;
+        let known = &mut self.known_calls[call as usize];
+        known.records += 1;
+        let (is_collective, step) = (known.step.is_some(), known.step.unwrap_or(call));
         let index = self.caller(line, who, device, record);
-        let is_collective = record.call.is_collective();
-        let step = match is_collective && record.call.is_all_to_all() {
-            true => self.call_id(&Call { count: Call::ANY_COUNT, ..record.call.clone() }),
-            false => call,
-        };
         let voice = &mut self.voices[who];
         (voice.active, voice.said) = (Some(index), Said::Call { member: index as u32, call });
         let members = &mut self.log.speakers[who].members;
@@ -42,15 +49,41 @@ impl Recorder {
     }
 
     #[inline(always)]
-    fn call_id(&mut self, call: &Call) -> CallId {
-        self.calls.get_index_of(call).unwrap_or_else(|| {
-            self.call_records.push(0);
-            self.calls.insert_full(call.clone()).0
-        }) as CallId
+    fn call_id(&mut self, call: &Call<&[u8]>) -> CallId {
+        // The ranks of a job tend to make the same call one after another.
+        if !self
+            .calls
+            .get_index(self.latest_call as usize)
+            .is_some_and(|latest| call.equivalent(latest))
+        {
+            self.latest_call = self
+                .calls
+                .get_index_of(call)
+                .map_or_else(|| self.new_call(call), |id| id as CallId);
+        }
+        self.latest_call
+    }
+
+    #[cold]
+    fn new_call(&mut self, call: &Call<&[u8]>) -> CallId {
+        let kept = call.with_op(text(call.op));
+        let any_size = (kept.is_all_to_all() && call.count != Call::ANY_COUNT)
+            .then(|| self.call_id(&Call { count: Call::ANY_COUNT, ..*call }));
+        let id = self.calls.len() as CallId;
+        let step = kept.is_collective().then_some(any_size.unwrap_or(id));
+        self.calls.insert(kept);
+        self.known_calls.push(Known { records: 0, step });
+        id
     }
 
     #[inline(always)]
-    fn caller(&mut self, line: u64, who: usize, device: Option<u32>, record: &CallRecord) -> usize {
+    fn caller(
+        &mut self,
+        line: u64,
+        who: usize,
+        device: Option<u32>,
+        record: &CallRecord<'_>,
+    ) -> usize {
         let (voice, members) = (&self.voices[who], &self.log.speakers[who].members);
         let is_it = |&index: &usize| {
             let member = &members[index];
@@ -58,12 +91,13 @@ impl Recorder {
                 && member.nranks == record.call.nranks
                 && member.stage < Stage::Destroyed
         };
-        let live = || voice.live.get(&record.pointer).copied().filter(is_it);
-        voice
-            .active
-            .filter(is_it)
-            .or_else(live)
-            .unwrap_or_else(|| self.new_caller(line, who, device, record))
+        if let Some(active) = voice.active.filter(is_it) {
+            return active;
+        }
+        match voice.live.get(&record.pointer).copied().filter(is_it) {
+            Some(live) => live,
+            None => self.new_caller(line, who, device, record),
+        }
     }
 
     #[cold]
@@ -72,7 +106,7 @@ impl Recorder {
         line: u64,
         who: usize,
         device: Option<u32>,
-        record: &CallRecord,
+        record: &CallRecord<'_>,
     ) -> usize {
         let (pointer, nranks) = (record.pointer, record.call.nranks);
         let members = &self.log.speakers[who].members;
@@ -107,7 +141,7 @@ impl Recorder {
     pub fn take_back_call(&mut self, who: usize, member: usize, id: CallId) {
         let (call, calls) =
             (&self.calls[id as usize], &mut self.log.speakers[who].members[member].calls);
-        self.call_records[id as usize] -= 1;
+        self.known_calls[id as usize].records -= 1;
         let total =
             if call.is_collective() { &mut calls.collectives } else { &mut calls.point_to_point };
         let tracked =
@@ -126,7 +160,7 @@ impl Recorder {
     pub fn restore_call(&mut self, who: usize, member: usize, id: CallId, records: u64) -> bool {
         let Member { calls, began, .. } = &mut self.log.speakers[who].members[member];
         let is_real = *began != Stage::Unknown || calls.collectives + calls.point_to_point > 0;
-        if !is_real || self.call_records[id as usize] == 0 {
+        if !is_real || self.known_calls[id as usize].records == 0 {
             calls.last = calls.last.filter(|last| last.call != id);
             return false;
         }

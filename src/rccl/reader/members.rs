@@ -73,7 +73,7 @@ impl Recorder {
         let live = voice.live.get(&event.pointer).copied().filter(is_earlier);
         // Before NCCL 2.18, the first line that names the communicator is the last of its init.
         let unnamed = (voice.in_init.iter())
-            .find(|&&(tid, index)| tid == record.head.tid && members[index].pointer.is_none())
+            .find(|&&(tid, index)| tid == record.head.tid() && members[index].pointer.is_none())
             .map(|&(_, index)| index)
             .filter(|index| event.stage == Stage::Complete && is_earlier(index));
         let index = (live.or(unnamed).filter(|_| event.stage != Stage::Started))
@@ -85,7 +85,7 @@ impl Recorder {
         member.stage = event.stage;
         member.bus_id = member.bus_id.or(event.bus_id);
         member.gpu = member.gpu.or(event.gpu);
-        voice.in_init.retain(|&(tid, other)| other != index && tid != record.head.tid);
+        voice.in_init.retain(|&(tid, other)| other != index && tid != record.head.tid());
         if event.stage > Stage::Complete {
             voice.live.remove(&event.pointer);
             return;
@@ -96,13 +96,13 @@ impl Recorder {
         member.identity = event.identity;
         voice.live.insert(event.pointer, index);
         match event.stage {
-            Stage::Started => voice.in_init.push((record.head.tid, index)),
+            Stage::Started => voice.in_init.push((record.head.tid(), index)),
             _ => voice.active = Some(index),
         }
     }
 
     fn member_for(&mut self, line: u64, who: usize, record: &Record<'_>, clues: Clues) -> usize {
-        let (tid, device) = (record.head.tid, record.head.device);
+        let (tid, device) = (record.head.tid(), record.head.device);
         let (voice, members) = (&self.voices[who], &self.log.speakers[who].members);
         let fits = |&index: &usize| {
             let member = &members[index];

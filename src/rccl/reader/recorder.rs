@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use super::banners::Banners;
+use super::calls::Known;
 use super::seams::{Said, Seams};
 use super::speakers::{Names, Voice};
 use super::{Heard, Listener};
@@ -10,15 +11,15 @@ use crate::input::{Block, BlockEnd, clean};
 use crate::rccl::parse::{
     Call, Ending, Event, Fact, Message, Record, Scanner, Time, Watch, backtrace_result,
 };
-use crate::rccl::summary::{FactId, Log, Moment, Recording, Set, Summary, Tally};
+use crate::rccl::summary::{CallId, FactId, Log, Moment, Recording, Set, Summary, Tally};
 
 #[derive(Default)]
 pub(super) struct Recorder {
     file: String,
     pub log: Log,
     pub calls: Set<Call>,
-    /// For each call, the records of it that are not in doubt.
-    pub call_records: Vec<u64>,
+    pub known_calls: Vec<Known>,
+    pub latest_call: CallId,
     pub facts: Set<Fact>,
     pub recording: Recording,
     /// What reading needs to know about each of `log.speakers`, by the same index.
@@ -113,7 +114,7 @@ impl Recorder {
         }
         if let Some(listener) = listener {
             let (host, pid) = self.trusted_name(who);
-            let tid = pid.map(|_| record.head.tid);
+            let tid = pid.map(|_| record.head.tid());
             let (device, level, message) = (record.head.device, record.level, record.message);
             listener(Heard { line, host, pid, tid, device, level, kind, message });
         }
@@ -143,7 +144,7 @@ impl Recorder {
             return "warning";
         }
         let result = if kind.is_none() { backtrace_result(record.message) } else { None };
-        self.follow_warning(who, record.head.tid, result);
+        self.follow_warning(who, record.head.tid(), result);
         kind.unwrap_or(if result.is_some() { "backtrace" } else { "other" })
     }
 

@@ -122,7 +122,7 @@ impl Recorder {
         } else if last.ends_with(b"/GDRDMA") || last.ends_with(b"GDRDMA/Shared") {
             Between::LinkTail
         } else {
-            self.seams.short_line.extend(last.iter().filter(|_| last.len() < 128));
+            self.seams.short_line.extend_from_slice(if last.len() < 128 { last } else { b"" });
             Between::Text
         };
     }
@@ -287,10 +287,11 @@ impl Recorder {
     }
 }
 
+/// Whether a line ends as only a call does: in a stream, or in RCCL's rank.
 fn is_call_tail(line: &[u8]) -> bool {
-    let end = &line[line.len().saturating_sub(64)..];
-    end.find_iter("stream ")
-        .any(|at| end[at + 7..].starts_with(b"0x") || end[at + 7..].starts_with(b"(nil)"))
-        && (line.contains_str("] stream ") || line.len() < 64)
-        || end.contains_str(" globalrank ")
+    let mut words = line.rsplit(|&byte| byte == b' ');
+    match (words.next(), words.next()) {
+        (Some(value), Some(b"stream")) => value.starts_with(b"0x") || value == b"(nil)",
+        (_, key) => key == Some(b"globalrank"),
+    }
 }

@@ -39,7 +39,7 @@ impl Recorder {
             result: None,
         });
         warning.records += 1;
-        self.voices[who].traced = (warning.records == 1).then_some((record.head.tid, index));
+        self.voices[who].traced = (warning.records == 1).then_some((record.head.tid(), index));
     }
 
     /// A backtrace belongs to a warning only if it is the next record of the same thread.
