@@ -44,6 +44,8 @@ pub(super) enum Blame {
     UnreachablePeer,
     /// The ranks that the message names, as `rank 0 and rank 1`.
     NamedRanks,
+    /// It takes two to disagree, and the message does not say which is wrong.
+    Nobody,
 }
 
 pub(super) struct Symptom {
@@ -122,13 +124,13 @@ pub(super) static SYMPTOMS: &[Symptom] = &[
         r"collective mismatch error|message truncated : receiving",
         "A rank received a message of another size than it expected, so the ranks disagree on a call or on a setting",
         "Rerun with NCCL_DEBUG_SUBSYS=INIT,ENV,COLL to see which rank differs.",
-    ),
+    ).blaming(Blame::Nobody),
     cause(
         "version-mismatch",
         r"Mismatched NCCL version|NCCL version mismatch|socketFinalizeAccept[ -~]*wrong type|Message truncated : received",
         "Ranks could not understand each other while connecting, as happens when their library versions or networks differ",
         "Give every host the same library and the same NCCL_ settings.",
-    ),
+    ).blaming(Blame::Nobody),
     cause(
         "shm-too-small",
         r"posix_fallocate failed|failed to extend /dev/shm/|Error while creating shared memory segment",
@@ -211,3 +213,72 @@ pub(super) static SYMPTOMS: &[Symptom] = &[
         r"pfn_hsa_system_get_info failed with 4107|No eligible providers were found|Could not find real path|Dmabuf feature disabled|NVLS multicast support is not available|(NET|TUNER|PROFILER)/Plugin ?: (Could not find|No plugin found|Failed to find)|^HINT: ",
     ),
 ];
+
+const fn diagnosis(code: &'static str, advice: &'static str) -> Diagnosis {
+    Diagnosis { code, advice }
+}
+
+pub(super) static FIRST_ERROR: Diagnosis = diagnosis(
+    "first-error",
+    "Start here: later errors often follow from it. -t errors lists them all.",
+);
+pub(super) static SILENT_FAILURE: Diagnosis = diagnosis(
+    "first-error",
+    "Look for a process that ended without a word: its own output, the scheduler's, and dmesg on its host (the out-of-memory killer).",
+);
+pub(super) static RANK_BEHIND: Diagnosis = diagnosis(
+    "rank-behind",
+    "Find out what that rank did instead: read its own output, or take its stack with py-spy dump or gdb. Usual causes are a crash, a stalled data loader, and a branch that only it took.",
+);
+pub(super) static CALL_MISMATCH: Diagnosis = diagnosis(
+    "call-mismatch",
+    "Every rank must make the same collectives in the same order. Look for a branch or a tensor shape that depends on the rank or its data; TORCH_DISTRIBUTED_DEBUG=DETAIL names the call.",
+);
+pub(super) static WATCHDOG_TIMEOUT: Diagnosis = diagnosis(
+    "watchdog-timeout",
+    "The ranks that time out are usually only waiting. If no finding names a suspect, test the network with all_reduce_perf, and rerun with NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,ENV,COLL NCCL_DEBUG_FILE=nccl.%h.%p.log.",
+);
+pub(super) static SOCKET_FALLBACK: Diagnosis = diagnosis(
+    "socket-fallback",
+    "If these hosts have InfiniBand or RoCE, install rdma-core, give a container /dev/infiniband, and check ibv_devinfo. If they have neither, set NCCL_IB_DISABLE=1 to say so.",
+);
+pub(super) static GDR_OFF: Diagnosis = diagnosis(
+    "gdr-off",
+    "Load nvidia-peermem or enable DMA-BUF, and see that each GPU has an adapter near it (-t nics); NCCL_NET_GDR_LEVEL=PHB or SYS allows a greater distance.",
+);
+pub(super) static GDR_READ_OFF: Diagnosis = diagnosis(
+    "gdr-off",
+    "This is the default on some platforms. Measure with NCCL_NET_GDR_READ=1.",
+);
+pub(super) static VERSION_MISMATCH: Diagnosis = diagnosis(
+    "version-mismatch",
+    "Give every host the same library (check LD_LIBRARY_PATH and the container image), or leave the odd ones out with sbatch --exclude.",
+);
+pub(super) static NETWORK_MISMATCH: Diagnosis = diagnosis(
+    "network-mismatch",
+    "Check the adapters and the network plugin on the odd hosts, or leave them out with sbatch --exclude. NCCL_NET=IB makes such a host fail at once.",
+);
+pub(super) static ENV_MISMATCH: Diagnosis = diagnosis(
+    "env-mismatch",
+    "Unless it is meant, set it alike everywhere: check /etc/nccl.conf, ~/.nccl.conf and what the launcher passes on (mpirun -x).",
+);
+pub(super) static WRONG_INTERFACE: Diagnosis = diagnosis(
+    "wrong-interface",
+    "Set NCCL_SOCKET_IFNAME to an interface on which all hosts reach each other.",
+);
+pub(super) static INIT_INCOMPLETE: Diagnosis = diagnosis(
+    "init-incomplete",
+    "Init waits for every rank. See that all were launched and are alive, and that their hosts reach each other.",
+);
+pub(super) static LOG_DAMAGED: Diagnosis = diagnosis(
+    "log-incomplete",
+    "For whole logs, give each process its own: NCCL_DEBUG_FILE=nccl.%h.%p.log.",
+);
+pub(super) static LOG_FOLDED: Diagnosis =
+    diagnosis("log-incomplete", "Set RAY_DEDUP_LOGS=0 to keep every rank's lines.");
+pub(super) static LOG_PARTIAL: Diagnosis = diagnosis(
+    "log-incomplete",
+    "Give the logs of all hosts together, from their first line to the end of the job.",
+);
+pub(super) static LOG_WITHOUT_INIT: Diagnosis =
+    diagnosis("log-incomplete", "Keep INIT in NCCL_DEBUG_SUBSYS, and the start of the log.");

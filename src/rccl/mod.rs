@@ -5,6 +5,7 @@
 
 mod diagnoses;
 mod dot;
+mod findings;
 mod job;
 mod load;
 mod parse;

@@ -2,6 +2,7 @@
 
 use hashbrown::HashSet;
 
+use super::findings::{self, Severity};
 use super::job::Job;
 use super::summary::Summary;
 use super::{dot, tables};
@@ -12,6 +13,10 @@ use crate::table::lists::{expand_hosts, fold_hosts};
 
 #[derive(Clone, Debug, clap::Args)]
 pub(super) struct ViewArgs {
+    /// Exit 1 if there is a finding of this severity or worse
+    #[arg(long, value_name = "SEVERITY", num_args = 0..=1, require_equals = true, default_missing_value = "warning")]
+    check: Option<Severity>,
+
     /// Keep only these hosts: a Slurm host list such as 'node[01-04],login'
     #[arg(long, value_name = "LIST", value_parser = parse_hosts)]
     pub hosts: Option<HashSet<String>>,
@@ -45,6 +50,15 @@ impl ViewArgs {
                 "--hosts matches no record; the input has {hosts}"
             )));
         }
+        let findings = findings::find(&job);
+        if let Some(worst) =
+            findings.first().filter(|worst| self.check.is_some_and(|bar| worst.severity <= bar))
+        {
+            report.fail_check();
+            if self.dot || output.settings.tables.iter().all(|table| table.name != "findings") {
+                report.note(format_args!("{}: {}", worst.diagnosis.code, worst.message));
+            }
+        }
         if self.dot {
             let picture = dot::draw(&job);
             if !picture.contains("->") {
@@ -56,7 +70,7 @@ impl ViewArgs {
         if self.output.table.is_empty() {
             tables::add_histogram(&job, &mut output);
         }
-        tables::write(&job, &mut output, report)?;
+        tables::write(&job, &findings, &mut output, report)?;
         output.finish()
     }
 }

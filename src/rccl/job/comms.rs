@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::ranks::Seat;
 use super::{Process, Rank};
 use crate::rccl::parse::Stage;
 use crate::rccl::summary::Map;
@@ -51,13 +52,6 @@ enum Key {
     Size,
 }
 
-/// A GPU in a process: one place in the job, whatever communicators it is in.
-type Seat = (usize, Option<u32>);
-
-fn seat(rank: &Rank<'_>) -> Seat {
-    (rank.process, rank.device)
-}
-
 pub(super) fn join(processes: &[Process<'_>], ranks: &mut [Rank<'_>]) -> Vec<Comm> {
     // Beside named processes, a nameless one is only the remains of their records.
     let has_names = processes.iter().any(|process| process.pid.is_some());
@@ -77,7 +71,7 @@ pub(super) fn join(processes: &[Process<'_>], ranks: &mut [Rank<'_>]) -> Vec<Com
         levels[depths[index]].push(index);
     }
     let seats =
-        levels.iter().flatten().map(|&index| seat(&ranks[index])).collect::<HashSet<_>>().len();
+        levels.iter().flatten().map(|&index| ranks[index].seat()).collect::<HashSet<_>>().len();
     let largest = levels.iter().flatten().map(|&index| ranks[index].nranks).max().unwrap_or(0);
     let mut comms: Vec<Comm> = Vec::new();
     for level in levels {
@@ -146,7 +140,7 @@ fn group_by_key(ranks: &[Rank<'_>], level: &[usize]) -> Map<(Key, u32), Vec<(usi
             ),
             (None, None) => (Key::Size, (Key::Size, rank.nranks)),
         };
-        let earlier = made.entry((seat(rank), kin.0, kin.1)).or_default();
+        let earlier = made.entry((rank.seat(), kin.0, kin.1)).or_default();
         groups.entry((key, rank.nranks)).or_default().push((index, *earlier));
         *earlier += 1;
     }
@@ -163,7 +157,7 @@ fn separate(
         let (mut numbers, mut seats) = (HashSet::new(), HashSet::new());
         let is_new = |&(index, _): &(usize, u32)| {
             ranks[index].rank.is_none_or(|number| numbers.insert(number))
-                && (seats.insert(seat(&ranks[index])) || ranks[index].rank.is_some())
+                && (seats.insert(ranks[index].seat()) || ranks[index].rank.is_some())
         };
         group.len() <= nranks as usize && group.iter().all(is_new)
     };
@@ -199,13 +193,13 @@ fn find_world_ranks(ranks: &mut [Rank<'_>], comms: &[Comm]) {
         rank.comm.is_some() && rank.identity.parent.is_none() && rank.rank.is_some()
     };
     for (index, rank) in ranks.iter().enumerate().filter(|(_, rank)| is_root(rank)) {
-        let best = widest.entry(seat(rank)).or_insert(index);
+        let best = widest.entry(rank.seat()).or_insert(index);
         if rank.nranks > ranks[*best].nranks {
             *best = index;
         }
     }
     // A communicator whose members disagree on the world shows that neither choice is one.
-    let world_of = |rank: &Rank<'_>| widest.get(&seat(rank)).and_then(|&index| ranks[index].comm);
+    let world_of = |rank: &Rank<'_>| widest.get(&rank.seat()).and_then(|&index| ranks[index].comm);
     let mut refuted: HashSet<usize> = HashSet::new();
     for comm in comms.iter().filter(|comm| comm.joined != Joined::Guess) {
         let worlds: HashSet<usize> =
@@ -217,7 +211,7 @@ fn find_world_ranks(ranks: &mut [Rank<'_>], comms: &[Comm]) {
     let largest = comms.iter().map(|comm| comm.nranks).max().unwrap_or(0);
     let world_ranks: Vec<Option<u32>> = (ranks.iter())
         .map(|rank| {
-            let root = &ranks[*widest.get(&seat(rank))?];
+            let root = &ranks[*widest.get(&rank.seat())?];
             let comm = root.comm.filter(|comm| !refuted.contains(comm))?;
             root.rank.filter(|_| root.nranks == largest && comms[comm].joined != Joined::Guess)
         })

@@ -20,10 +20,10 @@ use crate::table::lists::{fold_hosts, natural_order};
 pub(super) use calls::CallTotal;
 pub(super) use comms::{Comm, Joined};
 pub(super) use facts::Said;
-pub(super) use links::{Edge, LinkEnd};
+pub(super) use links::LinkEnd;
 pub(super) use processes::Process;
 pub(super) use ranks::Rank;
-pub(super) use rings::{Shape, ShapeKind};
+pub(super) use rings::ShapeKind;
 pub(super) use warnings::{Complaint, Sighting, all_timed};
 
 pub(crate) struct Job<'a> {
@@ -39,22 +39,26 @@ pub(crate) struct Job<'a> {
     /// Each distinct call that was made.
     pub calls: Vec<CallTotal<'a>>,
     pub damaged_records: u64,
+    /// Whether `--hosts` left some processes out.
+    pub is_filtered: bool,
 }
 
 impl<'a> Job<'a> {
     /// `hosts`, if given, are the only ones to keep.
     pub fn new(summary: &'a Summary, hosts: Option<&HashSet<String>>) -> Self {
         let mut processes = processes::resolve(summary);
+        let all = processes.iter().filter(|process| process.pid.is_some()).count();
         if let Some(hosts) = hosts {
             processes.retain(|process| process.host.is_some_and(|host| hosts.contains(host)));
         }
+        let is_filtered = processes.iter().filter(|process| process.pid.is_some()).count() < all;
         let mut ranks = ranks::join(summary, &processes);
         let comms = comms::join(&processes, &mut ranks);
         let (facts, cut_values) = facts::gather(summary, &processes);
         let calls = calls::total(summary, &processes, &ranks, &comms);
         let damaged_records =
             cut_values + processes.iter().map(|process| process.damaged).sum::<u64>();
-        Self { summary, processes, ranks, comms, facts, calls, damaged_records }
+        Self { summary, processes, ranks, comms, facts, calls, damaged_records, is_filtered }
     }
 
     /// The hosts of some processes, as a Slurm host list.
@@ -66,7 +70,25 @@ impl<'a> Job<'a> {
         self.processes.iter().filter_map(|process| process.host).collect::<HashSet<_>>().len()
     }
 
-    pub fn members(&self, comm: &'a Comm) -> impl Iterator<Item = &Rank<'a>> + Clone {
+    pub fn logs(&self) -> impl Iterator<Item = &'a Log> + use<'a> {
+        self.summary.logs.iter()
+    }
+
+    pub fn ranks_of(&self, process: usize) -> &[Rank<'a>] {
+        let end_of = |process| self.ranks.partition_point(|rank| rank.process < process);
+        &self.ranks[end_of(process)..end_of(process + 1)]
+    }
+
+    /// Whether a communicator is on several hosts, by its own word or by where its ranks are.
+    pub fn spans_hosts(&self, comm: &Comm) -> bool {
+        let host = |rank: &Rank<'a>| self.processes[rank.process].host;
+        let first = host(&self.ranks[comm.members[0]]);
+        let nodes = self.members(comm).find_map(|rank| rank.find(|member| member.nodes));
+        nodes.map_or(!comm.is_whole(), |nodes| nodes > 1)
+            || self.members(comm).any(|rank| host(rank) != first)
+    }
+
+    pub fn members<'j>(&'j self, comm: &Comm) -> impl Iterator<Item = &'j Rank<'a>> + Clone {
         comm.members.iter().map(|&rank| &self.ranks[rank])
     }
 }

@@ -31,7 +31,20 @@ pub(crate) struct Piece<'a> {
     pub member: &'a Member,
 }
 
+/// A GPU in a process: one place in the job, whatever communicators it is in.
+pub(crate) type Seat = (usize, Option<u32>);
+
 impl<'a> Rank<'a> {
+    pub fn seat(&self) -> Seat {
+        (self.process, self.device)
+    }
+
+    /// A rank may also be aborted from inside its init.
+    pub fn has_completed_init(&self) -> bool {
+        let says_so = self.pieces.iter().any(|piece| piece.member.is_complete);
+        says_so || self.calls() > 0 || self.stage == Stage::Destroyed
+    }
+
     /// The first value that a piece has for some field.
     pub fn find<T>(&self, field: impl Fn(&'a Member) -> Option<T>) -> Option<T> {
         self.pieces.iter().find_map(|piece| field(piece.member))

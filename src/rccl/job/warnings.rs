@@ -32,12 +32,12 @@ impl<'a> Complaint<'a> {
 
 /// Whether all of some sightings can be ordered by time. Position is the fallback.
 pub(crate) fn all_timed<'a>(sightings: impl IntoIterator<Item = &'a Sighting<'a>>) -> bool {
-    sightings.into_iter().all(|sighting| sighting.warning.at.time.is_some())
+    sightings.into_iter().all(|sighting| sighting.warning.time.is_some())
 }
 
 impl<'a> Sighting<'a> {
     fn order(&self, by_time: bool) -> (Option<Time>, Place<'a>, usize) {
-        (self.warning.at.time.filter(|_| by_time), self.place, self.process)
+        (self.warning.time.filter(|_| by_time), self.place, self.process)
     }
 }
 
@@ -48,7 +48,7 @@ impl<'a> Job<'a> {
         for (process, parts) in self.processes.iter().map(|process| &process.parts).enumerate() {
             for part in parts {
                 for (pattern, warning) in &part.speaker.warnings {
-                    let place = Place::in_log(self.summary, part.log, warning.at.line);
+                    let place = Place::in_log(self.summary, part.log, warning.line);
                     let sighting = Sighting { process, log: part.log, warning, place };
                     by_pattern.entry(pattern).or_default().push(sighting);
                 }
@@ -76,9 +76,8 @@ impl<'a> Job<'a> {
 
     /// The world rank of a process, or of its GPU `device` if it drives several.
     pub fn world_rank(&self, process: usize, device: Option<u32>) -> Option<u32> {
-        let start = self.ranks.partition_point(|rank| rank.process < process);
-        let own = self.ranks[start..].iter().take_while(|rank| rank.process == process);
-        let mut known = own.filter_map(|rank| Some((rank.device, rank.world_rank?)));
+        let mut known =
+            self.ranks_of(process).iter().filter_map(|rank| Some((rank.device, rank.world_rank?)));
         let on_device = known.clone().find(|&(other, _)| other == device);
         let (_, first) = on_device
             .or_else(|| known.next().filter(|first| known.all(|other| other.1 == first.1)))?;

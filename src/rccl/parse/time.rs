@@ -1,4 +1,4 @@
-//! The clock time that NCCL, PyTorch or a launcher put before a line.
+//! The clock time that NCCL or a launcher put before a line.
 
 use std::sync::LazyLock;
 
@@ -15,8 +15,6 @@ static FORMS: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
         // NCCL's default, kubectl and Python's logging.
         format!(r"(?-u)(?<year>\d{{4}})[-/](?<month>\d\d)[-/](?<day>\d\d)[ T_]{clock}"),
-        // PyTorch, which drops a month's leading zero and has no year.
-        format!(r"(?-u)\[[EWI](?<month>\d\d?)(?<day>\d\d) {clock}"),
         // mpirun --timestamp-output.
         format!(r"(?-u)(?<name>{}) +(?<day>\d\d?) {clock} (?<year>\d{{4}})", MONTHS.join("|")),
     ];
@@ -26,7 +24,7 @@ static FORMS: LazyLock<Regex> = LazyLock::new(|| {
 /// A time on some host's clock, in no known zone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Time {
-    pub year: Option<u16>,
+    pub year: u16,
     pub month: u8,
     pub day: u8,
     /// Since midnight.
@@ -49,7 +47,7 @@ impl Time {
             digits.fold(0, |value, digit| value * 10 + u32::from(digit - b'0'))
         });
         Some(Self {
-            year: group("year").and_then(|year| Cursor::new(year).number()),
+            year: Cursor::new(group("year")?).number()?,
             month: small("month").or_else(|| Some(named()? as u8 + 1))?,
             day: small("day")?,
             second: clock.fold(0, |seconds, part| seconds * 60 + part),
@@ -60,11 +58,12 @@ impl Time {
 
 impl std::fmt::Display for Time {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if let Some(year) = self.year {
-            write!(formatter, "{year}-")?;
-        }
         let (hour, minute, second) = (self.second / 3600, self.second / 60 % 60, self.second % 60);
-        write!(formatter, "{:02}-{:02} {hour:02}:{minute:02}:{second:02}", self.month, self.day)
+        write!(
+            formatter,
+            "{}-{:02}-{:02} {hour:02}:{minute:02}:{second:02}",
+            self.year, self.month, self.day
+        )
     }
 }
 
@@ -77,8 +76,6 @@ mod tests {
         let time = |lead: &str| Time::last_in(lead.as_bytes()).map(|time| time.to_string());
         let both = "2026-02-01T08:00:01.123Z [2026-02-01 09:00:02] ";
         assert_eq!(time(both).unwrap(), "2026-02-01 09:00:02");
-        assert_eq!(time("[rank3]:[E304 10:15:03.12 ").unwrap(), "03-04 10:15:03");
-        assert_eq!(time("[E1206 18:44:12.715298746 ").unwrap(), "12-06 18:44:12");
         assert_eq!(time("Fri Dec 25 05:26:06 2026[1,0]<stdout>:").unwrap(), "2026-12-25 05:26:06");
         assert_eq!(time("[1,0]<stdout>:"), None);
     }

@@ -13,7 +13,7 @@ pub(crate) struct Watch {
     pub world_rank: Option<u32>,
     /// The rank in the group.
     pub rank: u32,
-    /// The group's GUID, or its local number in older releases. `0` is the default group.
+    /// The group's GUID, or its local number in older releases.
     pub group: Option<Text>,
     /// The number of the work that timed out.
     pub timed_out: Option<u64>,
@@ -30,13 +30,17 @@ pub(crate) struct Work {
 }
 
 impl Watch {
-    /// The reports in a line, each with the text before it. Ranks that share a stream glue theirs.
-    pub fn all_in(line: &[u8]) -> Vec<(&[u8], Self)> {
+    pub const DEFAULT_GROUP: &str = "0";
+    /// Starts the name of a group that has only a number within its process.
+    pub const LOCAL_GROUP: &str = "#";
+
+    /// The reports in a line. Ranks that share a stream glue theirs together.
+    pub fn all_in(line: &[u8]) -> Vec<Self> {
         let mut starts: Vec<usize> = line.find_iter("[rank").skip(1).collect();
         starts.insert(0, 0);
         starts.push(line.len());
         let parts = starts.windows(2).map(|bounds| &line[bounds[0]..bounds[1]]);
-        parts.filter_map(|part| Some((&part[..part.find("NCCL")?], Self::parse(part)?))).collect()
+        parts.filter_map(Self::parse).collect()
     }
 
     fn parse(line: &[u8]) -> Option<Self> {
@@ -54,14 +58,20 @@ impl Watch {
         if timed_out.is_none() && enqueued.is_none() {
             return None;
         }
-        let group = ["PG GUID ", "[PG ID ", "[PG "].iter().find_map(|key| Cursor::after(line, key));
+        let name_after = |key| {
+            Some(text(Cursor::after(line, key)?.take_while(|byte| byte.is_ascii_alphanumeric())))
+        };
+        let local = name_after("[PG ID ").or_else(|| name_after("[PG "));
+        let local = local.map(|id| {
+            if id == Self::DEFAULT_GROUP { id } else { Text::from(Self::LOCAL_GROUP) + &id }
+        });
         Some(Self {
             world_rank: number_after(&["[rank"]).and_then(|rank| rank.try_into().ok()),
             rank: line.find_iter("Rank ").find_map(|at| {
                 let mut at = Cursor::new(&line[at + "Rank ".len()..]);
                 at.number().filter(|_| at.skip("]"))
             })?,
-            group: group.map(|mut at| text(at.take_while(|byte| byte.is_ascii_alphanumeric()))),
+            group: name_after("PG GUID ").or(local),
             timed_out,
             work: timeout.map(|(_, work)| work),
             enqueued,

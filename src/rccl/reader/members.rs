@@ -82,7 +82,8 @@ impl Recorder {
         let (voice, member) = (&mut self.voices[who], &mut self.log.speakers[who].members[index]);
         (member.pointer, member.rank, member.nranks) =
             (Some(event.pointer), Some(event.rank), event.nranks);
-        member.stage = event.stage;
+        (member.stage, member.stage_line) = (event.stage, line);
+        member.is_complete |= event.stage == Stage::Complete;
         member.bus_id = member.bus_id.or(event.bus_id);
         member.gpu = member.gpu.or(event.gpu);
         voice.in_init.retain(|&(tid, other)| other != index && tid != record.head.tid());

@@ -2,6 +2,7 @@
 
 mod banners;
 mod calls;
+mod epilogue;
 mod members;
 mod recorder;
 mod seams;

@@ -4,14 +4,15 @@ use bstr::ByteSlice;
 
 use super::banners::Banners;
 use super::calls::Known;
+use super::epilogue::Epilogue;
 use super::seams::{Said, Seams};
 use super::speakers::{Names, Voice};
 use super::{Heard, Listener};
 use crate::input::{Block, BlockEnd, clean};
 use crate::rccl::parse::{
-    Call, Ending, Event, Fact, Message, Record, Scanner, Time, Watch, backtrace_result,
+    Call, Ending, Event, Fact, Message, Record, Scanner, Watch, backtrace_result,
 };
-use crate::rccl::summary::{CallId, FactId, Log, Moment, Recording, Set, Summary, Tally};
+use crate::rccl::summary::{CallId, FactId, Log, Recording, Set, Summary, Tally};
 
 #[derive(Default)]
 pub(super) struct Recorder {
@@ -27,6 +28,7 @@ pub(super) struct Recorder {
     pub names: Names,
     pub seams: Seams,
     pub banners: Banners,
+    epilogue: Epilogue,
     pub scratch: Vec<u8>,
 }
 
@@ -46,6 +48,10 @@ impl Recorder {
     pub fn finish(mut self) -> Summary {
         self.close_banners();
         self.settle_doubts();
+        self.log.last_record =
+            self.log.speakers.iter().map(|speaker| speaker.last_line).max().unwrap_or(0);
+        self.log.ends_in_failure =
+            self.epilogue.tells_of_failure(self.log.lines - self.log.last_record);
         let Self { file, log, calls, facts, recording, .. } = self;
         Summary {
             files: [file].into_iter().collect(),
@@ -63,6 +69,7 @@ impl Recorder {
             Event::Text(text) => {
                 self.other_text(line, text);
                 self.banner_lines(line, text);
+                self.epilogue.push(text);
             }
             Event::Banner { lead, text } => {
                 self.other_text(line, lead);
@@ -156,11 +163,8 @@ impl Recorder {
     }
 
     fn torch(&mut self, line: u64, text: &[u8]) {
-        for (lead, watch) in Watch::all_in(text) {
-            self.log
-                .watches
-                .entry(watch)
-                .or_insert_with(|| Moment { line, time: Time::last_in(lead) });
+        for watch in Watch::all_in(text) {
+            self.log.watches.entry(watch).or_insert(line);
             if text.contains_str("x across cluster]") {
                 self.log.first_folded.get_or_insert(line);
             }

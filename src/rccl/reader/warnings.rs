@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::recorder::Recorder;
 use crate::input::Cursor;
 use crate::rccl::parse::{Record, Time, text};
-use crate::rccl::summary::{Moment, Warning};
+use crate::rccl::summary::Warning;
 
 /// Past this many patterns from one process, every number is masked. Past twice as many, the
 /// rest share one entry.
@@ -32,7 +32,8 @@ impl Recorder {
         let warning = entry.or_insert_with(|| Warning {
             message: text(message),
             records: 0,
-            at: Moment { line, time: Time::last_in(record.lead) },
+            line,
+            time: Time::last_in(record.lead),
             device: record.head.device,
             // RCCL prints the whole path on its build machine.
             source: text(record.head.source.rsplit_str("/src/").next().unwrap_or_default()),

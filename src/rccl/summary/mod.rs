@@ -52,13 +52,18 @@ pub(crate) struct Log {
     pub is_torn: bool,
     /// The line at which Ray first said that it dropped similar lines.
     pub first_folded: Option<u64>,
+    /// The line of the last record.
+    pub last_record: u64,
+    /// Whether the text after it says that the job was killed or crashed.
+    pub ends_in_failure: bool,
     /// Whether the last record lacks its newline.
     pub ends_in_record: bool,
     /// What that record said, which may be the start of something longer.
     pub last_fact: Option<FactId>,
     pub speakers: Vec<Speaker>,
+    /// Each with its first line.
     #[serde(with = "serde_seq")]
-    pub watches: Map<Watch, Moment>,
+    pub watches: Map<Watch, u64>,
 }
 
 /// A `host:pid` as it stands in a log. Damage makes up names, so it is not yet a process.
@@ -86,18 +91,13 @@ pub(crate) struct Tally {
     pub first_line: u64,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Moment {
-    pub line: u64,
-    pub time: Option<Time>,
-}
-
 /// The first of the WARN records that share a pattern.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Warning {
     pub message: Text,
     pub records: u64,
-    pub at: Moment,
+    pub line: u64,
+    pub time: Option<Time>,
     pub device: Option<u32>,
     /// The library's `file:line`.
     pub source: Text,
@@ -120,6 +120,9 @@ pub(crate) struct Member {
     /// The first and the latest stage that a line reported.
     pub began: Stage,
     pub stage: Stage,
+    pub stage_line: u64,
+    /// Whether its `Init COMPLETE` was seen.
+    pub is_complete: bool,
     pub gpu: Option<u32>,
     pub bus_id: Option<u64>,
     pub nodes: Option<u32>,

@@ -4,9 +4,11 @@ mod calls;
 mod comms;
 mod declarations;
 mod facts;
+mod findings;
 mod network;
 mod overview;
 
+use super::findings::Finding;
 use super::job::Job;
 use super::reader::Heard;
 use crate::cli::Report;
@@ -16,6 +18,7 @@ pub(super) use declarations::EVENTS;
 use declarations::*;
 
 pub(super) const ALL: &[&Table] = &[
+    &FINDINGS,
     &STATS,
     &SYSTEM,
     &ENV,
@@ -38,13 +41,22 @@ pub(super) const ALL: &[&Table] = &[
 
 /// A piped job cannot be read twice, so the default is generous.
 pub(super) fn default() -> &'static [&'static Table] {
-    &ALL[..9]
+    &ALL[..10]
 }
 
 /// Writes the chosen tables, except `events`, which was written while reading.
-pub(super) fn write(job: &Job<'_>, output: &mut Output, report: &Report) -> Result<()> {
+pub(super) fn write(
+    job: &Job<'_>,
+    found: &[Finding<'_>],
+    output: &mut Output,
+    report: &Report,
+) -> Result<()> {
     for table in output.settings.tables.clone() {
         let rows = match table.name {
+            "findings" => {
+                findings::write(found, output)?;
+                continue;
+            }
             "stats" => overview::stats,
             "errors" => overview::errors,
             "system" => facts::system,

@@ -54,7 +54,7 @@ pub(super) fn errors(job: &Job<'_>, output: &mut Output) -> Result<()> {
             first.place.file,
             first.place.line,
             fold_numbers(ranks),
-            first.warning.at.time.map(|time| time.to_string()),
+            first.warning.time.map(|time| time.to_string()),
             result,
             first.warning.source.as_str(),
         ])?;

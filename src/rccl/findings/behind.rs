@@ -1,0 +1,211 @@
+//! Finds the rank that the others wait for, by counting collectives.
+
+use hashbrown::HashSet;
+
+use super::{Case, Severity, capitalised};
+use crate::rccl::diagnoses::{CALL_MISMATCH, LOG_PARTIAL, RANK_BEHIND, Role};
+use crate::rccl::job::{Comm, Joined, Place, Rank};
+use crate::rccl::parse::Stage;
+use crate::table::human::{count, counted};
+
+/// With few ranks, equal counts are no sign of waiting; this many lines without the laggard are.
+const TELLING_SILENCE: u64 = 8;
+
+/// A communicator whose ranks made different numbers of collectives.
+pub(super) struct Lag<'j, 'a> {
+    index: usize,
+    comm: &'j Comm,
+    /// Those that made the fewest, and are not themselves waiting in another communicator.
+    behind: Vec<&'j Rank<'a>>,
+    ahead: Vec<&'j Rank<'a>>,
+    fewest: u64,
+    is_deadlock: bool,
+}
+
+enum Verdict {
+    Behind(Severity),
+    /// The minority is ahead: it made a call that the others never did.
+    Extra,
+    /// Why nobody is accused.
+    Weak(&'static str),
+    /// An error on another rank stopped all of them wherever they were.
+    Explained,
+}
+
+pub(super) fn lags<'j, 'a>(case: &Case<'j, 'a>, mismatched: &HashSet<usize>) -> Vec<Lag<'j, 'a>> {
+    let job = case.job;
+    let comparable = |(index, comm): &(usize, &Comm)| {
+        comm.joined != Joined::Guess && !mismatched.contains(index)
+    };
+    let mut lags = Vec::new();
+    for (index, comm) in job.comms.iter().enumerate().filter(comparable) {
+        let fewest = job.members(comm).map(Rank::collectives).min().unwrap_or(0);
+        let (behind, ahead): (Vec<_>, Vec<_>) =
+            job.members(comm).partition(|rank| rank.collectives() == fewest);
+        if !ahead.is_empty() {
+            lags.push(Lag { index, comm, behind, ahead, fewest, is_deadlock: false });
+        }
+    }
+    let stuck = mismatched.iter().flat_map(|&index| job.members(&job.comms[index]));
+    let waiting: HashSet<_> = lags
+        .iter()
+        .flat_map(|lag| lag.ahead.iter().copied())
+        .chain(stuck)
+        .map(Rank::seat)
+        .collect();
+    let is_free = |rank: &&Rank<'_>| !waiting.contains(&rank.seat());
+    if lags.iter().any(|lag| lag.behind.iter().any(is_free)) || !mismatched.is_empty() {
+        lags.iter_mut().for_each(|lag| lag.behind.retain(is_free));
+        lags.retain(|lag| !lag.behind.is_empty());
+    } else {
+        lags.iter_mut().for_each(|lag| lag.is_deadlock = true);
+    }
+    lags
+}
+
+/// Returns the world ranks that it accused.
+pub(super) fn check<'a>(case: &mut Case<'_, 'a>, lags: &[Lag<'_, 'a>]) -> Vec<u32> {
+    let (mut accused, mut seats, mut doubt) = (Vec::new(), HashSet::new(), None);
+    for lag in lags {
+        let (severity, diagnosis, ranks, message) = match judge(case, lag) {
+            Verdict::Behind(severity) => {
+                (severity, &RANK_BEHIND, &lag.behind, describe(case, lag, severity))
+            }
+            Verdict::Extra => {
+                (Severity::Error, &CALL_MISMATCH, &lag.ahead, describe_extra(case, lag))
+            }
+            Verdict::Weak(reason) => {
+                doubt = doubt.or(Some((lag, reason)));
+                continue;
+            }
+            Verdict::Explained => continue,
+        };
+        // A rank that stops is behind in each of its communicators.
+        if ranks.iter().filter(|rank| seats.insert(rank.seat())).count() > 0 {
+            accused.extend(ranks.iter().filter_map(|rank| rank.world_rank));
+            case.report(
+                severity,
+                diagnosis,
+                case.members(ranks).0,
+                last_place(case, ranks[0]),
+                message,
+            );
+        }
+    }
+    if let Some((lag, reason)) = doubt.filter(|_| seats.is_empty()) {
+        let most = lag.ahead.iter().map(|rank| rank.collectives()).max().unwrap_or(0);
+        let message = format!(
+            "In communicator {}, {} logged {} and others up to {}; but {reason}, so nobody is accused.",
+            lag.index,
+            case.members(&lag.behind).1,
+            counted(lag.fewest, "collective"),
+            count(most.into()),
+        );
+        case.note(&LOG_PARTIAL, last_place(case, lag.behind[0]), message);
+    }
+    accused
+}
+
+fn last_place<'a>(case: &Case<'_, 'a>, rank: &Rank<'a>) -> Place<'a> {
+    rank.last_call()
+        .map_or(rank.place, |(log, last)| Place::in_log(case.job.summary, log, last.line))
+}
+
+fn judge<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> Verdict {
+    let Lag { comm, behind, ahead, .. } = lag;
+    let processes: HashSet<usize> = behind.iter().map(|rank| rank.process).collect();
+    let said = |role, by_laggard: bool| {
+        let mut sightings = case.harmful(role).flat_map(|complaint| &complaint.sightings);
+        sightings.any(|seen| processes.contains(&seen.process) == by_laggard)
+    };
+    let timed_out =
+        |ranks: &[&Rank<'_>]| ranks.iter().filter(|rank| case.has_timed_out(rank)).count();
+    let all_in = |ranks: &[&Rank<'_>], stage| ranks.iter().all(|rank| rank.stage == stage);
+    let is_waited_for = !case.timeouts.is_empty() && (lag.is_deadlock || timed_out(behind) == 0);
+    let pieces = || behind.iter().flat_map(|rank| &rank.pieces);
+    let has_lost = pieces().any(|piece| piece.member.calls.lost > 0 || piece.log.is_torn);
+    let is_majority = behind.len() * 2 > comm.members.len();
+
+    if said(Role::Cause, false) && !said(Role::Cause, true) {
+        Verdict::Explained
+    } else if !comm.is_whole() || case.is_thinned() {
+        Verdict::Weak("the log lacks some ranks' lines")
+    } else if !case.is_anchored(comm) {
+        Verdict::Weak("the log may lack their first calls")
+    } else if has_lost
+        || (case.is_damaged(comm) && !(is_waited_for && timed_out(ahead) == ahead.len()))
+    {
+        Verdict::Weak("records were cut, and buffered ones may be lost")
+    } else if all_in(ahead, Stage::Destroyed) && all_in(behind, Stage::Destroyed) {
+        Verdict::Weak("all of them ended normally")
+    } else if is_majority && all_in(behind, Stage::Destroyed) {
+        Verdict::Extra
+    } else if is_majority {
+        Verdict::Weak("they are the majority, and the job may still have been running")
+    } else if !case.timeouts.is_empty() && !is_waited_for {
+        Verdict::Weak("they timed out waiting too")
+    } else if is_waited_for
+        || said(Role::Cause, true)
+        || said(Role::Follower, false)
+        || (behind.iter().all(|rank| rank.stage >= Stage::Destroyed)
+            && ahead.iter().all(|rank| rank.stage < Stage::Destroyed))
+        || (all_in(ahead, Stage::Aborted) && all_in(behind, Stage::Complete))
+    {
+        Verdict::Behind(Severity::Error)
+    } else if has_fallen_silent(case, lag) {
+        Verdict::Behind(Severity::Warning)
+    } else {
+        Verdict::Weak("the job may still have been running")
+    }
+}
+
+/// Whether the others all stand at one call, further on than a running job would have them.
+fn has_fallen_silent<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> bool {
+    let next = lag.ahead[0].collectives();
+    let is_quiet = lag.behind.iter().flat_map(|rank| &rank.pieces).all(|piece| {
+        let silence = piece.log.last_record.saturating_sub(piece.speaker.last_line);
+        silence >= TELLING_SILENCE || silence == 0
+    });
+    !lag.is_deadlock
+        && lag.fewest > 0
+        && next >= lag.fewest + 2
+        && lag.ahead.iter().all(|rank| rank.collectives() == next)
+        && !case.spoke_last(&lag.behind)
+        && (lag.ahead.len() >= 3 * lag.behind.len()
+            || (is_quiet && next >= lag.fewest + TELLING_SILENCE))
+}
+
+fn describe<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>, severity: Severity) -> String {
+    let mut message = format!(
+        "{} made {} in communicator {}, and never joined {} in collective {}",
+        capitalised(&case.members(&lag.behind).1),
+        counted(lag.fewest, "collective"),
+        lag.index,
+        counted(lag.ahead.len(), "other rank"),
+        count(i128::from(lag.fewest) + 1),
+    );
+    if let Some(call) = lag.ahead.iter().take(8).find_map(|rank| case.call_at(rank, lag.fewest)) {
+        message += &format!(": {call}");
+    }
+    message
+        + match (lag.is_deadlock, severity) {
+            (true, _) => {
+                ". It waits in another communicator itself, so the ranks use the two in different orders."
+            }
+            (false, Severity::Error) => ".",
+            (false, _) => ". The log shows no timeout, so this holds only if the job had stopped.",
+        }
+}
+
+fn describe_extra<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> String {
+    let call = case
+        .call_at(lag.ahead[0], lag.fewest)
+        .map_or("a collective".to_owned(), ToString::to_string);
+    format!(
+        "{} called {call} in communicator {}, after {} had made all their {} and ended.",
+        capitalised(&case.members(&lag.ahead).1),
+        lag.index,
+        counted(lag.behind.len(), "other rank"),
+        counted(lag.fewest, "collective"),
+    )
+}

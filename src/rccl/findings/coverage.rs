@@ -1,0 +1,52 @@
+//! Notes on what the log lacks, so that "nothing found" is not read as more than it is.
+
+use super::Case;
+use crate::rccl::diagnoses::{
+    INIT_INCOMPLETE, LOG_DAMAGED, LOG_FOLDED, LOG_PARTIAL, LOG_WITHOUT_INIT,
+};
+use crate::rccl::job::{Joined, Place};
+use crate::rccl::summary::Log;
+use crate::table::human::counted;
+
+pub(super) fn check(case: &mut Case<'_, '_>) {
+    let job = case.job;
+    let first = |line: fn(&Log) -> Option<u64>| {
+        job.logs().filter_map(|log| Some(Place::in_log(job.summary, log, line(log)?))).min()
+    };
+    if let Some(place) = first(|log| log.first_folded) {
+        let message =
+            "Ray folded similar lines, so ranks and calls that seem to be missing may not be.";
+        case.note(&LOG_FOLDED, place, message.to_owned());
+    }
+    if job.damaged_records > 0 {
+        let order = match job.logs().any(|log| log.is_torn) {
+            true => " The ranks' calls are compared only up to the first cuts.",
+            false => "",
+        };
+        let message = format!(
+            "The log has {}, as when processes buffer their output. A killed process then loses its last lines, so a missing line proves nothing.{order}",
+            counted(job.damaged_records, "damaged record"),
+        );
+        case.note(&LOG_DAMAGED, first(|log| log.first_damage), message);
+    }
+    let is_explained =
+        case.findings.iter().any(|found| found.diagnosis.code == INIT_INCOMPLETE.code);
+    let mut comms = job.comms.iter().enumerate();
+    if let Some((index, comm)) =
+        comms.find(|(_, comm)| !comm.is_whole() && comm.joined != Joined::Guess)
+        && !is_explained
+    {
+        let message = format!(
+            "Only {} of the {} of communicator {index} are in the log, so the fault may lie with one that is not.",
+            comm.members.len(),
+            counted(comm.nranks, "rank"),
+        );
+        case.note(&LOG_PARTIAL, job.members(comm).map(|rank| rank.place).min(), message);
+    }
+    let guessed = job.comms.iter().filter(|comm| comm.joined == Joined::Guess);
+    let callers = guessed.flat_map(|comm| job.members(comm)).filter(|rank| rank.collectives() > 0);
+    if let Some(place) = callers.map(|rank| rank.place).min() {
+        let message = "The log does not say which ranks share some communicators, so their calls were not compared.";
+        case.note(&LOG_WITHOUT_INIT, place, message.to_owned());
+    }
+}

@@ -1,0 +1,107 @@
+//! Communicators whose init never ended.
+
+use super::{Case, Severity, Suspects, capitalised, numbered};
+use crate::rccl::diagnoses::{INIT_INCOMPLETE, LOG_PARTIAL, Role};
+use crate::rccl::job::{Comm, Joined, Rank};
+use crate::rccl::parse::Stage;
+use crate::table::human::counted;
+
+/// Only the largest such communicator is reported: the others wait for the same ranks.
+pub(super) fn check(case: &mut Case<'_, '_>) {
+    let job = case.job;
+    let is_stuck = |rank: &&Rank<'_>| rank.has_init() && !rank.has_completed_init();
+    let has_stuck = |(_, comm): &(usize, &Comm)| {
+        comm.joined != Joined::Guess && job.members(comm).any(|rank| is_stuck(&rank))
+    };
+    let Some((index, comm)) = job.comms.iter().enumerate().find(has_stuck) else { return };
+    if case.is_thinned() || case.is_damaged(comm) {
+        return;
+    }
+    let (stuck, done): (Vec<_>, Vec<_>) = job.members(comm).partition(is_stuck);
+    let absent = comm.nranks as usize - comm.members.len();
+    let (suspects, what) = if !done.is_empty() {
+        let (suspects, who) = case.members(&stuck);
+        let what = format!(
+            "{who} began the init of communicator {index} and never ended it, as {} did",
+            counted(done.len(), "other")
+        );
+        (Some(suspects).filter(|_| stuck.len() <= done.len()), what)
+    } else if absent > 0 && absent < stuck.len() {
+        let (suspects, who) = absentees(case, index);
+        (
+            Some(suspects),
+            format!(
+                "{who} never began the init of communicator {index}, in which {} waited",
+                counted(stuck.len(), "other")
+            ),
+        )
+    } else {
+        (
+            None,
+            format!(
+                "none of the {} seen in communicator {index} ended its init",
+                counted(stuck.len(), "rank")
+            ),
+        )
+    };
+    let (what, place) = (capitalised(&what), stuck[0].place);
+    let has_failed = case.harmful(Role::Cause).next().is_some();
+    let has_ended = has_failed
+        || !case.timeouts.is_empty()
+        || case.harmful(Role::Follower).next().is_some()
+        || job.members(comm).any(|rank| rank.stage == Stage::Aborted)
+        || job.logs().any(|log| log.ends_in_failure);
+    let has_gone_on =
+        !done.is_empty() && done.iter().all(|rank| rank.calls() > 0) && !case.spoke_last(&stuck);
+    // Others can only have ended their init if the absent ranks took part.
+    let is_partial = absent > 0 && (!done.is_empty() || absent >= stuck.len());
+    let has_finished = !done.is_empty() && done.iter().all(|rank| rank.stage == Stage::Destroyed);
+    match suspects {
+        _ if is_partial => {}
+        _ if has_finished => case.note(
+            &LOG_PARTIAL,
+            place,
+            format!("{what}; but they ended normally, so lines are probably lost."),
+        ),
+        Some(suspects) if has_ended || has_gone_on => {
+            let severity = if has_ended { Severity::Error } else { Severity::Warning };
+            case.report(severity, &INIT_INCOMPLETE, suspects, place, what + ".");
+        }
+        None if has_ended => {
+            // After an error this is only its effect.
+            let severity = if has_failed { Severity::Note } else { Severity::Warning };
+            case.report(severity, &INIT_INCOMPLETE, Suspects::default(), place, what + ".");
+        }
+        _ => case.note(
+            &LOG_PARTIAL,
+            place,
+            format!("{what}; but the job may still have been starting, so nobody is accused."),
+        ),
+    }
+}
+
+/// The ranks that a communicator lacks. They are fewer than those that it has.
+fn absentees<'a>(case: &Case<'_, 'a>, index: usize) -> (Suspects<'a>, String) {
+    let (job, comm) = (case.job, &case.job.comms[index]);
+    let ranks: Vec<u32> =
+        (0..comm.nranks).filter(|&rank| job.member(index, rank).is_none()).collect();
+    if !job.members(comm).all(|rank| rank.world_rank == rank.rank) {
+        let who = numbered("communicator rank", &ranks);
+        return (Suspects { hosts: Vec::new(), ranks }, who);
+    }
+    // They are known from another communicator, or are the processes that joined none.
+    let known = job
+        .ranks
+        .iter()
+        .filter(|rank| rank.world_rank.is_some_and(|world| ranks.binary_search(&world).is_ok()));
+    let idle = (0..job.processes.len()).filter(|&process| {
+        job.processes[process].pid.is_some() && job.ranks_of(process).is_empty()
+    });
+    let idle: Vec<usize> = idle.collect();
+    let processes = known
+        .map(|rank| rank.process)
+        .chain(idle.iter().copied().filter(|_| idle.len() <= ranks.len()));
+    let suspects = Suspects { hosts: case.host_names(processes).into_iter().collect(), ranks };
+    let who = numbered("rank", &suspects.ranks);
+    (suspects, who)
+}

@@ -1,0 +1,72 @@
+//! The host behind an address in a warning.
+
+use hashbrown::HashMap;
+
+use super::{Case, Suspects};
+use crate::rccl::job::{Job, Sighting};
+use crate::rccl::parse::Fact;
+
+pub(super) struct Peers<'a> {
+    /// By address or name. None for an address that several hosts have, such as Docker's.
+    hosts: HashMap<&'a str, Option<&'a str>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Peer<'a> {
+    /// As the message has it, without the port.
+    pub name: &'a str,
+    pub host: Option<&'a str>,
+}
+
+impl<'a> Peers<'a> {
+    pub fn new(job: &Job<'a>) -> Self {
+        let names = job.processes.iter().filter_map(|process| process.host);
+        let mut hosts: HashMap<_, _> = names.map(|host| (host, Some(host))).collect();
+        for said in &job.facts {
+            let Fact::Address(address) = said.fact else { continue };
+            for host in said.processes().filter_map(|process| job.processes[process].host) {
+                hosts.entry(address.as_str()).or_insert(Some(host)).take_if(|other| *other != host);
+            }
+        }
+        Self { hosts }
+    }
+
+    /// The first `address<port>` or `name<port>` in a warning.
+    pub fn named_in(&self, sighting: &Sighting<'a>) -> Option<Peer<'a>> {
+        let name = sighting.warning.message.split(' ').find_map(|word| {
+            let (name, port) = word.split_once('<')?;
+            (!name.is_empty() && port.starts_with(|c: char| c.is_ascii_digit())).then_some(name)
+        })?;
+        let name = name.strip_prefix("::ffff:").unwrap_or(name);
+        let is_address = name
+            .split('%')
+            .next()
+            .is_some_and(|address| address.parse::<std::net::IpAddr>().is_ok());
+        let short = name.split('.').next().filter(|short| !is_address && *short != "localhost");
+        Some(Peer { name, host: self.hosts.get(name).copied().unwrap_or(short) })
+    }
+}
+
+impl std::fmt::Display for Peer<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.host {
+            Some(host) if self.name.starts_with(host) => formatter.write_str(host),
+            Some(host) => write!(formatter, "{host} ({})", self.name),
+            None => write!(formatter, "{}, an address that no one host in the log has", self.name),
+        }
+    }
+}
+
+impl<'a> Case<'_, 'a> {
+    /// Hosts as suspects. A message names no process there, so only a host's sole rank is given.
+    pub(super) fn whole_hosts(&self, hosts: Vec<&'a str>) -> Suspects<'a> {
+        let sole_rank = |&host: &&str| {
+            let all = self.job.processes.iter().enumerate();
+            let mut own =
+                all.filter(|(_, process)| process.host == Some(host) && process.pid.is_some());
+            let (process, _) = own.next().filter(|_| own.next().is_none())?;
+            self.job.world_rank(process, None)
+        };
+        Suspects { ranks: hosts.iter().filter_map(sole_rank).collect(), hosts }
+    }
+}

@@ -1,0 +1,313 @@
+//! Findings from PyTorch's watchdog. In a timeout, the guilty rank is often the silent one.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use hashbrown::HashSet;
+
+use super::timeouts::{Group, Report};
+use super::{Case, Finding, Severity, Suspects, capitalised, numbered, odd_sides};
+use crate::rccl::diagnoses::{
+    CALL_MISMATCH, Diagnosis, LOG_PARTIAL, RANK_BEHIND, Role, WATCHDOG_TIMEOUT,
+};
+use crate::rccl::job::{Place, Rank};
+use crate::rccl::parse::Work;
+use crate::table::human::counted;
+
+/// No group is larger: a higher rank is damage, and must not cost memory.
+const MOST_RANKS: u32 = 1 << 22;
+const MOST_GROUPS_NAMED: usize = 4;
+
+/// The ranks of a group that timed out at one work.
+struct Waiters<'a> {
+    number: u64,
+    ranks: Vec<(u32, Report<'a>)>,
+}
+
+/// `accused` are the world ranks that counting calls has already blamed.
+pub(super) fn check(case: &mut Case<'_, '_>, accused: &[u32]) {
+    let is_explained = !accused.is_empty()
+        || case.findings.iter().any(|found| found.diagnosis.code == CALL_MISMATCH.code);
+    let mut findings = Vec::new();
+    for (index, group) in case.timeouts.iter().enumerate() {
+        let waiters = waiters(group);
+        if group.is_certain() && !is_explained {
+            findings
+                .extend(mismatch(case, group, &waiters).or_else(|| behind(case, group, &waiters)));
+        }
+        if index < MOST_GROUPS_NAMED {
+            findings.push(timeout(case, group, &waiters));
+        }
+    }
+    // A note about one group only distracts from the culprit in another.
+    if findings.iter().any(|found| found.suspects != Suspects::default()) {
+        findings.retain(|found| found.severity != Severity::Note);
+    }
+    findings.sort_by_key(|found| found.diagnosis.code == WATCHDOG_TIMEOUT.code);
+    case.findings.extend(findings);
+}
+
+/// The largest party first. Never empty.
+fn waiters<'a>(group: &Group<'a>) -> Vec<Waiters<'a>> {
+    let mut by_number: BTreeMap<u64, Vec<_>> = BTreeMap::new();
+    for (&(rank, _), &report) in &group.reports {
+        report
+            .timed_out
+            .into_iter()
+            .for_each(|number| by_number.entry(number).or_default().push((rank, report)));
+    }
+    let mut waiters: Vec<_> =
+        by_number.into_iter().map(|(number, ranks)| Waiters { number, ranks }).collect();
+    waiters.sort_by_key(|party| (Reverse(party.ranks.len()), Reverse(party.number)));
+    waiters
+}
+
+impl<'a> Waiters<'a> {
+    fn work(&self) -> Option<&'a Work> {
+        self.ranks.iter().find_map(|(_, report)| report.work)
+    }
+
+    fn place(&self) -> Option<Place<'a>> {
+        self.ranks.iter().map(|(_, report)| report.place).min()
+    }
+}
+
+fn work_name(op: &str, elements: Option<u64>) -> String {
+    elements.map_or(op.to_owned(), |elements| format!("{op} of {}", counted(elements, "element")))
+}
+
+fn group_name(group: &Group<'_>) -> String {
+    match group.name {
+        _ if group.is_default() => String::new(),
+        Some(name) => format!(" of process group {name}"),
+        None => " of a process group that the log does not name".to_owned(),
+    }
+}
+
+impl<'a> Case<'_, 'a> {
+    fn member_of(&self, group: &Group<'a>, rank: u32) -> Option<&Rank<'a>> {
+        self.job.member(group.comm?, rank)
+    }
+
+    fn world_rank_of(&self, group: &Group<'a>, rank: u32) -> Option<u32> {
+        let reported =
+            group.reports.range((rank, None)..=(rank, Some(u32::MAX))).find_map(|(key, _)| key.1);
+        (group.is_default().then_some(rank).or(reported))
+            .or_else(|| self.member_of(group, rank)?.world_rank)
+    }
+
+    /// Ranks of a group as suspects, and in words.
+    fn group_ranks(&self, group: &Group<'a>, ranks: &[u32]) -> (Suspects<'a>, String) {
+        let world_ranks: Option<Vec<u32>> =
+            ranks.iter().map(|&rank| self.world_rank_of(group, rank)).collect();
+        let in_world = |rank| {
+            self.job
+                .comms
+                .first()
+                .and(self.job.member(0, rank))
+                .filter(|member| member.world_rank == Some(rank))
+        };
+        let members = world_ranks.iter().flatten().filter_map(|&rank| in_world(rank));
+        let hosts = members.filter_map(|member| self.job.processes[member.process].host).collect();
+        let noun = if world_ranks.is_some() { "rank" } else { "group rank" };
+        let suspects = Suspects { hosts, ranks: world_ranks.unwrap_or_else(|| ranks.to_vec()) };
+        let words = match (numbered(noun, &suspects.ranks), suspects.hosts()) {
+            (who, hosts) if hosts.is_empty() => who,
+            (who, hosts) => format!("{who} ({hosts})"),
+        };
+        (suspects, words)
+    }
+}
+
+fn timeout<'a>(case: &Case<'_, 'a>, group: &Group<'a>, waiters: &[Waiters<'a>]) -> Finding<'a> {
+    let describe = |party: &Waiters<'a>| {
+        let reports =
+            group.reports.iter().filter(|(_, report)| report.timed_out == Some(party.number));
+        let world_ranks: Option<Vec<u32>> = reports.map(|(key, _)| key.1).collect();
+        let who = world_ranks
+            .map_or(counted(party.ranks.len(), "rank"), |ranks| numbered("rank", &ranks));
+        let work = party.work().map(|work| format!(" ({})", work_name(&work.op, work.elements)));
+        format!("{who} at SeqNum {}{}", party.number, work.unwrap_or_default())
+    };
+    let (main, total) = (&waiters[0], waiters.iter().map(|party| party.ranks.len()).sum::<usize>());
+    let after = main.work().map(|work| format!(" after {} s", work.timeout_ms as f64 / 1000.0));
+    let parties: Vec<_> = waiters.iter().take(MOST_GROUPS_NAMED).map(describe).collect();
+    let mut message = format!(
+        "{}{} timed out{}: {}",
+        counted(total, "rank"),
+        group_name(group),
+        after.unwrap_or_default(),
+        parties.join("; ")
+    );
+    let size = group.comm.map(|comm| case.job.comms[comm].nranks as usize);
+    message += match size {
+        Some(size) if size == main.ranks.len() => {
+            ". That is every rank, so none was late: the collective itself hung."
+        }
+        _ => ".",
+    };
+    if case.timeouts.len() > MOST_GROUPS_NAMED {
+        message +=
+            &format!(" In all, {} had timeouts.", counted(case.timeouts.len(), "process group"));
+    }
+    Finding {
+        severity: Severity::Error,
+        diagnosis: &WATCHDOG_TIMEOUT,
+        suspects: Suspects::default(),
+        place: main.place(),
+        message,
+    }
+}
+
+/// Ranks that wait in the same work, and disagree on what it is.
+fn mismatch<'a>(
+    case: &Case<'_, 'a>,
+    group: &Group<'a>,
+    waiters: &[Waiters<'a>],
+) -> Option<Finding<'a>> {
+    let main = &waiters[0];
+    let mut sides: BTreeMap<_, (Vec<u32>, Place<'a>)> = BTreeMap::new();
+    for (rank, report) in &main.ranks {
+        // Point-to-point works are numbered apart, and a batch may hold anything.
+        let is_collective =
+            |work: &&Work| !["SEND", "RECV", "COALESCED"].iter().any(|op| work.op.starts_with(op));
+        let Some(work) = report.work.filter(is_collective) else { continue };
+        let may_differ = ["ALLTOALL", "GATHER", "SCATTER"].iter().any(|op| work.op.starts_with(op));
+        let key = (work.op.as_str(), work.elements.filter(|_| !may_differ));
+        sides.entry(key).or_insert((Vec::new(), report.place)).0.push(*rank);
+    }
+    let mut sides: Vec<_> = sides.into_iter().collect();
+    sides.sort_by_key(|(_, (ranks, _))| Reverse(ranks.len()));
+    let (odd, is_tie) = odd_sides(&sides, |(_, (ranks, _))| ranks.len());
+    let (_, (_, place)) = odd.first()?;
+    let describe = |((op, elements), (ranks, _)): &((&str, _), (Vec<u32>, _))| {
+        format!("{} waited in {}", case.group_ranks(group, ranks).1, work_name(op, *elements))
+    };
+    let parts: Vec<_> = odd
+        .iter()
+        .take(MOST_GROUPS_NAMED)
+        .chain(sides.first().filter(|_| !is_tie))
+        .map(describe)
+        .collect();
+    let tie =
+        if is_tie { " Neither is the majority, so the log cannot say which is wrong." } else { "" };
+    let ranks: Vec<u32> = odd.iter().flat_map(|(_, (ranks, _))| ranks).copied().collect();
+    Some(Finding {
+        severity: Severity::Error,
+        diagnosis: &CALL_MISMATCH,
+        suspects: case.group_ranks(group, &ranks).0,
+        place: Some(*place),
+        message: format!(
+            "At SeqNum {}{}, {}.{tie}",
+            main.number,
+            group_name(group),
+            parts.join(", but ")
+        ),
+    })
+}
+
+/// Ranks that say that they never got to the work, or else that say nothing.
+fn behind<'a>(
+    case: &Case<'_, 'a>,
+    group: &Group<'a>,
+    waiters: &[Waiters<'a>],
+) -> Option<Finding<'a>> {
+    let main = &waiters[0];
+    if main.work().is_some_and(|work| work.op.starts_with("SEND") || work.op.starts_with("RECV")) {
+        return None;
+    }
+    // A rank that timed out in another group is waiting itself.
+    let is_free = |rank: &u32| {
+        !case.world_rank_of(group, *rank).is_some_and(|world| case.world_rank_timed_out(world))
+    };
+    let is_late = |report: &Report<'_>| {
+        report.timed_out.is_none()
+            && report.enqueued.is_some_and(|last| i128::from(last) < main.number.into())
+    };
+    let late: Vec<_> =
+        group.reports.iter().filter(|(key, report)| is_late(report) && is_free(&key.0)).collect();
+    let finding = |severity, diagnosis: &'static Diagnosis, ranks: &[u32], place, what: String| {
+        let (suspects, who) = case.group_ranks(group, ranks);
+        let suspects = if severity == Severity::Note { Suspects::default() } else { suspects };
+        Some(Finding {
+            severity,
+            diagnosis,
+            suspects,
+            place,
+            message: format!("{} {what}", capitalised(&who)),
+        })
+    };
+    let at = format!(
+        "{} timed out at SeqNum {}{}",
+        counted(main.ranks.len(), "other"),
+        main.number,
+        group_name(group)
+    );
+    if let Some((_, first)) = late.first().filter(|_| late.len() * 2 <= group.reports.len()) {
+        let ranks: Vec<u32> = late.iter().map(|(key, _)| key.0).collect();
+        return finding(
+            Severity::Error,
+            &RANK_BEHIND,
+            &ranks,
+            Some(first.place),
+            format!("had not yet queued the work when {at}."),
+        );
+    }
+    if let [_, earlier] = waiters
+        && earlier.number < main.number
+        && earlier.ranks.len() < main.ranks.len()
+    {
+        let ranks: Vec<u32> = earlier.ranks.iter().map(|&(rank, _)| rank).collect();
+        let what = format!("still waited at SeqNum {} when {at}.", earlier.number);
+        return finding(Severity::Warning, &RANK_BEHIND, &ranks, earlier.place(), what);
+    }
+    let reported: HashSet<u32> = group.reports.keys().map(|&(rank, _)| rank).collect();
+    let size = group
+        .comm
+        .map_or(reported.iter().max()?.saturating_add(1), |comm| case.job.comms[comm].nranks);
+    let silent: Vec<u32> = (0..size.min(MOST_RANKS))
+        .filter(|rank| !reported.contains(rank) && is_free(rank))
+        .collect();
+    match silence_excuse(case, group, silent.first().map(|_| &silent[..])?, reported.len()) {
+        None => {
+            let what = format!("reported no timeout while {at}, and so probably never got there.");
+            finding(Severity::Error, &RANK_BEHIND, &silent, main.place(), what)
+        }
+        Some(excuse) => {
+            let what =
+                format!("reported no timeout while {at}; but {excuse}, so nobody is accused.");
+            finding(Severity::Note, &LOG_PARTIAL, &silent, main.place(), what)
+        }
+    }
+}
+
+/// Why the silence of these ranks proves nothing.
+fn silence_excuse<'a>(
+    case: &Case<'_, 'a>,
+    group: &Group<'a>,
+    silent: &[u32],
+    reporters: usize,
+) -> Option<&'static str> {
+    let comm = group.comm.map(|comm| &case.job.comms[comm]);
+    let most =
+        comm.and_then(|comm| case.job.members(comm).map(Rank::collectives).max()).unwrap_or(0);
+    let has_arrived = |&rank: &u32| {
+        most > 0 && case.member_of(group, rank).is_some_and(|rank| rank.collectives() == most)
+    };
+    let is_block =
+        silent.len() >= 2 && silent.chunk_by(|a, b| a + 1 == *b).all(|run| run.len() >= 2);
+    let is_a_pair = comm.is_some_and(|comm| comm.nranks == 2);
+    if silent.len() >= reporters && !is_a_pair {
+        Some("the first timeout ends a job before other ranks can report theirs")
+    } else if case.is_thinned() || comm.map_or(is_block, |comm| !comm.is_whole()) {
+        Some("the log may lack their lines")
+    } else if comm.is_some_and(|comm| case.is_damaged(comm)) {
+        Some("records were cut, and others may be lost")
+    } else if silent.iter().any(has_arrived) {
+        Some("the same collectives were logged")
+    } else if case.harmful(Role::Cause).next().is_some() {
+        Some("an error may have ended it first")
+    } else {
+        None
+    }
+}
