@@ -2,7 +2,7 @@ CARGO ?= cargo
 PYTHON ?= python3
 BIN := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build demo test corpus-test lint man bench clean
+.PHONY: build demo test peer-test corpus-test lint man bench clean
 
 build:
 	$(CARGO) build --release --locked
@@ -12,6 +12,10 @@ demo: build
 
 test:
 	$(CARGO) test --locked
+
+# The tests that drive other programs, such as Graphviz and Open MPI.
+peer-test:
+	$(CARGO) test --locked --test integration -- --ignored peer_
 
 # CORPUS is a folder of real inputs that we may not distribute: see docs/testing.md.
 corpus-test:

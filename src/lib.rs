@@ -8,10 +8,16 @@ mod error;
 mod input;
 mod rccl;
 mod table;
+mod wrap;
 
 use std::process::ExitCode;
 
 /// Runs `rcclsum`.
 pub fn rcclsum() -> ExitCode {
     cli::main::<rccl::Rcclsum>()
+}
+
+/// Runs `rcclrun`.
+pub fn rcclrun() -> ExitCode {
+    cli::main::<rccl::Rcclrun>()
 }

@@ -8,21 +8,38 @@ use assert_cmd::Command;
 /// Far longer than any test needs: it only turns a hang into a failure.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
+/// What a user's shell or a scheduler may have set, and would change the results.
+pub const LAUNCHER_VARIABLES: [&str; 9] = [
+    "COLUMNS",
+    "NO_COLOR",
+    "NCCL_DEBUG",
+    "NCCL_DEBUG_SUBSYS",
+    "NCCL_DEBUG_FILE",
+    "RANK",
+    "PMIX_RANK",
+    "PMI_RANK",
+    "SLURM_PROCID",
+];
+
 /// The folder of the binaries under test.
 pub fn binaries() -> &'static Path {
     Path::new(env!("CARGO_BIN_EXE_rcclsum")).parent().unwrap()
 }
 
 pub fn tool(name: &str) -> Command {
-    let mut command = Command::new(binaries().join(name));
-    command.env_remove("COLUMNS").env_remove("NO_COLOR").timeout(PATIENCE);
-    command
+    prepared(Command::new(binaries().join(name)))
 }
 
 /// Runs `script` in `sh` with the tools on its PATH.
 pub fn shell(script: &str) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", script]).env("PATH", path_with_tools()).timeout(PATIENCE);
+    command.args(["-c", script]).env("PATH", path_with_tools());
+    prepared(command)
+}
+
+fn prepared(mut command: Command) -> Command {
+    LAUNCHER_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+    command.timeout(PATIENCE);
     command
 }
 

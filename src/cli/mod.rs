@@ -9,6 +9,8 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use rustix::process::{Resource, Rlimit, setrlimit};
+
 use crate::error::{Error, Result};
 use crate::table::{Table, human};
 pub(crate) use options::OutputArgs;
@@ -28,6 +30,8 @@ pub(crate) trait Tool: clap::Parser {
 pub(crate) enum Ending {
     /// The exit code follows from what was reported.
     Done,
+    /// The exit code of a child.
+    Code(u8),
     /// Die of this signal, so that a shell loop around us stops too.
     Signal(i32),
 }
@@ -40,6 +44,14 @@ pub(crate) struct Report {
 }
 
 impl Report {
+    pub fn new(tool: &'static str) -> Self {
+        Self { tool, had_trouble: false.into(), check_failed: false.into() }
+    }
+
+    pub fn has_failed_check(&self) -> bool {
+        self.check_failed.load(Ordering::Relaxed)
+    }
+
     /// Something that the user should know, and that leaves the answer right.
     pub fn note(&self, message: impl Display) {
         let message = message.to_string();
@@ -70,7 +82,7 @@ impl Report {
 
 /// Runs a tool. This is the only place where a result becomes an exit code.
 pub(crate) fn main<T: Tool>() -> ExitCode {
-    let report = Report { tool: T::NAME, had_trouble: false.into(), check_failed: false.into() };
+    let report = Report::new(T::NAME);
     let result = match T::try_parse() {
         Ok(tool) => tool.run(&report),
         Err(message) => {
@@ -83,11 +95,14 @@ pub(crate) fn main<T: Tool>() -> ExitCode {
         Ending::Done
     });
     ExitCode::from(match ending {
+        Ending::Code(code) => code,
         Ending::Signal(signal) => {
+            // The crash was a child's, and our core must not replace its own.
+            let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
             let _ = signal_hook::low_level::emulate_default_handler(signal);
             128_u8.wrapping_add(signal as u8)
         }
         Ending::Done if report.had_trouble() => T::TROUBLE,
-        Ending::Done => u8::from(report.check_failed.load(Ordering::Relaxed)),
+        Ending::Done => u8::from(report.has_failed_check()),
     })
 }

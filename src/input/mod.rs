@@ -19,14 +19,14 @@ pub(crate) use cursor::Cursor;
 pub(crate) use interrupt::{Interrupt, is_ignored};
 pub(crate) use lines::{Block, BlockEnd, Lines};
 use progress::Progress;
-pub(crate) use segments::{Segment, Segments};
+pub(crate) use segments::Segments;
 
 /// Reads of this size were the cheapest of those measured from 4 KiB to 16 MiB.
 pub(crate) const CHUNK_BYTES: usize = 128 * 1024;
 const PAGE_BYTES: usize = 4096;
 
 /// A buffer that starts on a page. The kernel copies into one up to four times as fast.
-fn aligned(storage: &mut Vec<u8>, length: usize) -> &mut [u8] {
+pub(crate) fn aligned(storage: &mut Vec<u8>, length: usize) -> &mut [u8] {
     if storage.len() < length + PAGE_BYTES {
         *storage = vec![0; length + PAGE_BYTES];
     }

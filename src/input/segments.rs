@@ -49,7 +49,7 @@ impl<'a, State> Segments<'a, State> {
     /// None if `source` is small, or must be read in order: a pipe, compressed, or transcoded.
     pub fn open(input: &'a Input, source: &'a Source, state: State) -> Option<Self> {
         let metadata = source.metadata()?;
-        if input.tee || !metadata.is_file() || metadata.len() < 2 * SEGMENT_BYTES as u64 {
+        if !metadata.is_file() || metadata.len() < 2 * SEGMENT_BYTES as u64 {
             return None;
         }
         let mut file = source.open().ok()?;

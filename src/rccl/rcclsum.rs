@@ -3,13 +3,16 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+use super::collect::Collector;
 use super::load::Loader;
-use super::tables;
 use super::view::ViewArgs;
+use super::{events, tables};
 use crate::cli::{Ending, Report, Tool};
 use crate::error::{Error, Result};
 use crate::input::{Input, Source};
 use crate::table::Table;
+
+const MAX_THREADS: usize = 256;
 
 /// Summarise RCCL and NCCL debug logs
 #[derive(Debug, clap::Parser)]
@@ -19,13 +22,17 @@ use crate::table::Table;
     after_help = "Example: NCCL_DEBUG=INFO mpirun app 2>&1 | rcclsum"
 )]
 pub(crate) struct Rcclsum {
-    /// Logs, plain or compressed; none, or -, is standard input
+    /// Logs or digests, plain or compressed; none, or -, is standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
     /// Copy the input to stderr as it is read
     #[arg(long)]
     tee: bool,
+
+    /// Read with N threads; 0 is one for each core
+    #[arg(short, long, value_name = "N", default_value_t = 1)]
+    jobs: u16,
 
     #[command(flatten)]
     view: ViewArgs,
@@ -42,8 +49,7 @@ impl Tool for Rcclsum {
         let hint = "name a log, or pipe one in: NCCL_DEBUG=INFO mpirun app 2>&1 | rcclsum";
         let sources = Source::all(&self.files, hint)?;
         let mut output = self.view.output.open(Self::TABLES, tables::default(), &sources)?;
-        let has_events =
-            output.settings.tables.iter().any(|table| table.name == tables::EVENTS.name);
+        let has_events = events::are_wanted(&output);
         let mut input = Input::default().with_interrupt()?;
         if self.tee {
             input = input.with_tee();
@@ -54,14 +60,19 @@ impl Tool for Rcclsum {
         let loader = Loader { input: &input, report };
         let summary = match has_events {
             true => loader.load_with_events(&sources, self.view.hosts.as_ref(), &mut output),
-            false => loader.load(&sources),
+            false => {
+                let mut collector = Collector::new(report);
+                loader.load(&sources, self.threads(), &mut collector);
+                Ok(collector.finish())
+            }
         };
         input.finish();
         let shown = summary.and_then(|summary| {
             if !summary.has_records() && !report.had_trouble() {
                 report.trouble(&no_records(&sources, !summary.facts.is_empty()));
             }
-            match summary.has_records() || !summary.facts.is_empty() {
+            let is_idle_host = self.view.digest && summary.logs.iter().any(|log| log.lines > 0);
+            match summary.has_records() || !summary.facts.is_empty() || is_idle_host {
                 true => self.view.show(&summary, output, report),
                 false => Ok(()),
             }
@@ -70,6 +81,17 @@ impl Tool for Rcclsum {
         shown.unwrap_or_else(|error| report.trouble(&error));
         report.note("interrupted; the summary covers what had been read");
         Ok(Ending::Signal(signal))
+    }
+}
+
+impl Rcclsum {
+    fn threads(&self) -> usize {
+        match self.jobs {
+            // Copies from several threads would be jumbled.
+            _ if self.tee => 1,
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            jobs => usize::from(jobs).min(MAX_THREADS),
+        }
     }
 }
 

@@ -2,10 +2,10 @@
 
 use hashbrown::HashSet;
 
-use super::findings::{self, Severity};
+use super::findings::{self, Finding, Severity};
 use super::job::Job;
 use super::summary::Summary;
-use super::{dot, tables};
+use super::{digest, dot, tables};
 use crate::cli::{OutputArgs, Report};
 use crate::error::{Error, Result};
 use crate::table::Output;
@@ -25,6 +25,10 @@ pub(super) struct ViewArgs {
     #[arg(long, conflicts_with_all = ["table", "format", "out_dir"])]
     dot: bool,
 
+    /// Write a digest, which rcclsum reads and merges as it does logs, instead of tables
+    #[arg(long, conflicts_with_all = ["table", "format", "out_dir", "dot", "hosts"])]
+    pub digest: bool,
+
     #[command(flatten)]
     pub output: OutputArgs,
 }
@@ -41,6 +45,10 @@ fn parse_hosts(list: &str) -> Result<HashSet<String>, String> {
 
 impl ViewArgs {
     pub fn show(&self, summary: &Summary, mut output: Output, report: &Report) -> Result<()> {
+        if self.digest {
+            self.check_only(summary, report);
+            return digest::write(summary, &output.settings.destination);
+        }
         let job = Job::new(summary, self.hosts.as_ref());
         if self.hosts.is_some() && job.processes.is_empty() {
             let whole = Job::new(summary, None);
@@ -51,14 +59,9 @@ impl ViewArgs {
             )));
         }
         let findings = findings::find(&job);
-        if let Some(worst) =
-            findings.first().filter(|worst| self.check.is_some_and(|bar| worst.severity <= bar))
-        {
-            report.fail_check();
-            if self.dot || output.settings.tables.iter().all(|table| table.name != "findings") {
-                report.note(format_args!("{}: {}", worst.diagnosis.code, worst.message));
-            }
-        }
+        let is_shown =
+            !self.dot && output.settings.tables.iter().any(|table| table.name == "findings");
+        self.check(&findings, is_shown, report);
         if self.dot {
             let picture = dot::draw(&job);
             if !picture.contains("->") {
@@ -72,5 +75,22 @@ impl ViewArgs {
         }
         tables::write(&job, &findings, &mut output, report)?;
         output.finish()
+    }
+
+    /// Answers `--check` where no table is shown.
+    pub fn check_only(&self, summary: &Summary, report: &Report) {
+        if self.check.is_some() {
+            self.check(&findings::find(&Job::new(summary, self.hosts.as_ref())), false, report);
+        }
+    }
+
+    fn check(&self, findings: &[Finding<'_>], are_shown: bool, report: &Report) {
+        let Some((worst, bar)) = findings.first().zip(self.check) else { return };
+        if worst.severity <= bar {
+            report.fail_check();
+            if !are_shown {
+                report.note(format_args!("{}: {}", worst.diagnosis.code, worst.message));
+            }
+        }
     }
 }

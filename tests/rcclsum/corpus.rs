@@ -61,3 +61,50 @@ fn every_log_has_its_expected_counts() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn each_finding_is_right() {
+    let incomplete = "note|log-incomplete|-";
+    let verdicts: [(&str, &[&str]); 10] = [
+        // Benchmarks that ran to their end. One says "GPU Direct RDMA Disabled", but has no NET link.
+        ("nccl-2.27.7-all-subsys", &[]),
+        ("nccl-2.9.9-2node-mpirun-tags", &[]),
+        ("rccl-2.20.5-2node-libfabric", &[]),
+        // Its network is Socket, which one node never uses.
+        ("rccl-2.27.7-1node-coll-excerpt", &[]),
+        // Its eight WARN records are a harmless probe, and the benchmark printed its results.
+        ("rccl-2.28.9-warn-level", &[]),
+        // Both ranks completed init, but wrote over each other in one file.
+        ("nccl-shared-debug-file-torn", &[incomplete]),
+        // It trained to the end, but all 24 NET records are whole and lack /GDRDMA; its twins have it.
+        ("nccl-2.20.5-2node-no-gdr", &["warning|gdr-off|node[01-02]", incomplete]),
+        // Three ranks timed out and the launcher killed the rest, whose buffers were lost.
+        ("nccl-2.20.5-2node-torn-trace", &["error|watchdog-timeout|-", incomplete]),
+        // All eight ranks timed out, so none was late. One NET record is cut inside /GDRDMA.
+        ("nccl-2.20.5-2node-watchdog", &["error|watchdog-timeout|-", incomplete]),
+        // The UCX plugin failed on both hosts, and node02's record comes first. The closed
+        // connections follow from it, as does the unfinished init. The rest is RCCL's advice.
+        (
+            "rccl-2.18.3-2node-plugin-failure",
+            &[
+                "error|first-error|node02",
+                "note|host-advice|node01",
+                "note|host-advice|node[01-02]",
+                "note|init-incomplete|-",
+            ],
+        ),
+    ];
+    let expected = fs::read_to_string(corpus("rccl").join("EXPECTED.tsv")).unwrap();
+    for (name, want) in verdicts {
+        let log = real_log(&format!("{name}.log"));
+        let mut rows = log.table("findings", "severity code hosts");
+        rows.dedup();
+        assert_eq!(rows, want, "{name}");
+        let timeout = log.table("findings", "code message").into_iter().find_map(|row| {
+            Some(row.strip_prefix("watchdog-timeout|")?.split(' ').next()?.to_owned())
+        });
+        let row = format!("{name}.log|{}", timeout.as_deref().unwrap_or("0"));
+        assert!(columns(&expected, "file watchdog_ranks").contains(&row), "{row}");
+    }
+}

@@ -100,13 +100,8 @@ impl<'a> Case<'_, 'a> {
     fn group_ranks(&self, group: &Group<'a>, ranks: &[u32]) -> (Suspects<'a>, String) {
         let world_ranks: Option<Vec<u32>> =
             ranks.iter().map(|&rank| self.world_rank_of(group, rank)).collect();
-        let in_world = |rank| {
-            self.job
-                .comms
-                .first()
-                .and(self.job.member(0, rank))
-                .filter(|member| member.world_rank == Some(rank))
-        };
+        let in_world =
+            |rank| self.job.member(0, rank).filter(|member| member.world_rank == Some(rank));
         let members = world_ranks.iter().flatten().filter_map(|&rank| in_world(rank));
         let hosts = members.filter_map(|member| self.job.processes[member.process].host).collect();
         let noun = if world_ranks.is_some() { "rank" } else { "group rank" };

@@ -72,7 +72,7 @@ impl<'a> Job<'a> {
 
     /// The member of a communicator that has this rank in it.
     pub fn member(&self, comm: usize, number: u32) -> Option<&Rank<'a>> {
-        let members = &self.comms[comm].members;
+        let members = &self.comms.get(comm)?.members;
         let found = members.binary_search_by_key(&Some(number), |&index| self.ranks[index].rank);
         found.ok().map(|at| &self.ranks[members[at]])
     }

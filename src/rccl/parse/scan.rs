@@ -19,6 +19,8 @@ pub(crate) enum Event<'a> {
     },
     /// A line of PyTorch's about its process groups.
     Torch(&'a [u8]),
+    /// A line of a digest.
+    Digest(&'a [u8]),
     /// A line that holds a record inside JSON, as Docker and log collectors store it.
     Json(&'a [u8]),
     /// One or more lines of anything else.
@@ -223,6 +225,9 @@ impl Scanner {
         let line = block.text;
         if line.starts_with(b"{") && line.ends_with(b"}") && line.contains_str("\":") {
             return emit(Event::Json(line));
+        }
+        if line.contains_str("CCL-DIGEST ") {
+            return emit(Event::Digest(line));
         }
         // The record whose message begins at `start`.
         let mut open: Option<(Option<&'a [u8]>, Head<'a>, Level)> = None;

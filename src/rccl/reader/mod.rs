@@ -4,11 +4,14 @@ mod banners;
 mod calls;
 mod epilogue;
 mod members;
+#[cfg(test)]
+mod properties;
 mod recorder;
 mod seams;
 mod speakers;
 mod warnings;
 
+use super::digest::Inbox;
 use super::parse::{Event, Level, Scanner};
 use super::summary::Summary;
 use crate::error::Result;
@@ -29,6 +32,12 @@ pub(super) struct Heard<'a> {
 }
 
 pub(super) type Listener<'a, 'b> = Option<&'a mut (dyn FnMut(Heard<'_>) + 'b)>;
+
+/// What one input held.
+pub(super) struct Contents {
+    pub summary: Summary,
+    pub digests: Inbox,
+}
 
 pub(super) struct Reader {
     lines: Lines,
@@ -58,10 +67,11 @@ impl Reader {
         self.recorder.log.lines += newlines;
     }
 
-    pub fn finish(mut self, mut listener: Listener<'_, '_>) -> Result<Summary> {
+    pub fn finish(mut self, mut listener: Listener<'_, '_>) -> Contents {
         let Self { lines, scanner, recorder } = &mut self;
-        lines.finish(&mut |block| read_block(scanner, recorder, block, &mut listener))?;
-        Ok(self.recorder.finish())
+        // Only the sink can fail, and this one does not.
+        let _ = lines.finish(&mut |block| read_block(scanner, recorder, block, &mut listener));
+        self.recorder.finish()
     }
 }
 

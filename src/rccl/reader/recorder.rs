@@ -7,8 +7,9 @@ use super::calls::Known;
 use super::epilogue::Epilogue;
 use super::seams::{Said, Seams};
 use super::speakers::{Names, Voice};
-use super::{Heard, Listener};
+use super::{Contents, Heard, Listener};
 use crate::input::{Block, BlockEnd, clean};
+use crate::rccl::digest::Inbox;
 use crate::rccl::parse::{
     Call, Ending, Event, Fact, Message, Record, Scanner, Watch, backtrace_result,
 };
@@ -29,6 +30,7 @@ pub(super) struct Recorder {
     pub seams: Seams,
     pub banners: Banners,
     epilogue: Epilogue,
+    digests: Inbox,
     pub scratch: Vec<u8>,
 }
 
@@ -45,28 +47,29 @@ impl Recorder {
         }
     }
 
-    pub fn finish(mut self) -> Summary {
+    pub fn finish(mut self) -> Contents {
         self.close_banners();
         self.settle_doubts();
         self.log.last_record =
             self.log.speakers.iter().map(|speaker| speaker.last_line).max().unwrap_or(0);
         self.log.ends_in_failure =
             self.epilogue.tells_of_failure(self.log.lines - self.log.last_record);
-        let Self { file, log, calls, facts, recording, .. } = self;
-        Summary {
-            files: [file].into_iter().collect(),
-            calls,
-            facts,
-            tracks: recording.tracks,
-            logs: vec![log],
-        }
+        let Self { file, log, calls, facts, recording, digests, .. } = self;
+        let (files, tracks) = ([file].into_iter().collect(), recording.tracks);
+        Contents { summary: Summary { files, calls, facts, tracks, logs: vec![log] }, digests }
     }
 
     #[inline(never)]
     fn apply_other(&mut self, line: u64, event: &Event<'_>, listener: &mut Listener<'_, '_>) {
         match *event {
             Event::Record(_) => {}
+            Event::Digest(text) => self.digests.take_line(line, text),
             Event::Text(text) => {
+                if self.digests.is_in_use() {
+                    (line..)
+                        .zip(text.lines())
+                        .for_each(|(line, text)| self.digests.take_line(line, text));
+                }
                 self.other_text(line, text);
                 self.banner_lines(line, text);
                 self.epilogue.push(text);

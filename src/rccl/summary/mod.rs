@@ -36,8 +36,13 @@ pub(crate) struct Summary {
 impl Summary {
     /// Whether anything but a bare version banner was found.
     pub fn has_records(&self) -> bool {
-        let has_records = |log: &Log| log.speakers.iter().any(|s| s.records + s.damaged > 0);
-        self.logs.iter().any(|log| has_records(log) || !log.watches.is_empty())
+        self.logs.iter().any(Log::has_records)
+    }
+}
+
+impl Log {
+    pub fn has_records(&self) -> bool {
+        !self.watches.is_empty() || self.speakers.iter().any(|s| s.records + s.damaged > 0)
     }
 }
 

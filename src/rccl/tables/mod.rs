@@ -10,10 +10,9 @@ mod overview;
 
 use super::findings::Finding;
 use super::job::Job;
-use super::reader::Heard;
 use crate::cli::Report;
 use crate::error::Result;
-use crate::table::{Output, Table, row};
+use crate::table::{Output, Table};
 pub(super) use declarations::EVENTS;
 use declarations::*;
 
@@ -92,9 +91,4 @@ pub(super) fn add_histogram(job: &Job<'_>, output: &mut Output) {
     if output.is_for_people() && output.settings.folder.is_none() && job.calls.len() > 1 {
         output.settings.tables.push(&SIZES);
     }
-}
-
-pub(super) fn event(file: &str, heard: &Heard<'_>, output: &mut Output) -> Result<()> {
-    let &Heard { line, host, pid, tid, device, level, kind, message } = heard;
-    output.row(row![file, line, host, pid, tid, device, level.name(), kind, message])
 }

@@ -1,0 +1,100 @@
+//! Merges what each input held, a log or digests, and refuses to count anything twice.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::digest::{Delivery, fingerprint};
+use super::reader::Contents;
+use super::summary::{Merger, Summary};
+use crate::cli::Report;
+use crate::error::Error;
+
+pub(super) struct Collector<'a> {
+    report: &'a Report,
+    merger: Merger,
+    /// By fingerprint: where each log came from, and whether in a digest.
+    seen: HashMap<u64, (String, bool)>,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(report: &'a Report) -> Self {
+        Self { report, merger: Merger::default(), seen: HashMap::new() }
+    }
+
+    /// `input` is the name for messages.
+    pub fn add(&mut self, input: &str, Contents { mut summary, digests }: Contents) {
+        let has_digests = digests.is_in_use();
+        let mut digested = HashSet::new();
+        for delivery in digests.deliveries() {
+            if let Some(digest) = self.open(input, delivery) {
+                let speakers = digest
+                    .logs
+                    .iter()
+                    .flat_map(|log| &log.speakers)
+                    .filter(|_| summary.has_records());
+                digested.extend(speakers.map(|speaker| (speaker.host.clone(), speaker.pid)));
+                self.merger.add(digest);
+            }
+        }
+        // `rcclrun --digest` passes on the records that its digest also holds.
+        for log in &mut summary.logs {
+            log.speakers.retain(|speaker| !digested.contains(&(speaker.host.clone(), speaker.pid)));
+        }
+        if !has_digests || summary.has_records() {
+            match self.repeat(&summary, input, false) {
+                Some(first) => {
+                    self.refuse(input, format!("this log is already in {first}, and was left out"))
+                }
+                None => self.merger.add(summary),
+            }
+        }
+    }
+
+    pub fn finish(self) -> Summary {
+        self.merger.finish()
+    }
+
+    fn open(
+        &mut self,
+        input: &str,
+        Delivery { line, name, copies, summary }: Delivery,
+    ) -> Option<Summary> {
+        let place = format!("{input}:{line}");
+        let mut summary =
+            summary.map_err(|problem| self.refuse(&place, format!("{name} {problem}"))).ok()?;
+        if let Some(first) = self.repeat(&summary, &place, true) {
+            self.refuse(
+                &place,
+                format!(
+                    "{name} is given twice: it has a log that {first} has too, and was left out"
+                ),
+            );
+            return None;
+        }
+        if !summary.has_records() {
+            // Idle hosts send equal digests.
+            summary.logs.iter_mut().for_each(|log| log.lines = log.lines.saturating_mul(copies));
+        } else if copies > 1 {
+            self.refuse(&place, format!("{name} is given twice, and was counted once"));
+        }
+        Some(summary)
+    }
+
+    /// Where a log of `summary` was seen before. A log that is named twice is read twice, as by grep.
+    fn repeat(&mut self, summary: &Summary, place: &str, is_digest: bool) -> Option<String> {
+        let fingerprints: Vec<u64> = summary.logs.iter().filter_map(fingerprint).collect();
+        let mut earlier = fingerprints.iter().filter_map(|fingerprint| self.seen.get(fingerprint));
+        if let Some((first, _)) = earlier.find(|&&(_, was_digest)| was_digest || is_digest) {
+            return Some(first.clone());
+        }
+        self.seen.extend(
+            fingerprints
+                .into_iter()
+                .map(|fingerprint| (fingerprint, (place.to_owned(), is_digest))),
+        );
+        None
+    }
+
+    fn refuse(&self, place: &str, problem: String) {
+        self.report.trouble(&Error::unusable(place, problem));
+    }
+}

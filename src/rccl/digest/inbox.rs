@@ -1,0 +1,150 @@
+//! Collects the lines of the digests in one input, however a launcher has mixed them.
+
+use std::collections::BTreeMap;
+
+use bstr::ByteSlice;
+
+use super::decode;
+use super::line::{BODY_BYTES, Line, MARKER, VERSION, is_body_byte};
+use crate::input::Cursor;
+use crate::rccl::summary::{Map, Summary};
+
+/// A launcher has at most one cut line open for each rank.
+const MAX_HALVES: usize = 1 << 14;
+
+#[derive(Default)]
+pub(crate) struct Inbox {
+    digests: Map<u64, Parts>,
+    /// The starts of lines that were cut, each with its line number, until the rest turns up.
+    halves: Vec<(u64, Vec<u8>)>,
+    /// The first line that failed its checksum, and how many did.
+    damaged: Option<(u64, u64)>,
+    /// The first line with a format version that we do not know, and that version.
+    foreign: Option<(u64, u32)>,
+    is_in_use: bool,
+}
+
+struct Parts {
+    first_line: u64,
+    total: u32,
+    payloads: BTreeMap<u32, Vec<u8>>,
+    lines: u64,
+}
+
+/// A digest that was found in the input, or the remains of one.
+pub(crate) struct Delivery {
+    pub line: u64,
+    /// `digest 0123456789abcdef`.
+    pub name: String,
+    pub copies: u64,
+    /// Or what is wrong with it, as a sentence without its subject.
+    pub summary: Result<Summary, String>,
+}
+
+impl Inbox {
+    /// Whether a digest line has been seen. From then on, any text may be half of one.
+    pub fn is_in_use(&self) -> bool {
+        self.is_in_use
+    }
+
+    pub fn take_line(&mut self, number: u64, text: &[u8]) {
+        self.is_in_use = true;
+        let text = text.trim_ascii_end();
+        let rest = self.take_ending(number, text).unwrap_or(text);
+        for piece in rest.split_str(MARKER).skip(1) {
+            let mut at = Cursor::new(piece);
+            match at.number::<u32>().filter(|_| at.skip(" ")) {
+                Some(VERSION) => self.take_start(number, at.take_while(is_body_byte)),
+                Some(version) => _ = self.foreign.get_or_insert((number, version)),
+                None => {}
+            }
+        }
+    }
+
+    /// Takes the body that `text` ends with, or ends. Returns what stands before.
+    fn take_ending<'a>(&mut self, number: u64, text: &'a [u8]) -> Option<&'a [u8]> {
+        let split = |length: usize| Some(text.split_at(text.len().checked_sub(length)?));
+        let is_ours = |before: &[u8]| {
+            let version = before
+                .rsplit_once_str(MARKER)
+                .and_then(|(_, rest)| Cursor::new(rest).number::<u32>());
+            version.is_none_or(|version| version == VERSION)
+        };
+        if let Some((before, body)) = split(BODY_BYTES)
+            && is_ours(before)
+            && self.accept(number, body)
+        {
+            return Some(before);
+        }
+        let (index, before, body) =
+            self.halves.iter().enumerate().find_map(|(index, (_, start))| {
+                let (before, end) = split(BODY_BYTES - start.len())?;
+                let body = [start, end].concat();
+                Line::parse(&body).is_some().then_some((index, before, body))
+            })?;
+        let (number, _) = self.halves.remove(index);
+        self.accept(number, &body);
+        Some(before)
+    }
+
+    fn take_start(&mut self, number: u64, start: &[u8]) {
+        if start.len() < BODY_BYTES && self.halves.len() < MAX_HALVES {
+            self.halves.extend((!start.is_empty()).then(|| (number, start.to_vec())));
+        } else if !start.get(..BODY_BYTES).is_some_and(|body| self.accept(number, body)) {
+            self.damaged.get_or_insert((number, 0)).1 += 1;
+        }
+    }
+
+    fn accept(&mut self, first_line: u64, body: &[u8]) -> bool {
+        let Some(Line { id, number, total, payload }) = Line::parse(body) else { return false };
+        let parts = self.digests.entry(id).or_insert(Parts {
+            first_line,
+            total,
+            payloads: BTreeMap::new(),
+            lines: 0,
+        });
+        parts.payloads.entry(number).or_insert_with(|| payload.to_vec());
+        parts.lines += 1;
+        true
+    }
+
+    /// Each digest is unpacked only when its turn comes.
+    pub fn deliveries(self) -> impl Iterator<Item = Delivery> {
+        let fault = |line, problem| Delivery {
+            line,
+            name: "a digest".to_owned(),
+            copies: 1,
+            summary: Err(problem),
+        };
+        let foreign = self.foreign.map(|(line, version)| {
+            fault(line, format!("has format version {version}, and this rcclsum reads {VERSION}; use a newer rcclsum"))
+        });
+        let first_broken = self
+            .damaged
+            .map(|(line, _)| line)
+            .into_iter()
+            .chain(self.halves.first().map(|half| half.0))
+            .min();
+        let broken = first_broken
+            .map(|line| fault(line, "has a line that is cut or damaged; make it again".to_owned()));
+        foreign
+            .into_iter()
+            .chain(broken)
+            .chain(self.digests.into_iter().map(|(id, parts)| parts.deliver(id)))
+    }
+}
+
+impl Parts {
+    fn deliver(self, id: u64) -> Delivery {
+        let (found, total) = (self.payloads.len(), self.total);
+        let summary = match found == total as usize {
+            true => decode(id, &self.payloads.into_values().collect::<Vec<_>>().concat())
+                .map_err(|cause| format!("is damaged ({cause}) and was left out; make it again")),
+            false => Err(format!(
+                "is cut, with {found} of its {total} lines, and was left out; make it again"
+            )),
+        };
+        let copies = self.lines.div_ceil(total.into());
+        Delivery { line: self.first_line, name: format!("digest {id:016x}"), copies, summary }
+    }
+}

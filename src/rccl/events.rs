@@ -1,0 +1,52 @@
+//! Writes the `events` table while a log is read.
+
+use hashbrown::HashSet;
+
+use super::reader::{Contents, Heard, Reader};
+use super::tables;
+use crate::error::Result;
+use crate::table::{Output, row};
+
+pub(super) fn are_wanted(output: &Output) -> bool {
+    output.settings.tables.iter().any(|table| table.name == tables::EVENTS.name)
+}
+
+/// The table must have been begun.
+pub(super) struct EventWriter<'a> {
+    pub file: &'a str,
+    pub hosts: Option<&'a HashSet<String>>,
+    pub output: &'a mut Output,
+}
+
+impl EventWriter<'_> {
+    /// Feeds `reader`, and passes its rows on at once.
+    pub fn feed(&mut self, reader: &mut Reader, chunk: &[u8]) -> Result<()> {
+        let mut written = Ok(());
+        reader.feed(chunk, Some(&mut |heard| self.write(&heard, &mut written)))?;
+        written.and_then(|()| self.output.flush())
+    }
+
+    /// The log's contents are whole even if writing failed.
+    pub fn finish(&mut self, reader: Reader) -> (Contents, Result<()>) {
+        let mut written = Ok(());
+        (reader.finish(Some(&mut |heard| self.write(&heard, &mut written))), written)
+    }
+
+    fn write(&mut self, heard: &Heard<'_>, written: &mut Result<()>) {
+        let &Heard { line, host, pid, tid, device, level, kind, message } = heard;
+        let is_kept = self.hosts.is_none_or(|hosts| host.is_some_and(|host| hosts.contains(host)));
+        if is_kept && written.is_ok() {
+            *written = self.output.row(row![
+                self.file,
+                line,
+                host,
+                pid,
+                tid,
+                device,
+                level.name(),
+                kind,
+                message
+            ]);
+        }
+    }
+}

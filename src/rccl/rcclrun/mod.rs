@@ -1,0 +1,190 @@
+//! The `rcclrun` command.
+
+mod debug_files;
+mod hide;
+mod placement;
+mod settings;
+mod tap;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::collect::Collector;
+use super::load::Loader;
+use super::summary::Summary;
+use super::view::ViewArgs;
+use super::{events, tables};
+use crate::cli::{Ending, Report, Tool};
+use crate::error::{Error, Result};
+use crate::input::Input;
+use crate::table::{Destination, Format, Output, Table};
+use crate::wrap::{self, Buffering, Wrapping};
+use debug_files::DebugFiles;
+use placement::Placement;
+use tap::{LogTap, Shared};
+
+/// Run a command with RCCL or NCCL logging on, pass its output through, and summarise it
+#[derive(Debug, clap::Parser)]
+#[command(
+    name = "rcclrun",
+    version,
+    override_usage = "rcclrun [OPTIONS] [--] COMMAND [ARG]...",
+    after_help = "The summary goes to stderr. In -o, --out-dir and --log, %h, %p and %r stand for host, pid and rank.\n\nExample: rcclrun mpirun -np 16 ./app"
+)]
+pub(crate) struct Rcclrun {
+    /// The command and its arguments
+    #[arg(required_unless_present = "list_tables", trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+
+    /// Also keep the command's output, unchanged, in FILE
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+
+    /// Leave INFO records out of what is passed on
+    #[arg(long)]
+    hide: bool,
+
+    /// The value of NCCL_DEBUG_SUBSYS [default: yours, else ALL]
+    #[arg(long, value_name = "LIST")]
+    subsys: Option<String>,
+
+    /// How long to wait for processes that keep the output open after the command has ended
+    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = parse_seconds)]
+    linger: Duration,
+
+    /// How to make the command flush each record, so that a crash loses none
+    #[arg(long, value_name = "HOW", default_value = "auto")]
+    buffering: Buffering,
+
+    #[command(flatten)]
+    view: ViewArgs,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or_else(|| "expected a number of seconds, such as 0.5".to_owned())
+}
+
+impl Tool for Rcclrun {
+    const NAME: &'static str = "rcclrun";
+    const TABLES: &'static [&'static Table] = tables::ALL;
+    const TROUBLE: u8 = 125;
+
+    fn run(mut self, report: &Report) -> Result<Ending> {
+        let Some((program, arguments)) =
+            self.command.split_first().filter(|_| !self.view.output.list_tables)
+        else {
+            return self.view.output.list(Self::TABLES);
+        };
+        let mut command = Command::new(program);
+        settings::turn_logging_on(command.args(arguments), self.subsys.as_deref());
+
+        // Everything of ours that can fail does so now, before the job has cost anything.
+        let placement = Placement::detect();
+        let is_per_rank = self.is_per_rank();
+        let is_shown = is_per_rank || placement.rank.is_none_or(|rank| rank == 0);
+        let output = is_shown.then(|| self.open_output(&placement)).transpose()?;
+        let log = self.log.as_deref().map(|path| placement.create_log(path)).transpose()?;
+        let debug_files = DebugFiles::before_run(&placement, is_per_rank || !is_shown);
+        let shared = Arc::new(Shared::new(log, self.view.hosts.clone()));
+        let mut output = shared.lend_for_events(output)?;
+
+        let wrapping = Wrapping {
+            buffering: self.buffering,
+            linger: self.linger,
+            keeps_lines_whole: placement.rank.is_some(),
+        };
+        let (hide, for_taps) = (self.hide, Arc::clone(&shared));
+        let mut run = match wrap::run(command, wrapping, move |stream| {
+            LogTap::new(stream, hide, Arc::clone(&for_taps))
+        }) {
+            Ok(run) => run,
+            Err(failure) => return Ok(failure.report(report)),
+        };
+
+        // From here on the job has run, and no fault of ours may change how it ended.
+        let aside = Report::new(Self::NAME);
+        let mut collector = Collector::new(&aside);
+        std::mem::take(&mut run.taps).into_iter().for_each(|tap| tap.finish(&mut collector));
+        output = output.or(shared.take_back_output());
+        shared.faults().iter().for_each(|fault| aside.trouble(fault));
+        let files = debug_files.as_ref().map_or(Vec::new(), |files| files.after_run(run.pid));
+        Loader { input: &Input::default(), report: &aside }.load(&files, 1, &mut collector);
+        let summary = collector.finish();
+        match output {
+            Some(output) => {
+                explain_gaps(
+                    &summary,
+                    placement.rank.filter(|_| !is_per_rank),
+                    debug_files.as_ref(),
+                    &aside,
+                );
+                self.show(&summary, output, &aside);
+            }
+            None => self.view.check_only(&summary, &aside),
+        }
+        Ok(run.ending(report, aside.has_failed_check()))
+    }
+}
+
+impl Rcclrun {
+    /// Whether every rank writes, and not only rank 0.
+    fn is_per_rank(&self) -> bool {
+        match self.view.output.output.as_ref().or(self.view.output.out_dir.as_ref()) {
+            Some(path) if path != Path::new("-") => placement::has_placeholder(path),
+            _ => self.view.digest,
+        }
+    }
+
+    fn open_output(&mut self, placement: &Placement) -> Result<Output> {
+        let options = &mut self.view.output;
+        options.output =
+            options.output.as_deref().map(|path| placement.prepare(path)).transpose()?;
+        options.out_dir = options.out_dir.as_deref().map(|path| placement.expand(path));
+        options.open_or(Destination::Stderr, Self::TABLES, tables::default(), &[])
+    }
+
+    fn show(&mut self, summary: &Summary, output: Output, report: &Report) {
+        if !summary.has_records() && !self.view.digest && !events::are_wanted(&output) {
+            return;
+        }
+        let Err(error) = self.view.show(summary, output, report) else { return };
+        report.trouble(&error);
+        // The job cannot be run again for the sake of a full disk.
+        let options = &mut self.view.output;
+        if matches!(error, Error::Io { .. })
+            && options.output.take().or(options.out_dir.take()).is_some()
+        {
+            options.format = options.format.filter(|&format| format != Format::Csv);
+            let output = options.open_or(Destination::Stderr, Self::TABLES, tables::default(), &[]);
+            output
+                .and_then(|output| self.view.show(summary, output, report))
+                .unwrap_or_else(|error| report.trouble(&error));
+        }
+    }
+}
+
+/// Says why the summary is empty, or that it is of one rank among many.
+fn explain_gaps(
+    summary: &Summary,
+    rank: Option<u32>,
+    debug_files: Option<&DebugFiles>,
+    report: &Report,
+) {
+    let speakers = summary.logs.iter().flat_map(|log| &log.speakers);
+    let mut processes = speakers.filter_map(|speaker| speaker.pid);
+    // A batch script has a rank too, and may wrap the launcher of all the others.
+    let is_one_process = processes.next().is_none_or(|first| processes.all(|pid| pid == first));
+    if !summary.has_records() {
+        let usual =
+            "the command may not use them, or NCCL_DEBUG=INFO may not have reached its ranks";
+        let cause = debug_files.map_or(usual.to_owned(), DebugFiles::excuse);
+        report.note(format_args!("no RCCL or NCCL records to summarise; {cause}"));
+    } else if let Some(rank) = rank.filter(|_| is_one_process) {
+        let cure = "for all, wrap the launcher or use --digest -o %r.digest";
+        report.note(format_args!("this summary covers only one rank, rank {rank}; {cure}"));
+    }
+}

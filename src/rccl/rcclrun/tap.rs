@@ -1,0 +1,118 @@
+//! What `rcclrun` does with the bytes of one stream: keep them, parse them, perhaps hide some.
+
+use std::fs::File;
+use std::io::Write;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use hashbrown::HashSet;
+
+use super::hide::Hider;
+use crate::error::{Error, Result};
+use crate::rccl::collect::Collector;
+use crate::rccl::events::{self, EventWriter};
+use crate::rccl::reader::Reader;
+use crate::rccl::tables;
+use crate::table::Output;
+use crate::wrap::Tap;
+
+/// What the taps of stdout and stderr both write to. Whatever fails is dropped, and noted.
+pub(super) struct Shared {
+    log: Mutex<Option<(String, File)>>,
+    /// The output while it takes events, and whether it still does.
+    events: Mutex<Option<(Output, bool)>>,
+    hosts: Option<HashSet<String>>,
+    faults: Mutex<Vec<Error>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Shared {
+    pub fn new(log: Option<(String, File)>, hosts: Option<HashSet<String>>) -> Self {
+        Self { log: Mutex::new(log), events: Mutex::new(None), hosts, faults: Mutex::default() }
+    }
+
+    /// Keeps `output` until `take_back_output` if it wants events; else returns it.
+    pub fn lend_for_events(&self, mut output: Option<Output>) -> Result<Option<Output>> {
+        if let Some(mut output) = output.take_if(|output| events::are_wanted(output)) {
+            output.begin(&tables::EVENTS)?;
+            *lock(&self.events) = Some((output, true));
+        }
+        Ok(output)
+    }
+
+    pub fn take_back_output(&self) -> Option<Output> {
+        let (mut output, _) = lock(&self.events).take()?;
+        self.survive(output.end().map(drop));
+        Some(output)
+    }
+
+    pub fn faults(&self) -> Vec<Error> {
+        std::mem::take(&mut lock(&self.faults))
+    }
+
+    /// Whether `result` was a success.
+    fn survive(&self, result: Result<()>) -> bool {
+        result.map_err(|error| lock(&self.faults).push(error)).is_ok()
+    }
+}
+
+pub(super) struct LogTap {
+    stream: &'static str,
+    reader: Reader,
+    hider: Option<Hider>,
+    shared: Arc<Shared>,
+}
+
+impl LogTap {
+    pub fn new(stream: &'static str, hides: bool, shared: Arc<Shared>) -> Self {
+        Self {
+            stream,
+            reader: Reader::new(stream.to_owned()),
+            hider: hides.then(Hider::new),
+            shared,
+        }
+    }
+
+    pub fn finish(self, collector: &mut Collector<'_>) {
+        let Self { stream, reader, shared, .. } = self;
+        let contents = match &mut *lock(&shared.events) {
+            Some((output, true)) => {
+                let (contents, written) =
+                    EventWriter { file: stream, hosts: shared.hosts.as_ref(), output }
+                        .finish(reader);
+                shared.survive(written);
+                contents
+            }
+            _ => reader.finish(None),
+        };
+        collector.add(stream, contents);
+    }
+}
+
+impl Tap for LogTap {
+    fn filter<'a>(&'a mut self, chunk: &'a [u8]) -> &'a [u8] {
+        self.hider.as_mut().map_or(chunk, |hider| hider.filter(chunk))
+    }
+
+    fn is_holding(&self) -> bool {
+        self.hider.as_ref().is_some_and(Hider::is_holding)
+    }
+
+    fn observe(&mut self, chunk: &[u8]) {
+        let shared = &*self.shared;
+        lock(&shared.log).take_if(|(name, file)| {
+            !shared.survive(file.write_all(chunk).map_err(|error| Error::io(name, error)))
+        });
+        let mut events = lock(&shared.events);
+        if let Some((output, is_working @ true)) = &mut *events {
+            let mut writer =
+                EventWriter { file: self.stream, hosts: shared.hosts.as_ref(), output };
+            *is_working = shared.survive(writer.feed(&mut self.reader, chunk));
+        } else {
+            drop(events);
+            shared.survive(self.reader.feed(chunk, None));
+        }
+    }
+}
