@@ -10,8 +10,23 @@ pub(crate) fn dot(lines: &[&str]) -> String {
     format!("\"{}\"", escaped.collect::<Vec<_>>().join("\\n"))
 }
 
+/// One word for a POSIX shell. NUL, which no shell word can hold, is dropped.
+pub(crate) fn shell(text: &str) -> String {
+    let text = text.replace('\0', "");
+    shlex::try_quote(&text).map_or_else(|_| "''".to_owned(), std::borrow::Cow::into_owned)
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn shell_words_reach_a_program_unchanged() {
+        for text in ["", "0,1", "a b", "it's $(date) `id` \"x\" \\ ; * ~ !", "two\nlines"] {
+            let script = format!("printf '<%s>' {}", super::shell(text));
+            let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
+            assert_eq!(String::from_utf8_lossy(&output.stdout), format!("<{text}>"));
+        }
+    }
+
     #[test]
     fn dot_strings_cannot_be_closed_from_inside() {
         assert_eq!(super::dot(&["a\"];x", "b\\"]), r#""a\"];x\nb\\""#);
