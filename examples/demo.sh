@@ -9,3 +9,4 @@ show() {
 }
 
 show 'rcclsum -f table healthy.log'
+show 'nvpairs -f table cube-mesh.topo'

@@ -8,10 +8,16 @@ mod error;
 mod input;
 mod rccl;
 mod table;
+mod topo;
 
 use std::process::ExitCode;
 
 /// Runs `rcclsum`.
 pub fn rcclsum() -> ExitCode {
     cli::main::<rccl::Rcclsum>()
+}
+
+/// Runs `nvpairs`.
+pub fn nvpairs() -> ExitCode {
+    cli::main::<topo::Nvpairs>()
 }

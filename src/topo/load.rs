@@ -1,0 +1,141 @@
+//! Reads sources into hosts, and reports those that failed.
+
+use std::path::Path;
+
+use hashbrown::{HashMap, HashSet};
+use indexmap::IndexSet;
+
+use super::parse::{Dump, Parser};
+use super::topology::Topology;
+use crate::cli::Report;
+use crate::error::{Error, Result};
+use crate::input::{Input, Source};
+use crate::table::lists::natural_order;
+
+const EXTENSIONS: [&str; 6] = [".gz", ".zst", ".txt", ".log", ".out", ".topo"];
+
+pub(super) struct Host {
+    /// Empty for the only dump of the only source.
+    pub name: String,
+    /// An index into `Hosts::topologies`.
+    pub topology: usize,
+}
+
+/// Hosts that printed the same dump share it, and all work on it.
+#[derive(Default)]
+pub(super) struct Hosts {
+    /// In natural order, once `finish` was called.
+    pub hosts: Vec<Host>,
+    pub topologies: IndexSet<Topology>,
+    /// The hosts met so far, good or failed, and how often each name came.
+    seen: HashMap<String, usize>,
+}
+
+impl Hosts {
+    /// Reads the hosts that `wanted` names, or all.
+    pub fn load(sources: &[Source], wanted: Option<&[String]>, report: &Report) -> Self {
+        let wanted_set: Option<HashSet<&String>> = wanted.map(|names| names.iter().collect());
+        let is_wanted = |name: &String| wanted_set.as_ref().is_none_or(|set| set.contains(name));
+        let input = Input::default().with_progress(sources);
+        let mut hosts = Self::default();
+        for (source, own_name) in sources.iter().zip(source_names(sources)) {
+            let dumps = read(&input, source, report);
+            if dumps.is_empty() {
+                hosts.unique(own_name.clone());
+            }
+            let unnamed = dumps.iter().filter(|dump| dump.host.is_empty()).count();
+            let own_name =
+                if own_name.is_empty() && unnamed > 1 { "dump".into() } else { own_name };
+            for Dump { host, topology } in dumps {
+                let is_named = !host.is_empty() || unnamed > 1;
+                let name = if host.is_empty() { own_name.clone() } else { host };
+                if !is_wanted(&name) {
+                    continue;
+                }
+                let name = hosts.unique(name);
+                match topology {
+                    Ok(topology) => hosts.add(name, topology),
+                    Err(fault) => {
+                        let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();
+                        let host = if is_named { format!(": host {name}") } else { String::new() };
+                        report.trouble(&Error::unusable(
+                            format!("{source}{line}{host}"),
+                            fault.problem,
+                        ));
+                    }
+                }
+            }
+        }
+        input.finish();
+        for name in wanted.into_iter().flatten().filter(|name| !hosts.seen.contains_key(*name)) {
+            report.trouble(&Error::usage(format!(
+                "host {name} is not in the input; see that it was reached"
+            )));
+        }
+        hosts.hosts.sort_by(|a, b| natural_order(&a.name, &b.name));
+        hosts
+    }
+
+    pub fn only(topology: Topology) -> Self {
+        let mut hosts = Self::default();
+        hosts.add(String::new(), topology);
+        hosts
+    }
+
+    /// Counts failed hosts too, so that a failure does not change the form of the output.
+    pub fn are_several(&self) -> bool {
+        self.seen.values().sum::<usize>() > 1
+    }
+
+    fn add(&mut self, name: String, topology: Topology) {
+        self.hosts.push(Host { name, topology: self.topologies.insert_full(topology).0 });
+    }
+
+    fn unique(&mut self, name: String) -> String {
+        let count = self.seen.entry_ref(&name).or_default();
+        *count += 1;
+        if *count == 1 { name } else { format!("{name}#{count}") }
+    }
+}
+
+/// The dumps of a source. After an error, which is reported, those that could be read.
+fn read(input: &Input, source: &Source, report: &Report) -> Vec<Dump> {
+    let mut parser = Parser::default();
+    let result = input.read(source, |chunk| parser.feed(chunk));
+    let mut dumps = parser.finish().unwrap_or_default();
+    if let Err(error) = result {
+        report.trouble(&error);
+        dumps.retain(|dump| dump.topology.is_ok() || !dump.host.is_empty());
+    }
+    dumps
+}
+
+/// The one topology that `--expect` names.
+pub(super) fn expected(path: &Path) -> Result<Topology> {
+    let source = Source::new(path);
+    let mut parser = Parser::default();
+    Input::default().read(&source, |chunk| parser.feed(chunk))?;
+    let topologies = parser.finish()?.into_iter().map(|dump| dump.topology);
+    let mut distinct = (topologies.collect::<Result<IndexSet<_>, _>>())
+        .map_err(|fault| Error::unusable(&source, fault.problem))?;
+    (distinct.pop().filter(|_| distinct.is_empty()))
+        .ok_or_else(|| Error::unusable(&source, "holds several topologies; give --expect one"))
+}
+
+/// Host names for `node01.txt` or `node01/topo.txt`; failing those, the whole paths.
+fn source_names(sources: &[Source]) -> Vec<String> {
+    if sources.len() == 1 {
+        return vec![String::new()];
+    }
+    let labels: Vec<String> = sources.iter().map(Source::label).collect();
+    let part = |label: &String, depth| {
+        let name = label.rsplit('/').nth(depth)?;
+        let stem = EXTENSIONS.iter().fold(name, |name, end| name.strip_suffix(end).unwrap_or(name));
+        (!stem.is_empty()).then(|| stem.to_owned())
+    };
+    let names_at =
+        |depth| labels.iter().map(|label| part(label, depth)).collect::<Option<Vec<_>>>();
+    let are_distinct =
+        |names: &Vec<String>| names.iter().collect::<HashSet<_>>().len() == names.len();
+    (0..2).filter_map(names_at).find(are_distinct).unwrap_or(labels)
+}

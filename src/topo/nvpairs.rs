@@ -1,0 +1,286 @@
+//! The `nvpairs` command.
+
+use std::cell::OnceCell;
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use clap::ArgGroup;
+use clap::builder::RangedU64ValueParser;
+use hashbrown::HashMap;
+use indexmap::IndexMap;
+
+use super::fleet::{self, Kind};
+use super::link::Link;
+use super::load::{self, Hosts};
+use super::place::{MAX_EXACT_GPUS, Request};
+use super::tables::{self, Plan, Plans};
+use super::{dot, export, probe};
+use crate::cli::{Ending, OutputArgs, Report, Tool};
+use crate::error::{Error, Result};
+use crate::input::Source;
+use crate::table::human::{counted, printable};
+use crate::table::lists::{expand_hosts, fold_hosts};
+use crate::table::{Output, Table};
+
+const MAX_GPU_ID: u32 = 65_535;
+
+/// Find the GPUs, NICs and CPUs that belong together, from a topology dump
+#[derive(Debug, clap::Parser)]
+#[command(
+    name = "nvpairs",
+    version,
+    after_help = "Example: nvidia-smi topo -m | nvpairs --order",
+    group = ArgGroup::new("document").args(["order", "best", "export", "dot"]).multiple(true)
+        .conflicts_with_all(["table", "format", "out_dir"])
+)]
+pub(crate) struct Nvpairs {
+    /// Output of `nvidia-smi topo -m`, `rocm-smi --showtopo` or `amd-smi topology`; none, or -, is standard input
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// Run the vendor's tool; the default when standard input is a terminal
+    #[arg(long, conflicts_with_all = ["files", "hosts"])]
+    probe: bool,
+
+    /// Print only the best order of the GPUs, for CUDA_VISIBLE_DEVICES
+    #[arg(long)]
+    order: bool,
+
+    /// Print only the best K GPUs for one job, in their best order
+    #[arg(long, value_name = "K", value_parser = positive())]
+    best: Option<usize>,
+
+    /// GPUs in a group, for the groups table and the order [default: 2]
+    #[arg(short = 'k', long, value_name = "K", value_parser = positive())]
+    group_size: Option<usize>,
+
+    /// Use only these GPUs, such as 0,2,4-7
+    #[arg(long, value_name = "LIST", value_parser = gpu_ids)]
+    gpus: Option<std::vec::Vec<u32>>,
+
+    /// Drop GPUs that have no link to another that may be used
+    #[arg(long)]
+    linked_only: bool,
+
+    /// Print the order as shell assignments, for eval
+    #[arg(long)]
+    export: bool,
+
+    /// With --export: the GPU, NICs and CPUs of the Nth rank of the order, from 0
+    #[arg(long, value_name = "N", requires = "export")]
+    local_rank: Option<usize>,
+
+    /// Draw the box for Graphviz
+    #[arg(long, conflicts_with_all = ["order", "export"])]
+    dot: bool,
+
+    /// Use only these hosts, such as node[01-04]; one that is not in the input is an error
+    #[arg(long, value_name = "LIST", value_parser = expand_hosts)]
+    hosts: Option<std::vec::Vec<String>>,
+
+    /// Exit 1 if hosts differ from each other or from --expect
+    #[arg(long)]
+    check: bool,
+
+    /// Compare hosts with this dump rather than with the commonest
+    #[arg(long, value_name = "FILE")]
+    expect: Option<PathBuf>,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Tool for Nvpairs {
+    const NAME: &'static str = "nvpairs";
+    const TABLES: &'static [&'static Table] = tables::ALL;
+
+    fn run(self, report: &Report) -> Result<Ending> {
+        if self.output.list_tables {
+            return self.output.list(Self::TABLES);
+        }
+        let probes = self.probe || self.files.is_empty() && io::stdin().is_terminal();
+        let sources = if probes { Vec::new() } else { Source::all(&self.files, "name a dump")? };
+        let inputs: Vec<_> =
+            sources.iter().cloned().chain(self.expect.as_deref().map(Source::new)).collect();
+        let output = self.output.open(Self::TABLES, &[&tables::PAIRS], &inputs)?;
+        let expected = self.expect.as_deref().map(load::expected).transpose()?;
+        let hosts = match probes {
+            true => Hosts::only(probe::probe(report)?),
+            false => Hosts::load(&sources, self.hosts.as_deref(), report),
+        };
+        let kinds = fleet::kinds(&hosts, expected.as_ref());
+        if self.check {
+            self.run_check(&kinds, report);
+        }
+        self.answer(&hosts, &kinds, output, report).map(|()| Ending::Done)
+    }
+}
+
+impl Nvpairs {
+    fn run_check(&self, kinds: &[Kind<'_>], report: &Report) {
+        let usual = self
+            .expect
+            .as_ref()
+            .map_or("the commonest topology".into(), |path| path.to_string_lossy());
+        for kind in kinds.iter().filter(|kind| !kind.difference.is_empty()) {
+            report.fail_check();
+            report.note(about(&kind.hosts, &format!("differs from {usual}: {}", kind.difference)));
+        }
+        if self.expect.is_none() && matches!(kinds, [only] if only.hosts.len() == 1) {
+            report.note(
+                "--check has one topology and nothing to compare it with; give --expect FILE",
+            );
+        }
+    }
+
+    fn answer(
+        &self,
+        hosts: &Hosts,
+        kinds: &[Kind<'_>],
+        output: Output,
+        report: &Report,
+    ) -> Result<()> {
+        let (linked_only, best, group_size) = (self.linked_only, self.best, self.group_size);
+        let request = Request { ids: self.gpus.as_deref(), linked_only, best, group_size };
+        let plan = |topology| {
+            let gpus = request.allowed(topology)?;
+            Ok(Plan { topology, gpus, request: &request, placed: OnceCell::new() })
+        };
+        let by_topology: Vec<Result<Plan<'_>, String>> =
+            hosts.topologies.iter().map(plan).collect();
+        let (mut plans, mut refusals) = (Vec::new(), IndexMap::<_, Vec<_>>::new());
+        for host in &hosts.hosts {
+            match &by_topology[host.topology] {
+                Ok(plan) => plans.push((host.name.as_str(), plan)),
+                Err(problem) => refusals.entry(problem).or_default().push(host.name.as_str()),
+            }
+        }
+        for (problem, hosts) in refusals {
+            report.trouble(&Error::usage(about(&hosts, problem)));
+        }
+        if plans.is_empty() {
+            return Ok(());
+        }
+        let names_nics = output.settings.tables.iter().any(|table| table.name == tables::GPUS.name);
+        let shown = self.show(&plans, kinds, hosts.are_several(), output, report);
+        self.report_caveats(&plans, names_nics, report);
+        shown
+    }
+
+    fn show(
+        &self,
+        plans: &Plans<'_>,
+        kinds: &[Kind<'_>],
+        has_several: bool,
+        mut output: Output,
+        report: &Report,
+    ) -> Result<()> {
+        let text = if self.export {
+            let ([(_, plan)], false) = (plans, has_several) else {
+                return Err(Error::usage(
+                    "--export is for one host, and there are several; pick one with --hosts",
+                ));
+            };
+            export::script(plan.topology, &plan.placement().order, self.local_rank, report)?
+        } else if self.dot {
+            let by_host: HashMap<_, _> = plans.iter().copied().collect();
+            let order =
+                |kind: &Kind<'_>| Some(&by_host.get(kind.hosts.first()?)?.placement().order[..]);
+            dot::graph(&Vec::from_iter(kinds.iter().filter_map(|kind| Some((kind, order(kind)?)))))
+        } else if self.order || self.best.is_some() {
+            plans.iter().map(|(host, plan)| order_line(plan, has_several.then_some(host))).collect()
+        } else {
+            if self.output.table.is_empty()
+                && output.is_for_people()
+                && output.settings.folder.is_none()
+            {
+                output.draw(&tables::PAIRS, |screen| tables::overview(plans, screen))?;
+                if !has_several {
+                    // All pairs of an 8-GPU box.
+                    output.settings.row_limit = Some(28);
+                }
+            }
+            tables::write(plans, kinds, &mut output)?;
+            return output.finish();
+        };
+        output.document(text.as_bytes())
+    }
+
+    /// Each is said once, for all the hosts that it is true of.
+    fn report_caveats(&self, plans: &Plans<'_>, names_nics: bool, report: &Report) {
+        let mut caveats: IndexMap<String, Vec<&str>> = IndexMap::new();
+        for (host, plan) in plans {
+            for caveat in self.caveats(plan, names_nics) {
+                caveats.entry(caveat).or_default().push(host);
+            }
+        }
+        caveats.iter().for_each(|(caveat, hosts)| report.note(about(hosts, caveat)));
+    }
+
+    fn caveats(&self, plan: &Plan<'_>, names_nics: bool) -> Vec<String> {
+        let topology = plan.topology;
+        let mut caveats = topology.caveats.clone();
+        if topology.hides_links {
+            let cause =
+                "NVLinks are hidden, not absent: this is the output of `nvidia-smi topo -mp`";
+            caveats.push(format!("{cause}, which shows PCIe paths only; run `nvidia-smi topo -m`"));
+        } else if topology.linked_pairs(&plan.gpus).next().is_none() {
+            let which = if self.gpus.is_some() { "the chosen GPUs" } else { "any two GPUs" };
+            caveats.push(format!("no {} between {which}", topology.vendor.link_name()));
+        }
+        if let Some(link) = topology.links.iter().find(|link| matches!(link, Link::Unknown(_))) {
+            caveats.push(format!("the path `{link}` is of unknown class, and scores 0"));
+        }
+        if names_nics
+            && topology.nics().iter().any(|&nic| topology.devices[nic].real_name.is_none())
+        {
+            caveats.push(
+                "the NIC legend is missing or cut short, so NICs keep their labels".to_owned(),
+            );
+        }
+        let Some(placement) = plan.placed.get() else { return caveats };
+        if !placement.is_exact {
+            caveats.push(format!(
+                "the placement is not exact: with over {MAX_EXACT_GPUS} GPUs it is the best that a bounded search found"
+            ));
+        }
+        if let Some(size) = self.group_size.filter(|_| !placement.leftover.is_empty()) {
+            let (count, list) =
+                (counted(placement.leftover.len(), "GPU"), topology.id_list(&placement.leftover));
+            caveats.push(format!("groups of {size} leave {count} over: {list}"));
+        }
+        caveats
+    }
+}
+
+fn order_line(plan: &Plan<'_>, host: Option<&str>) -> String {
+    let list = plan.topology.id_list(&plan.placement().order);
+    match host {
+        None => format!("{list}\n"),
+        Some("") => format!("{list}\t-\n"),
+        Some(host) => format!("{list}\t{}\n", printable(host.as_bytes())),
+    }
+}
+
+fn about(hosts: &[&str], message: &str) -> String {
+    match fold_hosts(hosts.iter().copied()) {
+        hosts if hosts.is_empty() => message.to_owned(),
+        hosts => format!("{hosts}: {message}"),
+    }
+}
+
+fn positive() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=u64::from(MAX_GPU_ID))
+}
+
+fn gpu_ids(list: &str) -> Result<Vec<u32>, String> {
+    let mut ids = Vec::new();
+    for range in list.split(',') {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        let id = |text: &str| text.trim().parse::<u32>().ok().filter(|&id| id <= MAX_GPU_ID);
+        let (first, last) = (id(first).zip(id(last)).filter(|(first, last)| first <= last))
+            .ok_or_else(|| format!("`{range}` is not a GPU's number or a range such as 4-7"))?;
+        ids.extend(first..=last);
+    }
+    Ok(ids)
+}

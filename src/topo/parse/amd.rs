@@ -1,0 +1,151 @@
+//! `rocm-smi --showtopo` and `amd-smi topology`: several titled tables that make one topology.
+
+use bstr::ByteSlice;
+use compact_str::{ToCompactString, format_compact};
+
+use super::Fault;
+use super::matrix::{Matrix, Row};
+use super::words::{is_among, numbered, words};
+use crate::input::Cursor;
+use crate::topo::link::Link;
+use crate::topo::topology::{Affinity, Device, Role, Topology, Vendor, pairs};
+
+/// The driver adds this for each XGMI hop. The hops table says 1 even for two.
+const WEIGHT_OF_ONE_HOP: u32 = 15;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Title {
+    Weight,
+    LinkType,
+    Other,
+}
+
+impl Title {
+    pub fn find(text: &[u8]) -> Option<Self> {
+        let has = |title: &str| text.contains_str(title);
+        let is_title =
+            text.trim_ascii_end().ends_with(b" TABLE:") || has("between two GPUs") && has("==");
+        is_title.then(|| match () {
+            () if has("Weight between") || has("WEIGHT TABLE") => Self::Weight,
+            () if has("Link Type between") || has("LINK TYPE TABLE") => Self::LinkType,
+            () => Self::Other,
+        })
+    }
+}
+
+/// Pastes lose titles and mix them up, so the cells have the last word.
+pub(super) fn has_link_types(matrix: &Matrix) -> bool {
+    let is_type = |word| is_among(word, &["XGMI", "PCIE", "XXXX"]);
+    matrix.rows.iter().take(2).any(|row| words(&row.text).any(is_type))
+}
+
+/// The tables of one run so far.
+#[derive(Default)]
+pub(super) struct Draft {
+    weights: Option<Matrix>,
+    types: Option<Matrix>,
+    /// Each GPU's id and NUMA node.
+    nodes: Vec<(u32, u32)>,
+}
+
+impl Draft {
+    /// Whether a table with this title must be of another run.
+    pub fn is_past(&self, title: Title) -> bool {
+        match title {
+            Title::Weight => self.weights.is_some(),
+            Title::LinkType => self.types.is_some(),
+            Title::Other => false,
+        }
+    }
+
+    pub fn add(&mut self, title: Title, matrix: Matrix) {
+        match title {
+            Title::Weight => self.weights = Some(matrix),
+            Title::LinkType => self.types = Some(matrix),
+            Title::Other => {}
+        }
+    }
+
+    /// `GPU[0] : (Topology) Numa Node: 0`. The `Numa Affinity` line is often -1.
+    pub fn read_node(&mut self, text: &[u8]) {
+        let number = |marker| Cursor::after(text, marker)?.skip_blanks().number::<u32>();
+        if let Some((gpu, node)) = number("GPU[").zip(number("Numa Node:"))
+            && self.types.as_ref().is_some_and(|types| self.nodes.len() < types.rows.len())
+        {
+            self.nodes.push((gpu, node));
+        }
+    }
+
+    /// None if the run had neither table.
+    pub fn finish(self) -> Option<Result<Topology, Fault>> {
+        let problem = "weights but no link type table; give all the output of \
+                       `rocm-smi --showtopo` or `amd-smi topology`";
+        match &self.types {
+            Some(types) => Some(self.topology(types)),
+            None => self.weights.map(|weights| Err(Fault::at(weights.line, problem))),
+        }
+    }
+
+    fn topology(&self, types: &Matrix) -> Result<Topology, Fault> {
+        let (mut links, _) = types.links()?;
+        let mut caveats = Vec::new();
+        match &self.weights {
+            Some(weights) => mark_indirect(&mut links, types, weights)?,
+            None if types.rows.len() > 2 && links.contains(&Link::Xgmi) => caveats.push(
+                "without the weight table, an XGMI path through another GPU looks direct"
+                    .to_owned(),
+            ),
+            None => {}
+        }
+        let device = |(position, row): (u32, &Row)| {
+            let id = numbered(row.label.as_bytes(), "GPU").unwrap_or(position);
+            let node = self.nodes.iter().find(|(gpu, _)| *gpu == id);
+            let numa = node.map(|(_, node)| node.to_compact_string()).unwrap_or_default();
+            let affinity = Affinity { numa, ..Affinity::default() };
+            Device {
+                role: Role::Gpu(id),
+                label: format_compact!("GPU{id}"),
+                real_name: None,
+                affinity,
+            }
+        };
+        let devices = (0..).zip(&types.rows).map(device).collect();
+        let topology =
+            Topology { vendor: Vendor::Amd, devices, links, hides_links: false, caveats };
+        match topology.gpus().iter().map(|&gpu| topology.id(gpu)).is_sorted_by(|a, b| a < b) {
+            true => Ok(topology),
+            false => Err(Fault::at(types.line, "the GPUs are out of order; take the dump again")),
+        }
+    }
+}
+
+fn mark_indirect(links: &mut [Link], types: &Matrix, weights: &Matrix) -> Result<(), Fault> {
+    weights.check_rows()?;
+    if weights.header.labels() != types.header.labels() || weights.rows.len() != types.rows.len() {
+        let problem = "the weight and link type tables list different GPUs; take the dump again";
+        return Err(Fault::at(types.line, problem));
+    }
+    let size = types.rows.len();
+    let rows = weights.rows.iter().map(|row| read_weights(row, size));
+    let values = rows.collect::<Result<Vec<_>, _>>()?;
+    for (a, b) in pairs(&Vec::from_iter(0..size)) {
+        let (Some(there), Some(back)) = (values[a][b], values[b][a]) else { continue };
+        if links[a * size + b] != Link::Xgmi || there.max(back) <= WEIGHT_OF_ONE_HOP {
+            continue;
+        }
+        if there.min(back) <= WEIGHT_OF_ONE_HOP {
+            return Err(weights.asymmetry(a, b, there, back));
+        }
+        (links[a * size + b], links[b * size + a]) = (Link::XgmiIndirect, Link::XgmiIndirect);
+    }
+    Ok(())
+}
+
+/// A line's end either stood for a blank or cut a number. The count tells which.
+fn read_weights(row: &Row, size: usize) -> Result<Vec<Option<u32>>, Fault> {
+    let mut spaced = row.text.clone();
+    row.breaks.iter().rev().for_each(|&end| spaced.insert(end, b' '));
+    let text = [&spaced, &row.text].into_iter().find(|text| words(text).count() == size);
+    let text = text.ok_or_else(|| row.fault("does not have one weight for each GPU"))?;
+    Ok(words(text).map(|word| numbered(word, "")).collect())
+}

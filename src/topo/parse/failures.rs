@@ -1,0 +1,119 @@
+//! What vendors' tools, shells and launchers print in place of a dump.
+
+use bstr::ByteSlice;
+
+use super::Fault;
+use super::words::quoted;
+use crate::input::Cursor;
+
+/// A matrix right after this line lacks a GPU, or misnumbers the rest.
+pub(super) const LOST_GPU: &str = "Unable to determine the device handle";
+/// Lines that start so mean that a run of the tool failed.
+const FATAL: [&str; 7] = [
+    LOST_GPU,
+    "Failed to run topology matrix",
+    "NVIDIA-SMI has failed",
+    "NVIDIA-SMI couldn't find",
+    "No devices were found",
+    "Failed to initialize NVML",
+    "Unable to determine the number of GPUs",
+];
+/// Lines that hold one of these explain why a host printed no dump.
+const TELLING: [&str; 11] = [
+    "command not found",
+    "-smi: not found",
+    "No such file or directory",
+    "Permission denied",
+    "ssh: ",
+    "Connection ",
+    "Host key verification failed",
+    "Driver not initialized",
+    "Driver Not Loaded",
+    "No AMD GPUs",
+    "Unable to detect any GPU",
+];
+
+pub(super) fn is_fatal(text: &[u8]) -> bool {
+    FATAL.iter().any(|start| text.starts_with(start.as_bytes()))
+}
+
+pub(super) fn fatal(line: u64, text: &[u8]) -> Fault {
+    Fault::at(
+        line,
+        format!("the tool failed: {}; mend that, then take the dump again", quoted(text)),
+    )
+}
+
+pub(super) fn is_launcher(speaker: &str) -> bool {
+    ["srun", "salloc", "slurmstepd", "pdsh", "clush", "mpirun"]
+        .iter()
+        .any(|name| speaker.starts_with(name))
+}
+
+/// The host that a launcher complains of, and the complaint.
+///
+/// `pdsh@login: node7: ssh exited with exit code 255`, or
+/// `srun: error: node7: task 3: Exited with exit code 9`, where the task is the prefix of `srun -l`.
+pub(super) fn relayed<'a>(speaker: &[u8], text: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let mut cursor = Cursor::new(text);
+    if speaker == b"srun" {
+        let node = cursor.expect("error: ")?.word().strip_suffix(b":")?;
+        return match cursor.word() {
+            b"task" => Some((cursor.word().strip_suffix(b":")?, text)),
+            b"tasks" => Some((node, text)),
+            _ => None,
+        };
+    }
+    let is_launcher = speaker.starts_with(b"pdsh@") || speaker == b"clush";
+    is_launcher.then(|| Some((cursor.word().strip_suffix(b":")?, text)))?
+}
+
+/// The line that best explains why a stream holds no dump.
+#[derive(Default)]
+pub(super) struct Silence {
+    weight: Weight,
+    fault: Option<Fault>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Weight {
+    #[default]
+    Nothing,
+    AnyText,
+    Telling,
+}
+
+impl Silence {
+    pub fn hear(&mut self, line: u64, text: &[u8]) {
+        if self.is_telling() {
+            return;
+        }
+        if FATAL.iter().chain(&TELLING).any(|marker| text.contains_str(marker)) {
+            *self = Self { weight: Weight::Telling, fault: Some(fatal(line, text)) };
+        } else if self.weight == Weight::Nothing {
+            let problem = format!(
+                "no topology matrix in the text, which starts {}; give the output of \
+                 `nvidia-smi topo -m`, `rocm-smi --showtopo` or `amd-smi topology`",
+                quoted(text)
+            );
+            *self = Self { weight: Weight::AnyText, fault: Some(Fault::at(line, problem)) };
+        }
+    }
+
+    pub fn explain(&mut self, fault: Fault) {
+        *self = Self { weight: Weight::Telling, fault: Some(fault) };
+    }
+
+    pub fn weight(&self) -> Weight {
+        self.weight
+    }
+
+    pub fn is_telling(&self) -> bool {
+        self.weight == Weight::Telling
+    }
+
+    pub fn fault(self) -> Fault {
+        let problem = "no topology matrix: the text is empty; see that the vendor's tool ran";
+        self.fault.unwrap_or(Fault { line: None, problem: problem.to_owned() })
+    }
+}

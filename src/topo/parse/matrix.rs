@@ -1,0 +1,249 @@
+//! Gathers a table's rows as text, and checks that they make a whole, symmetric matrix.
+
+use bstr::ByteSlice;
+use compact_str::CompactString;
+
+use super::Fault;
+use super::header::Header;
+use super::words::*;
+use crate::input::Cursor;
+use crate::table::human::counted;
+use crate::topo::link::Link;
+
+const MAX_DEVICES: usize = 1024;
+const MAX_ROW_BYTES: usize = 32 * 1024;
+const COPY_AGAIN: &str = "copy the dump again, whole";
+
+pub(super) struct Row {
+    pub label: CompactString,
+    pub line: u64,
+    /// What follows the label, with wrapped lines put end to end.
+    pub text: Vec<u8>,
+    /// Where in `text` a line ended. A blank may have been lost there.
+    pub breaks: Vec<usize>,
+    /// Whether the input ends in this row, without a newline.
+    pub is_unterminated: bool,
+}
+
+pub(super) struct Matrix {
+    pub header: Header,
+    pub line: u64,
+    pub rows: Vec<Row>,
+    /// How much of the header's labels the rows have spelt.
+    spelt: usize,
+    /// The first row that came out of turn, and how many GPU rows did.
+    stray: Option<Fault>,
+    stray_gpus: usize,
+    /// Whether the last line belonged to the last row.
+    in_row: bool,
+}
+
+impl Matrix {
+    pub fn new(header: Header, line: u64) -> Self {
+        Self { header, line, rows: Vec::new(), spelt: 0, stray: None, stray_gpus: 0, in_row: false }
+    }
+
+    pub fn has_all_rows(&self) -> bool {
+        self.spelt == self.header.labels().len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty() && self.stray.is_none()
+    }
+
+    /// Takes a line that is not blank, if it is part of the table.
+    pub fn take(&mut self, line: u64, text: &[u8], is_unterminated: bool) -> bool {
+        if let Some((label, cells)) = self.find_next_row(text) {
+            self.spelt += label.len();
+            let (label, text) = (CompactString::from_utf8_lossy(label), cells.to_vec());
+            self.rows.push(Row { label, line, text, breaks: Vec::new(), is_unterminated });
+            self.in_row = true;
+            return true;
+        }
+        if let Some(row) = self.rows.last_mut().filter(|_| self.in_row && is_row_piece(text))
+            && row.text.len() + text.len() <= MAX_ROW_BYTES
+        {
+            row.breaks.push(row.text.len());
+            row.text.extend_from_slice(text);
+            row.is_unterminated = is_unterminated;
+            return true;
+        }
+        self.in_row = false;
+        self.take_stray(line, text) || self.is_empty() && self.header.extend(text)
+    }
+
+    fn find_next_row<'a>(&self, text: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+        if self.rows.len() >= MAX_DEVICES || text.len() > MAX_ROW_BYTES {
+            return None;
+        }
+        let wanted = &self.header.labels()[self.spelt..];
+        match self.header.has_lead {
+            true => (text.find_iter(wanted.get(..2)?).take(8))
+                .find_map(|start| split_row(&text[start..], wanted)),
+            false => split_row(text.trim_ascii_start(), wanted),
+        }
+    }
+
+    fn take_stray(&mut self, line: u64, text: &[u8]) -> bool {
+        let mut cursor = Cursor::new(text);
+        let (label, cell) = (cursor.word(), cursor.word());
+        let is_gpu = numbered(label, "GPU").is_some() || starts_with_bus_id(label);
+        let is_row = (is_gpu || self.header.labels().contains_str(label) && label.len() > 2)
+            && (known_cell(cell).is_some() || is_gpu && numbered(cell, "").is_some());
+        if is_row {
+            self.stray_gpus += usize::from(is_gpu);
+            let (label, known) = (label.to_str_lossy(), self.header.labels().contains_str(label));
+            let problem = match self.rows.iter().any(|row| row.label == label) {
+                true => format!("a second row for {label}; give each host's lines a prefix"),
+                false if known => {
+                    format!("{} before the row for {label}; {COPY_AGAIN}", self.gap())
+                }
+                false => format!("the header has no column for the row {label}; {COPY_AGAIN}"),
+            };
+            self.stray.get_or_insert(Fault::at(line, problem));
+        }
+        is_row
+    }
+
+    /// Says which row is the first to be missing.
+    fn gap(&self) -> String {
+        let mut cursor = Cursor::new(&self.header.labels()[self.spelt..]);
+        let rest = cursor.rest;
+        cursor.take_while(|byte| !byte.is_ascii_digit());
+        cursor.take_while(|byte| byte.is_ascii_digit() || byte == b'_');
+        let length = if starts_with_bus_id(rest) { 12 } else { rest.len() - cursor.rest.len() };
+        format!("the row for {} is missing", rest[..length].as_bstr())
+    }
+
+    pub fn check_rows(&self) -> Result<(), Fault> {
+        let announced = self.header.gpu_count();
+        let found = self.rows.len().min(announced) + self.stray_gpus;
+        let problem = if self.rows.len() == MAX_DEVICES && !self.has_all_rows() {
+            format!("the matrix has more than {MAX_DEVICES} devices, which is the limit")
+        } else if found < announced {
+            let (announced, found) = (counted(announced, "GPU"), counted(found, "row"));
+            format!("{announced} announced but {found} found: {}; {COPY_AGAIN}", self.gap())
+        } else if let Some(stray) = &self.stray {
+            return Err(stray.clone());
+        } else if !self.has_all_rows() {
+            format!("{}; {COPY_AGAIN}", self.gap())
+        } else {
+            return Ok(());
+        };
+        Err(Fault::at(self.line, problem))
+    }
+
+    /// The cells, row by row, and where in each row's text they end.
+    pub fn links(&self) -> Result<(Vec<Link>, Vec<usize>), Fault> {
+        self.check_rows()?;
+        let size = self.rows.len();
+        let (mut links, mut ends) = (vec![Link::Itself; size * size], vec![0; size]);
+        // The last row comes first: it tells how long the last cell of each other row is.
+        for (index, row) in self.rows.iter().enumerate().rev() {
+            let mut at = 0;
+            for column in 0..size {
+                let mirror = (column + 1 == size).then(|| &links[column * size + index]);
+                links[index * size + column] = row.cell(&mut at, mirror).ok_or_else(|| {
+                    let cells = counted(column, "readable cell");
+                    row.fault(&format!("has {cells} for {}", counted(size, "column")))
+                })?;
+            }
+            if known_cell(row.text[at..].trim_ascii_start()).is_some() && !self.has_noise(index) {
+                return Err(row.fault("has more cells than the header has columns"));
+            }
+            ends[index] = at;
+        }
+        self.check_shape(&links).map(|()| (links, ends))
+    }
+
+    /// Whether what continues this row is rather the text after an unwrapped table.
+    pub fn has_noise(&self, index: usize) -> bool {
+        self.rows.split_last().is_some_and(|(last, others)| {
+            let is_open = |&end: &usize| matches!(last.text[..end].last(), Some(b',' | b'-'));
+            index == others.len()
+                && last.breaks.first().is_some_and(|end| !is_open(end))
+                && !self.header.is_wrapped
+                && others.iter().all(|row| row.breaks.is_empty())
+        })
+    }
+
+    fn check_shape(&self, links: &[Link]) -> Result<(), Fault> {
+        let size = self.rows.len();
+        for (a, row) in self.rows.iter().enumerate() {
+            if (0..size).any(|b| (links[a * size + b] == Link::Itself) != (a == b)) {
+                return Err(row.fault("does not have its self mark on the diagonal alone"));
+            }
+            if let Some(b) = (0..a).find(|&b| links[a * size + b] != links[b * size + a]) {
+                return Err(self.asymmetry(b, a, &links[b * size + a], &links[a * size + b]));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn asymmetry<T: std::fmt::Display>(&self, a: usize, b: usize, there: T, back: T) -> Fault {
+        let (from, to) = (&self.rows[a].label, &self.rows[b].label);
+        let problem = format!(
+            "the matrix is asymmetric: {from} to {to} is {there}, but {to} to {from} is {back}; \
+             take the dump again"
+        );
+        Fault::at(self.rows[b].line, problem)
+    }
+}
+
+impl Row {
+    pub fn fault(&self, problem: &str) -> Fault {
+        let text = quoted(&self.text);
+        Fault::at(self.line, format!("the row for {} {problem}: {text}; {COPY_AGAIN}", self.label))
+    }
+
+    /// The cell at `at`, taken by vocabulary, so that glued cells come apart.
+    fn cell(&self, at: &mut usize, mirror: Option<&Link>) -> Option<Link> {
+        let rest = self.text[*at..].trim_ascii_start();
+        let start = self.text.len() - rest.len();
+        let line_end = self.breaks.iter().find(|&&end| end > start);
+        let in_line = &self.text[start..line_end.copied().unwrap_or(self.text.len())];
+        // `NV1` at a line's end may go on as `8`, or be followed by the CPU list.
+        let is_mirrored = |cell: &(Link, usize)| cell.1 == in_line.len() && Some(&cell.0) == mirror;
+        let stands_alone = |(_, length): &(Link, usize)| {
+            !rest.get(*length).is_some_and(u8::is_ascii_alphabetic)
+                || *length == in_line.len()
+                || known_cell(&rest[*length..]).is_some()
+                || rest[*length..].starts_with(b"N/A")
+        };
+        let whole = mirror.and_then(|_| known_cell(in_line)).filter(is_mirrored);
+        let (link, length) = match whole.or_else(|| known_cell(rest).filter(stands_alone)) {
+            Some(cell) => cell,
+            // AMD's diagonal.
+            None => match words(in_line).next()? {
+                b"0" => (Link::Itself, 1),
+                word if is_cell_like(word) => (Link::unknown(word), word.len()),
+                _ => return None,
+            },
+        };
+        *at = start + length;
+        Some(link)
+    }
+}
+
+/// The label and the cells, if `text` is the row whose label `wanted` starts with.
+fn split_row<'a>(text: &'a [u8], wanted: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let shared = text.iter().zip(wanted).take_while(|(a, b)| a == b).count();
+    (2..=shared).rev().map(|length| text.split_at(length)).find(|(label, cells)| {
+        let after = &wanted[label.len()..];
+        let ends_label =
+            !after.first().is_some_and(u8::is_ascii_digit) || starts_with_bus_id(after);
+        let first = words(cells).next().unwrap_or_default();
+        let is_apart = cells.first().is_some_and(u8::is_ascii_whitespace);
+        let is_other = is_cell_like(first) && !starts_with_gpu(first) && !after.starts_with(first)
+            || numbered(first, "").is_some();
+        ends_label && (known_cell(first).is_some() || is_apart && is_other && first != b"CPU")
+    })
+}
+
+/// Whether `text` holds only what cells and CPU lists are made of.
+fn is_row_piece(text: &[u8]) -> bool {
+    let start = text.trim_ascii_start();
+    text.iter().all(|b| matches!(b, b'A'..=b'Z' | b'0'..=b'9' | b',' | b'-' | b'/' | b' ' | b'\t'))
+        && !text.contains_str("--")
+        && !["GPU", "NIC", "DD"].iter().any(|stem| start.starts_with_str(stem))
+}

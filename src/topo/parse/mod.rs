@@ -1,0 +1,211 @@
+//! Finds the dumps in a text, and whose each is.
+//!
+//! `prefix` says who printed a line. That host's `stream` gathers a `matrix` as text, which
+//! `nvidia` or `amd` turns into a topology once it is whole.
+
+mod affinity;
+mod amd;
+mod failures;
+mod header;
+mod matrix;
+mod nvidia;
+mod prefix;
+mod repair;
+mod stream;
+mod words;
+
+use bstr::ByteSlice;
+use hashbrown::{HashMap, HashSet};
+
+use super::topology::Topology;
+use crate::error::Result;
+use crate::input::{Block, BlockEnd, Lines};
+use crate::table::lists::expand_hosts;
+use stream::Stream;
+
+/// Bounds what is kept about `word:` prefixes that have printed no dump.
+const MAX_SILENT_SPEAKERS: usize = 1 << 15;
+/// The stream of lines that have no prefix and stand under no heading.
+const PLAIN: usize = 0;
+
+/// Why a host has no topology.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Fault {
+    pub line: Option<u64>,
+    pub problem: String,
+}
+
+impl Fault {
+    fn at(line: u64, problem: impl Into<String>) -> Self {
+        Self { line: Some(line), problem: problem.into() }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Dump {
+    /// Empty if the text names no host.
+    pub host: String,
+    pub topology: Result<Topology, Fault>,
+}
+
+/// Is pushed one source's text, cut anywhere.
+#[derive(Default)]
+pub(super) struct Parser {
+    lines: Lines,
+    router: Router,
+}
+
+impl Parser {
+    pub fn feed(&mut self, chunk: &[u8]) -> Result<()> {
+        self.lines.feed(chunk, &mut |block| self.router.block(block))
+    }
+
+    /// At least one dump, which is a fault if the text has none.
+    pub fn finish(mut self) -> Result<Vec<Dump>> {
+        self.lines.finish(&mut |block| self.router.block(block))?;
+        Ok(self.router.finish())
+    }
+}
+
+struct Router {
+    streams: Vec<(String, Stream)>,
+    by_speaker: HashMap<Vec<u8>, usize>,
+    /// The stream of the last heading.
+    section: usize,
+    /// Where a line without a prefix goes: wrapping and loggers leave it off after the first.
+    follower: usize,
+    headings: prefix::Headings,
+    line: u64,
+    scratch: Vec<u8>,
+}
+
+impl Default for Router {
+    fn default() -> Self {
+        Self {
+            streams: vec![(String::new(), Stream::default())],
+            by_speaker: HashMap::new(),
+            section: PLAIN,
+            follower: PLAIN,
+            headings: prefix::Headings::default(),
+            line: 1,
+            scratch: Vec::new(),
+        }
+    }
+}
+
+impl Router {
+    fn block(&mut self, block: Block<'_>) -> Result<()> {
+        let mut scratch = std::mem::take(&mut self.scratch);
+        for line in block.text.lines() {
+            for piece in repair::repair(line, &mut scratch).split_str("\n") {
+                self.route(piece, block.end == BlockEnd::Eof);
+            }
+            self.line += u64::from(block.end == BlockEnd::Newline);
+        }
+        self.scratch = scratch;
+        Ok(())
+    }
+
+    fn route(&mut self, line: &[u8], is_unterminated: bool) {
+        if let Some(hosts) = self.headings.read(line) {
+            self.section = self.stream_of(&hosts, true).unwrap_or(PLAIN);
+            self.follower = self.section;
+            return;
+        }
+        let (speaker, text) = prefix::split(line);
+        if let Some((host, text)) = failures::relayed(speaker, text) {
+            if let Some(index) = self.stream_of(host, true) {
+                self.streams[index].1.launcher_failed(self.line, text);
+            }
+            return;
+        }
+        let index = if speaker.is_empty() {
+            if self.follower != self.section && stream::starts_output(text) {
+                self.follower = self.section;
+            }
+            self.follower
+        } else {
+            let Some(index) = self.stream_of(speaker, stream::starts_output(text)) else { return };
+            index
+        };
+        let stream = &mut self.streams[index].1;
+        stream.read(self.line, text, is_unterminated);
+        if stream.has_begun() {
+            self.follower = index;
+        }
+    }
+
+    fn stream_of(&mut self, speaker: &[u8], matters: bool) -> Option<usize> {
+        if let Some(&index) = self.by_speaker.get(speaker) {
+            return Some(index);
+        }
+        (matters || self.streams.len() < MAX_SILENT_SPEAKERS).then(|| {
+            self.by_speaker.insert(speaker.to_vec(), self.streams.len());
+            self.streams.push((speaker.to_str_lossy().into_owned(), Stream::default()));
+            self.streams.len() - 1
+        })
+    }
+
+    fn finish(self) -> Vec<Dump> {
+        let (mut dumps, mut silent) = (Vec::new(), Vec::new());
+        for (speaker, stream) in self.streams {
+            match stream.finish() {
+                Ok(found) => dumps.extend(found.into_iter().flat_map(|one| name(&speaker, one))),
+                Err(silence) => silent.push((speaker, silence)),
+            }
+        }
+        // `word:` starts many a line of a report. There it is a host only if named like the others.
+        let is_report = silent.first().is_none_or(|(speaker, silence)| {
+            !speaker.is_empty() || silence.weight() != failures::Weight::Nothing
+        });
+        let named = dumps.iter().filter(|dump| !dump.host.is_empty());
+        let families: HashSet<String> = named.map(|dump| family(&dump.host)).collect();
+        if dumps.is_empty() {
+            let telling = silent.into_iter().map(|(_, silence)| silence).rev();
+            let fault = telling.max_by_key(|silence| silence.weight()).unwrap_or_default().fault();
+            return vec![Dump { host: String::new(), topology: Err(fault) }];
+        }
+        for (speaker, silence) in silent.into_iter().skip_while(|(speaker, _)| speaker.is_empty()) {
+            let is_host = families.contains(&family(&speaker))
+                || silence.is_telling()
+                || !is_report && !failures::is_launcher(&speaker);
+            if is_host && !families.is_empty() {
+                dumps.extend(name(&speaker, Err(silence.fault())));
+            }
+        }
+        dumps
+    }
+}
+
+/// `dshbak -c` prints one dump for a list of hosts.
+fn name(speaker: &str, topology: Result<Topology, Fault>) -> Vec<Dump> {
+    match speaker.contains(['[', ',']).then(|| expand_hosts(speaker)) {
+        Some(Ok(hosts)) if hosts.len() <= MAX_SILENT_SPEAKERS => {
+            hosts.into_iter().map(|host| Dump { host, topology: topology.clone() }).collect()
+        }
+        _ => vec![Dump { host: speaker.to_owned(), topology }],
+    }
+}
+
+/// What `node01` and `node[17-19]` have in common.
+fn family(host: &str) -> String {
+    host.chars().take_while(|c| !c.is_ascii_digit() && *c != '[').collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn where_the_input_is_cut_changes_nothing() {
+        let text = include_bytes!("../../../tests/cases/topo/08_pdsh_two_hosts.txt");
+        let parse = |chunk_bytes| {
+            let mut parser = Parser::default();
+            text.chunks(chunk_bytes).for_each(|chunk| parser.feed(chunk).unwrap());
+            parser.finish().unwrap()
+        };
+        let whole = parse(text.len());
+        assert_eq!(whole.iter().filter(|dump| dump.topology.is_ok()).count(), 2);
+        (1..40).for_each(|chunk_bytes| assert_eq!(parse(chunk_bytes), whole));
+    }
+}

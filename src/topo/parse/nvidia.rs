@@ -1,0 +1,114 @@
+//! `nvidia-smi topo -m`: the matrix, and the legends after it.
+
+use bstr::ByteSlice;
+use compact_str::CompactString;
+
+use super::matrix::Matrix;
+use super::words::{P2P_STATES, is_among, numbered, words};
+use super::{Fault, affinity};
+use crate::table::lists::fold_numbers;
+use crate::topo::link::Link;
+use crate::topo::topology::{Affinity, Device, Role, Topology, Vendor};
+
+/// Labels that a legend explains. Any other label is a NIC's own name.
+const STEMS: [(&str, Role); 3] =
+    [("NIC", Role::Nic), ("DD", Role::DataDirect), ("NVMe", Role::Storage)];
+
+pub(super) fn is_p2p(matrix: &Matrix) -> bool {
+    let first = matrix.rows.first().filter(|_| !matrix.header.is_certain());
+    first.is_some_and(|row| words(&row.text).any(|word| is_among(word, &P2P_STATES)))
+}
+
+pub(super) fn lone_p2p(line: u64) -> Fault {
+    let problem = "this is the status table of `nvidia-smi topo -p2p` (\"OK\", \"CNS\", ...), \
+                   not a link matrix; run `nvidia-smi topo -m`";
+    Fault::at(line, problem)
+}
+
+/// A matrix whose legends may still come.
+pub(super) struct Draft {
+    topology: Topology,
+    explains_pcie: bool,
+    explains_nvlink: bool,
+}
+
+impl Draft {
+    pub fn new(matrix: &Matrix, hides_links: bool) -> Result<Self, Fault> {
+        let (links, ends) = matrix.links()?;
+        let mut devices: Vec<_> = matrix.rows.iter().map(|row| device(&row.label)).collect();
+        let id = |device: &Device| if let Role::Gpu(id) = device.role { Some(id) } else { None };
+        let ids: Vec<u32> = devices.iter().map_while(id).collect();
+        if ids.len() != matrix.header.gpu_count() || !ids.is_sorted_by(|a, b| a < b) {
+            let problem =
+                "the GPUs of the header are repeated or out of order; take the dump again";
+            return Err(Fault::at(matrix.line, problem));
+        }
+        let mut unread = Vec::new();
+        for (gpu, affinity) in affinity::read(matrix, &ends, ids.len()).into_iter().enumerate() {
+            match affinity {
+                Some(affinity) => devices[gpu].affinity = affinity,
+                None => unread.push(ids[gpu]),
+            }
+        }
+        let mut caveats = Vec::new();
+        if !unread.is_empty() {
+            let gpus = fold_numbers(unread);
+            caveats.push(format!(
+                "the affinity of GPU {gpus} is cut short or unreadable, and left out"
+            ));
+        }
+        let topology = Topology { vendor: Vendor::Nvidia, devices, links, hides_links, caveats };
+        Ok(Self { topology, explains_pcie: false, explains_nvlink: false })
+    }
+
+    /// Reads any line after the matrix. A paste may run a legend's lines together.
+    pub fn read_legend(&mut self, text: &[u8]) {
+        for (key, value) in words(text).zip(words(text).skip(1)) {
+            if value == b"=" {
+                self.explains_pcie |= key == b"PIX";
+                self.explains_nvlink |= key == b"NV#";
+            } else if let Some(label) = key.strip_suffix(b":")
+                && let Some(device) = self.topology.devices.iter_mut().find(|device| {
+                    let is_unnamed = device.real_name.is_none();
+                    is_unnamed
+                        && !matches!(device.role, Role::Gpu(_))
+                        && device.label.as_bytes() == label
+                })
+            {
+                let name = value.trim_end_with(|c| matches!(c, ',' | '`'));
+                device.real_name = Some(CompactString::from_utf8_lossy(name));
+            }
+        }
+    }
+
+    /// A `-p2p` table of one GPU has no cell to tell it by.
+    pub fn is_one_cell(&self) -> bool {
+        matches!(&self.topology.devices[..], [only] if only.affinity == Affinity::default())
+    }
+
+    pub fn finish(self) -> Topology {
+        let mut topology = self.topology;
+        topology.hides_links |= self.explains_pcie && !self.explains_nvlink;
+        topology.hides_links &= !topology.links.iter().any(Link::is_direct);
+        // A legend cut inside `mlx5_10` would give a second `mlx5_1`.
+        if let [others @ .., last] = &topology.nics()[..] {
+            let name = topology.devices[*last].real_name.clone();
+            if others.iter().any(|&nic| topology.devices[nic].real_name == name) {
+                topology.devices[*last].real_name = None;
+            }
+        }
+        topology
+    }
+}
+
+fn device(label: &CompactString) -> Device {
+    let number = |stem| numbered(label.as_bytes(), stem);
+    let explained = STEMS.iter().find(|(stem, _)| number(stem).is_some()).map(|(_, role)| *role);
+    let role = number("GPU").map(Role::Gpu).or(explained);
+    Device {
+        role: role.unwrap_or(if label.starts_with("nvme") { Role::Storage } else { Role::Nic }),
+        label: label.clone(),
+        real_name: role.is_none().then(|| label.clone()),
+        affinity: Affinity::default(),
+    }
+}

@@ -1,0 +1,125 @@
+//! Tells who printed a line, from a launcher's prefix or a heading above it.
+
+use bstr::ByteSlice;
+
+use super::words::{is_among, numbered, starts_with_bus_id, words};
+use crate::input::Cursor;
+
+const MAX_HOST_BYTES: usize = 253;
+/// Words before a colon or in brackets that name no host.
+const NOT_HOSTS: [&str; 11] = [
+    "error", "warning", "warn", "info", "debug", "note", "stdout", "stderr", "output", "topology",
+    "topo",
+];
+
+/// The host or rank in front of `line`, empty if there is none, and the text after it.
+pub(super) fn split(line: &[u8]) -> (&[u8], &[u8]) {
+    let mut text = line;
+    loop {
+        let start = text.trim_ascii_start();
+        match take_prefix(start) {
+            Some((speaker, rest)) if is_host(speaker) => {
+                return (speaker, rest.strip_prefix(b" ").unwrap_or(rest));
+            }
+            Some((_, rest)) => text = rest.strip_prefix(b" ").unwrap_or(rest),
+            None => return (b"", text),
+        }
+    }
+}
+
+fn is_host(word: &[u8]) -> bool {
+    !word.is_empty()
+        && word.len() <= MAX_HOST_BYTES
+        && !NOT_HOSTS.iter().any(|other| word.eq_ignore_ascii_case(other.as_bytes()))
+}
+
+/// One prefix, with the name in it if it has one, and what follows.
+fn take_prefix(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    match text.first()? {
+        b'>' => return Some((b"", &text[1..])),
+        b'[' => return bracketed(text, b']'),
+        b'(' => return bracketed(text, b')'),
+        _ if starts_with_bus_id(text) => return None,
+        _ => {}
+    }
+    let mut cursor = Cursor::new(text);
+    let word = cursor.word();
+    if is_time(word) {
+        return Some((b"", cursor.rest));
+    }
+    // An IPv6 address has colons of its own; `grep -H` puts no blank after its colon.
+    let is_address =
+        word.ends_with(b":") && word.iter().all(|&b| b == b':' || b.is_ascii_hexdigit());
+    let colon = if is_address { Some(word.len() - 1) } else { word.find_byte(b':') };
+    let (name, rest) = match colon {
+        Some(colon) => (&word[..colon], &text[colon + 1..]),
+        None if cursor.skip_blanks().skip("|") => (word, cursor.rest),
+        None => return None,
+    };
+    let is_dump_text = name.ends_with(b"Legend")
+        || name.starts_with(b"GPU[")
+        || ["GPU", "NIC", "DD", "NVMe"].iter().any(|stem| numbered(name, stem).is_some())
+        || name.contains(&b'"');
+    (!is_dump_text).then_some((name, rest))
+}
+
+/// `[1,3]<stdout>:` of Open MPI, `[rank3]:`, `[pod/name]` or Ray's `(Worker pid=3)`.
+fn bracketed(text: &[u8], close: u8) -> Option<(&[u8], &[u8])> {
+    let end = text[..text.len().min(MAX_HOST_BYTES)].find_byte(close)?;
+    let (mut name, mut cursor) = (text[1..end].trim_ascii(), Cursor::new(&text[end + 1..]));
+    if cursor.skip("<stdout>") || cursor.skip("<stderr>") {
+        name = name.rsplit_str(",").next().unwrap_or(name);
+    }
+    cursor.skip(":");
+    let is_uptime = name.iter().filter(|byte| !byte.is_ascii_digit()).eq(b".");
+    Some((if is_uptime || words(name).any(is_time) { b"" } else { name }, cursor.rest))
+}
+
+fn is_time(word: &[u8]) -> bool {
+    let word = word.strip_suffix(b":").unwrap_or(word);
+    let is_date = matches!(word, [_, _, _, _, b'-' | b'/', _, _, b'-' | b'/', _, _]);
+    let has_clock = || word.windows(4).any(|part| matches!(part, [b':', _, _, b':']));
+    word.iter().all(|byte| byte.is_ascii_digit() || b":.,-+/TZ".contains(byte))
+        && (is_date || has_clock())
+}
+
+/// Follows the headings of `dshbak`, `clush -b`, `ansible`, `pssh -i`, `head` and `tail`.
+#[derive(Default)]
+pub(super) struct Headings {
+    after_rule: bool,
+    /// The line after a rule, which is a heading if a rule follows too.
+    candidate: Option<Vec<u8>>,
+}
+
+impl Headings {
+    /// The host or host list whose output starts after `line`.
+    pub fn read(&mut self, line: &[u8]) -> Option<Vec<u8>> {
+        let line = line.trim_ascii();
+        let is_rule = line.len() >= 8 && line.iter().all(|&byte| byte == b'-');
+        let (candidate, after_rule) = (self.candidate.take(), self.after_rule);
+        self.after_rule = is_rule && candidate.is_none();
+        if is_rule {
+            return candidate;
+        }
+        if !(after_rule
+            || line.ends_with(b"<==")
+            || line.ends_with(b">>")
+            || line.starts_with(b"["))
+        {
+            return None;
+        }
+        let is_list = |hosts: &[u8]| after_rule && hosts.iter().any(u8::is_ascii_digit);
+        match words(line).take(8).collect::<Vec<_>>()[..] {
+            [b"==>", file, b"<=="] => return Some(file.to_vec()),
+            [host, b"|", .., b">>"] => return Some(host.to_vec()),
+            [_, _, state, host, ..] if is_among(state, &["[SUCCESS]", "[FAILURE]"]) => {
+                return Some(host.to_vec());
+            }
+            [hosts] | [hosts, [b'(', .., b')']] if is_list(hosts) => {
+                self.candidate = Some(hosts.to_vec());
+            }
+            _ => {}
+        }
+        None
+    }
+}

@@ -1,0 +1,69 @@
+//! Undoes what browsers, Markdown and JSON do to a line.
+
+const REPLACEMENTS: &[(&str, &str)] = &[
+    // What is left of the header's underline.
+    ("[4m", ""),
+    ("[0m", ""),
+    ("[m", ""),
+    ("^[", ""),
+    ("\u{fffd}", ""),
+    ("\u{241b}", ""),
+    ("\\u001b", ""),
+    ("\\x1b", ""),
+    ("\\033", ""),
+    ("#033", ""),
+    ("\u{feff}", ""),
+    ("\u{200b}", ""),
+    ("**", ""),
+    ("```", ""),
+    ("\\_", "_"),
+    ("\\r", ""),
+    ("\\t", "\t"),
+    ("#011", "\t"),
+    ("^I", "\t"),
+    ("\\n", "\n"),
+    ("\r", "\n"),
+    ("\u{a0}", " "),
+    ("\u{2002}", " "),
+    ("\u{2003}", " "),
+    ("\u{202f}", " "),
+    ("\u{3000}", " "),
+    ("\u{2013}", "-"),
+    ("&nbsp;", " "),
+    ("&gt;", ">"),
+];
+
+static STARTS_ONE: [bool; 256] = {
+    let (mut starts, mut at) = ([false; 256], 0);
+    while at < REPLACEMENTS.len() {
+        starts[REPLACEMENTS[at].0.as_bytes()[0] as usize] = true;
+        at += 1;
+    }
+    starts
+};
+
+/// `line` as it was printed, which may be several lines. A whole line is not copied.
+pub(super) fn repair<'a>(line: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
+    let next = |text: &[u8]| text.iter().position(|&byte| STARTS_ONE[usize::from(byte)]);
+    if next(line).is_none() && !line.starts_with(b"|") {
+        return line;
+    }
+    scratch.clear();
+    let mut rest = line;
+    while let Some(at) = next(rest) {
+        scratch.extend_from_slice(&rest[..at]);
+        rest = &rest[at..];
+        let found = REPLACEMENTS.iter().find(|(damage, _)| {
+            // `[mlx5_0]` and `[master]` are no escapes.
+            rest.starts_with(damage.as_bytes()) && (*damage != "[m" || rest.len() == 2)
+        });
+        scratch.extend_from_slice(found.map_or(&rest[..1], |(_, whole)| whole.as_bytes()));
+        rest = &rest[found.map_or(1, |(damage, _)| damage.len())..];
+    }
+    scratch.extend_from_slice(rest);
+    if line.starts_with(b"|") {
+        // A row of a Markdown table.
+        scratch.iter_mut().filter(|byte| **byte == b'|').for_each(|byte| *byte = b'\t');
+    }
+    scratch
+}

@@ -1,0 +1,197 @@
+//! The lines of one host: tables, what follows them, and failures.
+
+use bstr::ByteSlice;
+
+use super::amd::{self, Title};
+use super::failures::{self, LOST_GPU, Silence};
+use super::header::Header;
+use super::matrix::Matrix;
+use super::words::{known_cell, numbered, quoted, words};
+use super::{Fault, nvidia};
+use crate::topo::topology::Topology;
+
+/// Whether a run of a vendor's tool starts with this line.
+pub(super) fn starts_output(text: &[u8]) -> bool {
+    let text = text.trim_ascii_start();
+    failures::is_fatal(text) || text.starts_with(b"GPU0") && Header::find(text).is_some()
+}
+
+#[derive(Default)]
+pub(super) struct Stream {
+    results: Vec<Result<Topology, Fault>>,
+    /// The table being read, and the AMD title above it.
+    matrix: Option<(Box<Matrix>, Option<Title>)>,
+    title: Option<Title>,
+    nvidia: Option<Box<nvidia::Draft>>,
+    amd: Option<Box<amd::Draft>>,
+    silence: Silence,
+    has_begun: bool,
+    /// The last line that was not blank, if it was a failure: whether it told of a lost GPU.
+    after_failure: Option<bool>,
+    /// Whether rows without a header are expected: they are of a table that was dealt with.
+    skips_rows: bool,
+    /// Whether a prompt above shows `topo -mp`.
+    asked_for_pcie: bool,
+}
+
+impl Stream {
+    /// Whether any table has started.
+    pub fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+
+    pub fn read(&mut self, line: u64, text: &[u8], is_unterminated: bool) {
+        let trimmed = text.trim_ascii();
+        if trimmed.is_empty() {
+            return;
+        }
+        let after_failure = self.after_failure.take();
+        if let Some((matrix, _)) = &mut self.matrix
+            && matrix.take(line, text, is_unterminated)
+        {
+            return;
+        }
+        if failures::is_fatal(trimmed) {
+            self.fail(line, trimmed, after_failure.is_some());
+        } else if let Some(header) = Header::find(text) {
+            self.close_matrix();
+            // The failure just above stands for this table too.
+            self.skips_rows = after_failure == Some(true);
+            if !self.skips_rows {
+                self.matrix = Some((Box::new(Matrix::new(header, line)), self.title));
+                self.has_begun = true;
+            }
+        } else if let Some(title) = Title::find(text) {
+            self.close_matrix();
+            self.title = Some(title);
+        } else {
+            self.read_other(line, trimmed);
+        }
+    }
+
+    /// A launcher says that the command failed, so whatever it printed is not to be trusted.
+    pub fn launcher_failed(&mut self, line: u64, text: &[u8]) {
+        self.close_all();
+        if !self.results.iter().any(Result::is_err) {
+            let own = Some(std::mem::take(&mut self.silence)).filter(Silence::is_telling);
+            self.results =
+                vec![Err(own.map_or_else(|| failures::fatal(line, text), Silence::fault))];
+        }
+    }
+
+    fn fail(&mut self, line: u64, text: &[u8], is_repeat: bool) {
+        self.matrix.take_if(|(matrix, _)| !matrix.has_all_rows());
+        self.close_all();
+        if !is_repeat {
+            self.results.push(Err(failures::fatal(line, text)));
+        }
+        self.after_failure = Some(text.starts_with_str(LOST_GPU));
+        self.skips_rows = true;
+    }
+
+    fn read_other(&mut self, line: u64, text: &[u8]) {
+        // Warnings of other programs may stand between rows.
+        let is_legend = text.contains_str("Legend:");
+        if self.matrix.as_ref().is_some_and(|(matrix, _)| is_legend || matrix.has_all_rows()) {
+            self.close_matrix();
+        }
+        if text.contains_str("topo -m") {
+            self.asked_for_pcie = text.ends_with(b"topo -mp");
+        }
+        if self.matrix.is_none() && !self.skips_rows && self.title.is_none() && is_gpu_row(text) {
+            self.close_all();
+            let problem =
+                format!("a row without a header: {}; copy the dump again, whole", quoted(text));
+            self.results.push(Err(Fault::at(line, problem)));
+            self.skips_rows = true;
+        }
+        if text.contains_str("= Status Ok")
+            && self.nvidia.take_if(|draft| draft.is_one_cell()).is_some()
+        {
+            self.silence.explain(nvidia::lone_p2p(line));
+        }
+        if let Some(draft) = &mut self.nvidia {
+            draft.read_legend(text);
+        } else if let Some(draft) = &mut self.amd {
+            draft.read_node(text);
+        } else if self.results.is_empty() {
+            self.silence.hear(line, text);
+        }
+    }
+
+    fn close_matrix(&mut self) {
+        let Some((matrix, title)) = self.matrix.take() else { return };
+        let is_nvidia = matrix.header.is_certain();
+        let title = if amd::has_link_types(&matrix) { Some(Title::LinkType) } else { title };
+        // An `amd-smi` table without a title.
+        let title = title.or(matrix.header.has_bus_ids().then_some(Title::Other));
+        if !matrix.is_empty() {
+            self.title = None;
+            self.skips_rows = title.is_some();
+        }
+        match title.filter(|_| !is_nvidia) {
+            Some(Title::Other) => {}
+            Some(title) => {
+                if self.amd.as_ref().is_none_or(|draft| draft.is_past(title)) {
+                    self.close_drafts();
+                }
+                self.amd.get_or_insert_default().add(title, *matrix);
+            }
+            None if nvidia::is_p2p(&matrix) => self.silence.explain(nvidia::lone_p2p(matrix.line)),
+            None if !is_nvidia && !has_known_cell(&matrix) => {
+                if let Some(fault) =
+                    matrix.check_rows().err().filter(|_| matrix.header.gpu_count() > 1)
+                {
+                    self.silence.explain(fault);
+                }
+            }
+            None => {
+                self.close_drafts();
+                match nvidia::Draft::new(&matrix, std::mem::take(&mut self.asked_for_pcie)) {
+                    Ok(draft) => self.nvidia = Some(Box::new(draft)),
+                    Err(fault) => self.results.push(Err(fault)),
+                }
+            }
+        }
+    }
+
+    fn close_drafts(&mut self) {
+        self.results.extend(self.nvidia.take().map(|draft| Ok(draft.finish())));
+        self.results.extend(self.amd.take().and_then(|draft| draft.finish()));
+    }
+
+    fn close_all(&mut self) {
+        self.close_matrix();
+        self.close_drafts();
+    }
+
+    /// One result for each run of a tool, or why there was none.
+    pub fn finish(mut self) -> Result<Vec<Result<Topology, Fault>>, Silence> {
+        self.close_all();
+        let mut results = self.results;
+        // Reports show `-mp` beside `-m`, and quote a dump twice. Both are still one host.
+        if let [Ok(a), Ok(b)] = &results[..]
+            && a.hides_links != b.hides_links
+            && a.gpus() == b.gpus()
+        {
+            results.retain(|result| result.as_ref().is_ok_and(|topology| !topology.hides_links));
+        }
+        if results.windows(2).all(|pair| pair[0] == pair[1]) {
+            results.truncate(1);
+        }
+        if results.is_empty() { Err(self.silence) } else { Ok(results) }
+    }
+}
+
+fn has_known_cell(matrix: &Matrix) -> bool {
+    let starts_with_cell = |text: &[u8]| known_cell(text.trim_ascii_start()).is_some();
+    matrix.rows.first().map_or(!matrix.is_empty(), |row| starts_with_cell(&row.text))
+}
+
+/// The rows of the NVMe table have no diagonal.
+fn is_gpu_row(text: &[u8]) -> bool {
+    let mut rest = words(text);
+    rest.next().is_some_and(|label| numbered(label, "GPU").is_some())
+        && rest.clone().take(2).all(|word| known_cell(word).is_some())
+        && rest.any(|word| word == b"X")
+}

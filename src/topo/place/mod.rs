@@ -1,0 +1,145 @@
+//! Chooses, groups and orders GPUs.
+//!
+//! The best placement has the highest total score. Ties go to more pairs on one NUMA node, and
+//! then to the lowest ids.
+
+mod exact;
+mod search;
+
+use super::topology::Topology;
+use crate::table::human::counted;
+use crate::table::lists::fold_numbers;
+
+pub(super) const MAX_EXACT_GPUS: usize = 16;
+/// More than the number of pairs, so that shared NUMA nodes only break ties.
+const POINT: i64 = 1 << 20;
+
+/// What it is worth to put two GPUs into one group.
+struct Weights {
+    size: usize,
+    values: Vec<i64>,
+}
+
+impl Weights {
+    fn new(topology: &Topology, gpus: &[usize]) -> Self {
+        let weight = |a, b| {
+            let shares = a != b && topology.share_numa(a, b);
+            i64::from(topology.link(a, b).score()) * POINT + i64::from(shares)
+        };
+        let values = gpus.iter().flat_map(|&a| gpus.iter().map(move |&b| weight(a, b))).collect();
+        Self { size: gpus.len(), values }
+    }
+
+    fn get(&self, a: usize, b: usize) -> i64 {
+        self.values[a * self.size + b]
+    }
+}
+
+/// What the user asked for.
+#[derive(Default)]
+pub(super) struct Request<'a> {
+    pub ids: Option<&'a [u32]>,
+    pub linked_only: bool,
+    pub best: Option<usize>,
+    pub group_size: Option<usize>,
+}
+
+impl Request<'_> {
+    /// The GPUs to place, of which there is at least one.
+    pub fn allowed(&self, topology: &Topology) -> Result<Vec<usize>, String> {
+        let mut gpus = topology.gpus();
+        if let Some(ids) = self.ids {
+            let known: Vec<u32> = gpus.iter().map(|&gpu| topology.id(gpu)).collect();
+            if let Some(id) = ids.iter().find(|id| !known.contains(id)) {
+                return Err(format!("there is no GPU {id}; choose from {}", fold_numbers(known)));
+            }
+            gpus.retain(|&gpu| ids.contains(&topology.id(gpu)));
+        }
+        if self.linked_only {
+            gpus = topology.islands(&gpus).concat();
+            gpus.sort_unstable();
+        }
+        if gpus.is_empty() {
+            let why = if topology.hides_links { ", as `topo -mp` hides NVLinks" } else { "" };
+            return Err(format!(
+                "--linked-only leaves no GPU{why}, and an empty list would hide them all; leave it out"
+            ));
+        }
+        let mut room = gpus.len();
+        for (flag, size) in [("--best", self.best), ("--group-size", self.group_size)] {
+            if let Some(size) = size.filter(|&size| size > room) {
+                return Err(format!(
+                    "{flag} {size} does not fit {}; ask for fewer",
+                    counted(room, "GPU")
+                ));
+            }
+            room = size.unwrap_or(room);
+        }
+        Ok(gpus)
+    }
+
+    pub fn place(&self, topology: &Topology, allowed: &[usize]) -> Placement {
+        let size = self.group_size.unwrap_or(2);
+        let Some(best) = self.best else { return Placement::new(topology, allowed, size) };
+        let (mut groups, is_exact) = choose(topology, allowed, best, 1);
+        let mut placement = Placement::new(topology, &groups.pop().unwrap_or_default(), size);
+        placement.is_exact &= is_exact;
+        placement
+    }
+}
+
+pub(super) struct Placement {
+    /// Linked groups first, island by island. Each is ascending.
+    pub groups: Vec<Vec<usize>>,
+    /// Fewer than would fill a group.
+    pub leftover: Vec<usize>,
+    /// The groups and then the leftover, each with its best pairs side by side.
+    pub order: Vec<usize>,
+    pub is_exact: bool,
+}
+
+impl Placement {
+    fn new(topology: &Topology, gpus: &[usize], size: usize) -> Self {
+        let (mut groups, mut is_exact) = choose(topology, gpus, size, gpus.len() / size);
+        let islands = topology.islands(gpus);
+        groups.sort_by_cached_key(|group| {
+            let linked = topology.linked_pairs(group).map(|(gpu, _)| gpu);
+            let island = linked.filter_map(|gpu| islands.iter().position(|all| all.contains(&gpu)));
+            (island.min().unwrap_or(usize::MAX), group[0])
+        });
+        let mut leftover = gpus.to_vec();
+        leftover.retain(|gpu| !groups.iter().any(|group| group.contains(gpu)));
+        let mut order = Vec::new();
+        for group in groups.iter().chain([&leftover]) {
+            if group.len() > 2 {
+                let paired = Self::new(topology, group, 2);
+                order.extend(paired.order);
+                is_exact &= paired.is_exact;
+            } else {
+                order.extend(group);
+            }
+        }
+        Self { groups, leftover, order, is_exact }
+    }
+}
+
+/// `count` groups of `size` among `gpus`, either one or as many as fit; and whether none is better.
+fn choose(
+    topology: &Topology,
+    gpus: &[usize],
+    size: usize,
+    count: usize,
+) -> (Vec<Vec<usize>>, bool) {
+    if size == 1 || size >= gpus.len() {
+        return (gpus.chunks(size).take(count).map(<[usize]>::to_vec).collect(), true);
+    }
+    let weights = Weights::new(topology, gpus);
+    let is_exact = gpus.len() <= MAX_EXACT_GPUS;
+    let mut groups = match (is_exact, count) {
+        (true, 1) => vec![exact::best_group(&weights, size)],
+        (true, _) => exact::partition(&weights, size),
+        (false, _) => search::groups(&weights, size, count),
+    };
+    groups.iter_mut().flatten().for_each(|member| *member = gpus[*member]);
+    (groups, is_exact)
+}

@@ -1,0 +1,67 @@
+//! Runs the vendor's tool on this host.
+
+use std::io::ErrorKind;
+use std::process::{Command, Stdio};
+
+use super::parse::Parser;
+use super::topology::Topology;
+use crate::cli::Report;
+use crate::error::{Error, Result, describe};
+
+const TOOLS: [(&str, &[&str]); 3] =
+    [("nvidia-smi", &["topo", "-m"]), ("rocm-smi", &["--showtopo"]), ("amd-smi", &["topology"])];
+
+/// The answer of the first tool that works. Images often carry both vendors' tools.
+pub(super) fn probe(report: &Report) -> Result<Topology> {
+    let mut failures = Vec::new();
+    for (program, arguments) in TOOLS {
+        let command = format!("{program} {}", arguments.join(" "));
+        match ask(program, arguments) {
+            Some(Ok(topology)) => {
+                failures
+                    .iter()
+                    .for_each(|failure| report.note(format_args!("using {program}; {failure}")));
+                return Ok(topology);
+            }
+            Some(Err(problem)) => failures.push(Error::unusable(command, problem)),
+            None => {}
+        }
+    }
+    let last = failures.pop();
+    failures.iter().for_each(|failure| report.trouble(failure));
+    Err(last.unwrap_or_else(|| {
+        Error::usage(
+            "none of nvidia-smi, rocm-smi and amd-smi is on PATH; name a dump, or pipe one in: \
+             nvidia-smi topo -m | nvpairs",
+        )
+    }))
+}
+
+/// None if the program is not installed.
+fn ask(program: &str, arguments: &[&str]) -> Option<Result<Topology, String>> {
+    let output = match Command::new(program).args(arguments).stdin(Stdio::null()).output() {
+        Err(error) if error.kind() == ErrorKind::NotFound => return None,
+        Err(error) => return Some(Err(format!("cannot run it: {}", describe(&error)))),
+        Ok(output) => output,
+    };
+    let answer = parse(&[&output.stdout[..], b"\n", &output.stderr].concat());
+    if output.status.success() {
+        return Some(answer);
+    }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let cause = match (answer, stderr.trim().lines().last()) {
+        (Err(problem), Some(line)) if problem.contains(line) => problem,
+        (_, Some(line)) => format!("it said \"{line}\""),
+        (Err(problem), None) => problem,
+        (Ok(_), None) => "its matrix is not to be trusted".to_owned(),
+    };
+    Some(Err(format!("{}; {cause}", output.status)))
+}
+
+fn parse(text: &[u8]) -> Result<Topology, String> {
+    let mut parser = Parser::default();
+    let dumps =
+        parser.feed(text).and_then(|()| parser.finish()).map_err(|error| error.to_string())?;
+    let topologies: Result<Vec<_>, _> = dumps.into_iter().map(|dump| dump.topology).collect();
+    topologies.map_err(|fault| fault.problem)?.pop().ok_or_else(|| "it printed nothing".to_owned())
+}

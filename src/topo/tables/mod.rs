@@ -1,0 +1,133 @@
+//! Topologies and placements as rows.
+
+mod declarations;
+mod overview;
+
+use std::cell::OnceCell;
+
+use super::fleet::Kind;
+use super::place::{Placement, Request};
+use super::topology::{Role, Topology, pairs};
+use crate::error::Result;
+use crate::table::lists::{fold_hosts, natural_order};
+use crate::table::{Output, Table, row};
+pub(super) use declarations::*;
+pub(super) use overview::overview;
+
+pub(super) const ALL: &[&Table] = &[&PAIRS, &GPUS, &GROUPS, &LINKS, &FLEET];
+
+/// A topology with the GPUs that the user allows. They are placed only if someone asks.
+pub(super) struct Plan<'a> {
+    pub topology: &'a Topology,
+    pub gpus: Vec<usize>,
+    pub request: &'a Request<'a>,
+    pub placed: OnceCell<Placement>,
+}
+
+impl Plan<'_> {
+    pub fn placement(&self) -> &Placement {
+        self.placed.get_or_init(|| self.request.place(self.topology, &self.gpus))
+    }
+}
+
+/// Each host's name and plan.
+pub(super) type Plans<'a> = [(&'a str, &'a Plan<'a>)];
+
+pub(super) fn write(plans: &Plans<'_>, kinds: &[Kind<'_>], output: &mut Output) -> Result<()> {
+    for table in output.settings.tables.clone() {
+        output.begin(table)?;
+        let rows = match table.name {
+            "pairs" => linked_pairs,
+            "gpus" => gpus,
+            "groups" => groups,
+            "links" => links,
+            _ => {
+                fleet(kinds, output)?;
+                output.end()?;
+                continue;
+            }
+        };
+        plans.iter().try_for_each(|(host, plan)| rows(host, plan, output))?;
+        output.end()?;
+    }
+    Ok(())
+}
+
+fn linked_pairs(host: &str, plan: &Plan<'_>, output: &mut Output) -> Result<()> {
+    let topology = plan.topology;
+    topology.linked_pairs(&plan.gpus).try_for_each(|(a, b)| {
+        let link = topology.link(a, b);
+        output.row(row![topology.id(a), topology.id(b), link.to_string(), link.lanes(), host])
+    })
+}
+
+fn gpus(host: &str, plan: &Plan<'_>, output: &mut Output) -> Result<()> {
+    let topology = plan.topology;
+    let islands = topology.islands(&plan.gpus);
+    plan.gpus.iter().try_for_each(|&gpu| {
+        let affinity = &topology.devices[gpu].affinity;
+        let (path, nics) = topology.nearest_nics(gpu).unzip();
+        output.row(row![
+            topology.id(gpu),
+            affinity.numa.as_str(),
+            affinity.cpus.as_str(),
+            nics.map(|nics| topology.name_list(&nics)),
+            path.map(ToString::to_string),
+            islands.iter().position(|island| island.contains(&gpu)),
+            host,
+            affinity.gpu_numa_id.as_str(),
+        ])
+    })
+}
+
+fn groups(host: &str, plan: &Plan<'_>, output: &mut Output) -> Result<()> {
+    let (topology, placement) = (plan.topology, plan.placement());
+    let full = placement.groups.iter().enumerate().map(|(number, group)| (Some(number), group));
+    let leftover = Some((None, &placement.leftover)).filter(|(_, gpus)| !gpus.is_empty());
+    full.chain(leftover).try_for_each(|(number, group)| {
+        let weakest =
+            pairs(group).map(|(a, b)| topology.link(a, b)).min_by_key(|link| link.score());
+        let nodes = group.iter().filter_map(|&gpu| topology.devices[gpu].affinity.known_numa());
+        let mut nodes: Vec<_> = nodes.flat_map(|list| list.split(',')).collect();
+        nodes.sort_unstable_by(|a, b| natural_order(a, b));
+        nodes.dedup();
+        output.row(row![
+            number,
+            topology.id_list(group),
+            topology.score(group),
+            weakest.map(ToString::to_string),
+            weakest.filter(|_| !topology.hides_links).map(|link| link.is_direct()),
+            nodes.join(","),
+            host,
+        ])
+    })
+}
+
+fn links(host: &str, plan: &Plan<'_>, output: &mut Output) -> Result<()> {
+    let topology = plan.topology;
+    let devices = [&plan.gpus[..], &topology.having(|role| !matches!(role, Role::Gpu(_)))].concat();
+    // A Data Direct function has the name of its NIC.
+    let name = |device: usize| match &topology.devices[device] {
+        device if device.role == Role::DataDirect => device.label.as_str(),
+        device => device.name(),
+    };
+    pairs(&devices).try_for_each(|(a, b)| {
+        let link = topology.link(a, b);
+        output.row(row![name(a), name(b), link.to_string(), link.score(), host])
+    })
+}
+
+fn fleet(kinds: &[Kind<'_>], output: &mut Output) -> Result<()> {
+    kinds.iter().enumerate().try_for_each(|(number, Kind { topology, hosts, difference })| {
+        let gpus = topology.gpus();
+        output.row(row![
+            number,
+            hosts.len(),
+            fold_hosts(hosts.iter().copied()),
+            gpus.len(),
+            topology.nics().len(),
+            topology.linked_pairs(&gpus).count(),
+            difference.as_str(),
+        ])
+    })
+}

@@ -1,0 +1,63 @@
+//! What `--export`, `--dot` and the terminal view give.
+
+use assert_cmd::Command;
+
+use super::Dump;
+use crate::support::{run, shell};
+
+/// The `variables` after the shell has evaluated the export, joined by `|`.
+fn exported(dump: &Dump, options: &str, variables: &str) -> String {
+    let values = variables.split(' ').map(|name| format!("$(printenv {name})")).collect::<Vec<_>>();
+    let script =
+        format!("eval \"$(nvpairs --export {options})\"; printf %s \"{}\"", values.join("|"));
+    let mut command = shell(&script);
+    variables.split(' ').for_each(|name| _ = command.env_remove(name));
+    run(command.write_stdin(dump.0.as_str())).ok()
+}
+
+#[test]
+fn each_vendor_gets_its_variables() {
+    let variables = "CUDA_DEVICE_ORDER CUDA_VISIBLE_DEVICES HIP_VISIBLE_DEVICES";
+    assert_eq!(exported(&Dump::case(1), "", variables), "PCI_BUS_ID|0,2,1,3|");
+    assert_eq!(exported(&Dump::case(9), "--best 2", variables), "||0,1");
+    assert_eq!(exported(&Dump::case(8), "--hosts node02", variables), "PCI_BUS_ID|2,3,0,1|");
+    Dump::case(8).is_refused("--export", &["--hosts"]);
+}
+
+#[test]
+fn a_rank_gets_its_gpu_nics_and_cpus() {
+    let variables = "CUDA_VISIBLE_DEVICES NCCL_IB_HCA NVPAIRS_CPUS NVPAIRS_NUMACTL";
+    let rank = |dump: Dump, rank| exported(&dump, &format!("--local-rank {rank}"), variables);
+    assert_eq!(rank(Dump::cube_mesh(), 5), "7|=mlx5_3|20-39,60-79|--cpunodebind=1 --membind=1");
+    assert_eq!(rank(Dump::case(5), 2), "2|=mlx5_1|72-143|--physcpubind=72-143 --localalloc");
+    assert_eq!(
+        rank(Dump::case(2).replace("NIC0: mlx5_0", ""), 0),
+        "2|||--cpunodebind=1 --membind=1"
+    );
+}
+
+#[test]
+fn a_data_direct_function_stands_for_its_nic() {
+    let matrix = "GPU0 NIC0 NIC1 DD0\nGPU0 X NODE SYS PXB\nNIC0 NODE X SYS SYS\nNIC1 SYS SYS X SYS\nDD0 PXB SYS SYS X";
+    let dump =
+        Dump(format!("{matrix}\nNIC Legend:\nNIC0: a0\nNIC1: b0\nDD0:  b0 data-direct function\n"));
+    assert_eq!(dump.table("gpus", "nics nic_path"), ["b0|PXB"]);
+}
+
+#[test]
+fn text_from_the_dump_stays_text() {
+    let name = "a'\"];$(echo)`echo`\\";
+    let dump = Dump::cube_mesh().replace("mlx5_0", name);
+    assert_eq!(exported(&dump, "--local-rank 0", "NCCL_IB_HCA"), format!("={name}"));
+    let svg = run(Command::new("dot").arg("-Tsvg").write_stdin(dump.print("--dot"))).ok();
+    assert!(svg.contains("&quot;];$(echo)`echo`\\</text>"), "{svg}");
+    assert_eq!(svg.matches("class=\"edge\"").count(), 16 + 8);
+}
+
+#[test]
+fn people_also_see_islands_and_the_order() {
+    let view = Dump::case(2).print("-f table");
+    for line in ["island   2,4 (NV4; fully linked)", "unlinked 0,1,3", "order    2,4,0,1,3"] {
+        assert!(view.contains(line), "{view}");
+    }
+}

@@ -1,0 +1,107 @@
+//! Many hosts at once.
+
+use std::fs;
+
+use super::Dump;
+use crate::support::{columns, run, tool};
+
+fn bridged(first_bridge: &'static str) -> Dump {
+    Dump::generate(&[0, 0, 1, 1], |a, b| match (a, b) {
+        (0, 1) => first_bridge,
+        (2, 3) => "NV12",
+        _ => "SYS",
+    })
+}
+
+/// The hosts' lines in turn, as `pdsh` may give them.
+fn interleaved(dumps: &[Dump]) -> Dump {
+    let mut lines = Vec::new();
+    for (host, dump) in (1..).zip(dumps) {
+        lines.extend(
+            dump.0.lines().enumerate().map(|(at, line)| (at, format!("node{host:03}: {line}\n"))),
+        );
+    }
+    lines.sort();
+    Dump(lines.into_iter().map(|(_, line)| line).collect())
+}
+
+#[test]
+fn the_odd_hosts_are_named() {
+    let mut dumps = vec![bridged("NV12"); 512];
+    assert_eq!(
+        interleaved(&dumps).run("-t fleet --check").ok(),
+        "0\t512\tnode[001-512]\t4\t0\t2\t-\n"
+    );
+    (dumps[0], dumps[76]) = (bridged("NODE"), bridged("NV8"));
+    dumps[5] = dumps[5].replace("0-63", "0-3");
+    let ran = interleaved(&dumps).run("-H -t fleet --check");
+    ran.fails(1, &["node001: differs", "node077: differs"]);
+    assert_eq!(
+        columns(&ran.stdout, "hosts difference"),
+        [
+            "node[002-076,078-512]|-",
+            "node077|GPU0-GPU1 is NV8, not NV12",
+            "node001|GPU0-GPU1 is NODE, not NV12"
+        ]
+    );
+}
+
+#[test]
+fn a_failed_host_is_named_and_the_others_are_answered() {
+    let good = interleaved(&[bridged("NV12")]).0;
+    for failure in [
+        "node002: NVIDIA-SMI has failed because of something",
+        "node002: bash: nvidia-smi: command not found",
+        "node002: words that we have never seen",
+        "pdsh@login: node002: ssh exited with exit code 255",
+        "node002: \tGPU0\tGPU1\tCPU Affinity",
+        "node002: \tGPU0\tGPU1",
+    ] {
+        let ran = Dump(format!("{failure}\n{good}")).run("--order");
+        ran.fails(2, &["host node002"]);
+        assert_eq!(ran.stdout, "0,1,2,3\tnode001\n");
+    }
+    Dump(format!("spare: words\n{good}")).run("").fails(2, &["host spare"]);
+    Dump(format!("srun: job 7 queued\n{good}")).run("").ok();
+    Dump(good).run("--hosts node[001-002]").fails(2, &["node002 is not in the input"]);
+}
+
+#[test]
+fn headings_name_hosts() {
+    let (good, bad, rule) = (bridged("NV12").0, bridged("SYS").0, "-".repeat(16));
+    let dshbak = Dump(format!("{rule}\nn[1-2,4]\n{rule}\n{good}{rule}\nn3 (1)\n{rule}\n{bad}"));
+    assert_eq!(dshbak.table("fleet", "count hosts"), ["3|n[1-2,4]", "1|n3"]);
+    let ansible = Dump(format!("a | CHANGED | rc=0 >>\n{bad}b | CHANGED | rc=0 >>\n{good}"));
+    assert_eq!(ansible.table("fleet", "hosts pairs"), ["b|2", "a|1"]);
+    assert_eq!(Dump(bad + &good + &good).table("fleet", "count pairs"), ["2|2", "1|1"]);
+}
+
+#[test]
+fn files_are_hosts_and_can_be_expected() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bridge) in [("n9.txt", "NV8"), ("n10.txt", "NV8"), ("golden", "NV12")] {
+        fs::write(folder.path().join(name), bridged(bridge).0).unwrap();
+    }
+    let nvpairs = |line: &str| run(tool("nvpairs").current_dir(&folder).args(line.split(' ')));
+    assert_eq!(nvpairs("--check --order n10.txt n9.txt").ok(), "0,1,2,3\tn9\n0,1,2,3\tn10\n");
+    nvpairs("--check --expect n9.txt n10.txt").ok();
+    nvpairs("--check --expect golden n9.txt n10.txt").fails(1, &["n[9-10]: differs from golden"]);
+    let ran = nvpairs("--order n9.txt absent");
+    ran.fails(2, &["absent"]);
+    assert_eq!(ran.stdout, "0,1,2,3\tn9\n");
+}
+
+#[test]
+fn a_renamed_nic_or_a_moved_gpu_is_a_difference() {
+    let mesh = Dump::cube_mesh();
+    let dumps = [
+        mesh.clone(),
+        mesh.clone(),
+        mesh.replace("mlx5_2", "mlx5_9"),
+        mesh.replace("59\t0", "59\t1"),
+    ];
+    assert_eq!(
+        interleaved(&dumps).table("fleet", "difference"),
+        ["-", "no mlx5_2; extra mlx5_9", "GPU0 has NUMA node 1, not 0"]
+    );
+}
