@@ -44,7 +44,9 @@ def dump(gpus: int, nics: int, link: Callable[[int, int], str]) -> list[str]:
 
 
 def irregular(gpus: int) -> list[str]:
-    return dump(gpus, 0, lambda a, b: random.Random(a * gpus + b).choice(["NV1", "NV2", "PIX", "NODE", "SYS"]))
+    return dump(
+        gpus, 0, lambda a, b: random.Random(a * gpus + b).choice(["NV1", "NV2", "PIX", "NODE", "SYS"])
+    )
 
 
 def fleet() -> list[str]:

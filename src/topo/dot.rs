@@ -1,8 +1,12 @@
 //! Draws boxes for Graphviz: GPUs on a circle, their nearest NICs outside it.
 
+use std::cmp::Reverse;
 use std::f64::consts::{FRAC_PI_2, TAU};
 
+use indexmap::IndexMap;
+
 use super::fleet::Kind;
+use super::link::Link;
 use super::topology::Topology;
 use crate::table::human::counted;
 use crate::table::lists::fold_hosts;
@@ -14,7 +18,7 @@ const NARROWER_LINK_COLOR: &str = "#d9822b";
 /// In inches, as are all distances.
 const NIC_DISTANCE: f64 = 1.7;
 
-/// Each kind of host with its GPUs in order, side by side. Positions are fixed, as no layout
+/// Each kind of host with the GPUs to draw, side by side. Positions are fixed, as no layout
 /// engine draws a dense mesh legibly.
 pub(super) fn graph(boxes: &[(&Kind<'_>, &[usize])]) -> String {
     let mut lines = vec![
@@ -24,11 +28,15 @@ pub(super) fn graph(boxes: &[(&Kind<'_>, &[usize])]) -> String {
         "edge [fontname=Helvetica, fontsize=9]".to_owned(),
     ];
     let mut left = 0.0;
-    for (number, &(kind, order)) in boxes.iter().enumerate() {
-        let radius = (order.len().max(kind.topology.nics().len()) as f64 * 0.28).max(1.4);
+    for (number, &(kind, gpus)) in boxes.iter().enumerate() {
+        let topology = kind.topology;
+        let mut gpus = gpus.to_vec();
+        let islands = topology.islands(&gpus);
+        let island = |gpu| islands.iter().find(|island| island.contains(&gpu)).map(|all| all[0]);
+        gpus.sort_by_cached_key(|&gpu| (island(gpu).unwrap_or(gpu), gpu));
+        let (order, radius) = (&gpus[..], (gpus.len() as f64 * 0.34).max(1.4));
         let reach = radius + NIC_DISTANCE + 1.0;
-        let mut picture =
-            Picture { topology: kind.topology, order, number, middle: left + reach, radius, lines };
+        let mut picture = Picture { topology, order, number, middle: left + reach, radius, lines };
         picture.title(kind);
         picture.gpus();
         picture.links();
@@ -59,16 +67,22 @@ impl Picture<'_> {
         format!("pos=\"{:.2},{:.2}\"", self.middle + radius * angle.cos(), radius * angle.sin())
     }
 
-    /// The class of every link, if they are all alike.
-    fn common_link(&self) -> Option<String> {
-        let mut links =
-            self.topology.linked_pairs(self.order).map(|(a, b)| self.topology.link(a, b));
-        links.next().filter(|first| links.all(|link| link == *first)).map(ToString::to_string)
+    /// The classes of link in the picture, the widest first.
+    fn classes(&self) -> Vec<&Link> {
+        let pairs = self.topology.linked_pairs(self.order);
+        let mut links: Vec<_> = pairs.map(|(a, b)| self.topology.link(a, b)).collect();
+        links.sort_by_key(|link| Reverse(link.score()));
+        links.dedup();
+        links
     }
 
     fn title(&mut self, kind: &Kind<'_>) {
         let pairs = counted(self.topology.linked_pairs(self.order).count(), "linked pair");
-        let class = self.common_link().map(|link| format!(" ({link})")).unwrap_or_default();
+        let class = match &self.classes()[..] {
+            [only] => format!(" ({only})"),
+            [wide, narrow] => format!(" ({wide} green, {narrow} orange)"),
+            _ => String::new(),
+        };
         let links =
             if self.topology.hides_links { "NVLinks hidden".to_owned() } else { pairs + &class };
         let summary = format!("{}, {links}", counted(self.order.len(), "GPU"));
@@ -103,15 +117,15 @@ impl Picture<'_> {
 
     fn links(&mut self) {
         let topology = self.topology;
-        let widest = topology.links.iter().map(|link| link.score()).max().unwrap_or(0).max(1);
+        let widest = self.classes().first().map_or(1, |link| link.score());
         let is_dense = topology.linked_pairs(self.order).count() > self.order.len();
-        let is_labelled = !is_dense || self.common_link().is_none();
+        let is_labelled = !is_dense || self.classes().len() > 2;
+        let full_width = if is_dense && self.classes().len() == 1 { 1.2 } else { 3.0 };
         for (a, b) in topology.linked_pairs(self.order) {
             let link = topology.link(a, b);
             let color =
                 if link.score() == widest { WIDEST_LINK_COLOR } else { NARROWER_LINK_COLOR };
-            let width =
-                f64::from(link.score()) / f64::from(widest) * if is_labelled { 3.0 } else { 1.2 };
+            let width = f64::from(link.score()) / f64::from(widest) * full_width;
             let label = if is_labelled { link.to_string() } else { String::new() };
             self.lines.push(format!(
                 "{} -- {} [label={}, penwidth={:.1}, color=\"{color}\", fontcolor=\"{color}\"]",
@@ -123,32 +137,31 @@ impl Picture<'_> {
         }
     }
 
-    /// GPUs with the same nearest NICs share one node that lists them.
+    /// NICs that are nearest together share a node, joined to the GPUs that are closest to it.
     fn nics(&mut self) {
-        let nearest: Vec<_> =
-            self.order.iter().map(|&gpu| self.topology.nearest_nics(gpu)).collect();
-        let nics_at = |seat: usize| nearest[seat].as_ref().map(|(_, nics)| nics);
-        for (seat, found) in nearest.iter().enumerate() {
-            let Some((path, nics)) = found else { continue };
-            // Only neighbours share, so that no edge crosses the circle.
-            let first =
-                seat - (0..seat).rev().take_while(|&other| nics_at(other) == Some(nics)).count();
-            let run =
-                (first..nearest.len()).take_while(|&other| nics_at(other) == Some(nics)).count();
-            let first = first + (seat - first) / 2 * 2 * usize::from(run > 2);
-            let node = format!("b{}n{first}", self.number);
-            if first == seat {
-                let is_shared = seat + 1 < nearest.len() && nics_at(seat + 1) == Some(nics);
-                let position = self
-                    .position(seat as f64 + 0.5 * f64::from(is_shared), self.radius + NIC_DISTANCE);
-                let names =
-                    Vec::from_iter(nics.iter().map(|&nic| self.topology.devices[nic].name()));
-                let label = quote::dot(&names);
-                self.lines
-                    .push(format!("{node} [label={label}, {position}, fillcolor=\"#eeeeee\"]"));
+        let topology = self.topology;
+        let mut users: IndexMap<Vec<usize>, Vec<(usize, &Link)>> = IndexMap::new();
+        for (seat, &gpu) in self.order.iter().enumerate() {
+            if let Some((path, nics)) = topology.nearest_nics(gpu) {
+                users.entry(nics).or_default().push((seat, path));
             }
-            let (gpu, label) = (self.node(self.order[seat]), quote::dot(&[&path.to_string()]));
-            self.lines.push(format!("{gpu} -- {node} [label={label}, style=dashed, color=gray50]"));
+        }
+        for (number, (nics, mut seats)) in users.into_iter().enumerate() {
+            let best = seats.iter().map(|(_, path)| path.score()).max();
+            seats.retain(|(_, path)| Some(path.score()) == best);
+            let first = seats.first().map_or(0, |(seat, _)| *seat);
+            let neighbours = (first..).zip(&seats).take_while(|(next, (seat, _))| next == seat);
+            let seat = first as f64 + neighbours.skip(1).count() as f64 / 2.0;
+            let position = self.position(seat, self.radius + NIC_DISTANCE);
+            let label =
+                quote::dot(&Vec::from_iter(nics.iter().map(|&nic| topology.devices[nic].name())));
+            let node = format!("b{}n{number}", self.number);
+            self.lines.push(format!("{node} [label={label}, {position}, fillcolor=\"#eeeeee\"]"));
+            for (seat, path) in seats {
+                let (gpu, label) = (self.node(self.order[seat]), quote::dot(&[&path.to_string()]));
+                self.lines
+                    .push(format!("{gpu} -- {node} [label={label}, style=dashed, color=gray50]"));
+            }
         }
     }
 }

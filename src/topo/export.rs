@@ -45,8 +45,8 @@ pub(super) fn script(
 
 fn adapters(topology: &Topology, gpu: usize, report: &Report) -> Option<String> {
     let (_, nics) = topology.nearest_nics(gpu)?;
-    if nics.iter().any(|&nic| topology.devices[nic].real_name.is_none()) {
-        report.note("NCCL_IB_HCA is not set, as the NIC legend is missing; copy the dump whole");
+    if topology.lacks_names() {
+        report.note("NCCL_IB_HCA is not set, as the NIC legend is missing or cut short; copy the dump whole");
         return None;
     }
     // Without `=`, NCCL matches prefixes, and mlx5_1 would select mlx5_10 too.

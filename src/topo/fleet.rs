@@ -72,9 +72,7 @@ fn differences(own: &Topology, usual: &Topology, is_lenient: bool) -> Vec<String
         found.push(format!("{}, not {usual_gpus}", counted(gpus, "GPU")));
     }
     // After a lost NIC the others are renumbered, so NICs are matched by name if they can be.
-    let by_name = [own, usual].iter().all(|topology| {
-        topology.nics().iter().all(|&nic| topology.devices[nic].real_name.is_some())
-    });
+    let by_name = !own.lacks_names() && !usual.lacks_names();
     let key = |device: &Device| match device.role {
         Role::Nic if by_name => device.name().to_owned(),
         _ => device.label.to_string(),

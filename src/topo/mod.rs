@@ -1,5 +1,6 @@
 //! GPU topology dumps: which GPUs, NICs and CPUs belong together.
 
+mod caveats;
 mod dot;
 mod export;
 mod fleet;

@@ -9,18 +9,18 @@ use clap::builder::RangedU64ValueParser;
 use hashbrown::HashMap;
 use indexmap::IndexMap;
 
+use super::caveats::{self, about};
 use super::fleet::{self, Kind};
-use super::link::Link;
 use super::load::{self, Hosts};
-use super::place::{MAX_EXACT_GPUS, Request};
+use super::place::Request;
 use super::tables::{self, Plan, Plans};
 use super::{dot, export, probe};
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
 use crate::input::Source;
-use crate::table::human::{counted, printable};
-use crate::table::lists::{expand_hosts, fold_hosts};
-use crate::table::{Output, Table};
+use crate::table::human::printable;
+use crate::table::lists::expand_hosts;
+use crate::table::{Format, Output, Table};
 
 const MAX_GPU_ID: u32 = 65_535;
 
@@ -31,7 +31,7 @@ const MAX_GPU_ID: u32 = 65_535;
     version,
     after_help = "Example: nvidia-smi topo -m | nvpairs --order",
     group = ArgGroup::new("document").args(["order", "best", "export", "dot"]).multiple(true)
-        .conflicts_with_all(["table", "format", "out_dir"])
+        .conflicts_with_all(["table", "out_dir"])
 )]
 pub(crate) struct Nvpairs {
     /// Output of `nvidia-smi topo -m`, `rocm-smi --showtopo` or `amd-smi topology`; none, or -, is standard input
@@ -98,6 +98,12 @@ impl Tool for Nvpairs {
         if self.output.list_tables {
             return self.output.list(Self::TABLES);
         }
+        let is_document = self.order || self.best.is_some() || self.export || self.dot;
+        if is_document && self.output.format.is_some_and(|format| format != Format::Tsv) {
+            return Err(Error::usage(
+                "--order, --best, --export and --dot have one form; leave out --format",
+            ));
+        }
         let probes = self.probe || self.files.is_empty() && io::stdin().is_terminal();
         let sources = if probes { Vec::new() } else { Source::all(&self.files, "name a dump")? };
         let inputs: Vec<_> =
@@ -163,7 +169,7 @@ impl Nvpairs {
         }
         let names_nics = output.settings.tables.iter().any(|table| table.name == tables::GPUS.name);
         let shown = self.show(&plans, kinds, hosts.are_several(), output, report);
-        self.report_caveats(&plans, names_nics, report);
+        caveats::report(&plans, names_nics, report);
         shown
     }
 
@@ -205,52 +211,6 @@ impl Nvpairs {
         };
         output.document(text.as_bytes())
     }
-
-    /// Each is said once, for all the hosts that it is true of.
-    fn report_caveats(&self, plans: &Plans<'_>, names_nics: bool, report: &Report) {
-        let mut caveats: IndexMap<String, Vec<&str>> = IndexMap::new();
-        for (host, plan) in plans {
-            for caveat in self.caveats(plan, names_nics) {
-                caveats.entry(caveat).or_default().push(host);
-            }
-        }
-        caveats.iter().for_each(|(caveat, hosts)| report.note(about(hosts, caveat)));
-    }
-
-    fn caveats(&self, plan: &Plan<'_>, names_nics: bool) -> Vec<String> {
-        let topology = plan.topology;
-        let mut caveats = topology.caveats.clone();
-        if topology.hides_links {
-            let cause =
-                "NVLinks are hidden, not absent: this is the output of `nvidia-smi topo -mp`";
-            caveats.push(format!("{cause}, which shows PCIe paths only; run `nvidia-smi topo -m`"));
-        } else if topology.linked_pairs(&plan.gpus).next().is_none() {
-            let which = if self.gpus.is_some() { "the chosen GPUs" } else { "any two GPUs" };
-            caveats.push(format!("no {} between {which}", topology.vendor.link_name()));
-        }
-        if let Some(link) = topology.links.iter().find(|link| matches!(link, Link::Unknown(_))) {
-            caveats.push(format!("the path `{link}` is of unknown class, and scores 0"));
-        }
-        if names_nics
-            && topology.nics().iter().any(|&nic| topology.devices[nic].real_name.is_none())
-        {
-            caveats.push(
-                "the NIC legend is missing or cut short, so NICs keep their labels".to_owned(),
-            );
-        }
-        let Some(placement) = plan.placed.get() else { return caveats };
-        if !placement.is_exact {
-            caveats.push(format!(
-                "the placement is not exact: with over {MAX_EXACT_GPUS} GPUs it is the best that a bounded search found"
-            ));
-        }
-        if let Some(size) = self.group_size.filter(|_| !placement.leftover.is_empty()) {
-            let (count, list) =
-                (counted(placement.leftover.len(), "GPU"), topology.id_list(&placement.leftover));
-            caveats.push(format!("groups of {size} leave {count} over: {list}"));
-        }
-        caveats
-    }
 }
 
 fn order_line(plan: &Plan<'_>, host: Option<&str>) -> String {
@@ -259,13 +219,6 @@ fn order_line(plan: &Plan<'_>, host: Option<&str>) -> String {
         None => format!("{list}\n"),
         Some("") => format!("{list}\t-\n"),
         Some(host) => format!("{list}\t{}\n", printable(host.as_bytes())),
-    }
-}
-
-fn about(hosts: &[&str], message: &str) -> String {
-    match fold_hosts(hosts.iter().copied()) {
-        hosts if hosts.is_empty() => message.to_owned(),
-        hosts => format!("{hosts}: {message}"),
     }
 }
 

@@ -156,6 +156,12 @@ impl Topology {
         Some((best, nics))
     }
 
+    /// Whether the legend leaves a NIC, or the owner of a Data Direct function, unknown.
+    pub fn lacks_names(&self) -> bool {
+        let is_adapter = |device: &&Device| matches!(device.role, Role::Nic | Role::DataDirect);
+        self.devices.iter().filter(is_adapter).any(|device| device.real_name.is_none())
+    }
+
     pub fn name_list(&self, devices: &[usize]) -> String {
         devices.iter().map(|&device| self.devices[device].name()).collect::<Vec<_>>().join(",")
     }

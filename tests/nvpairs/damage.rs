@@ -162,11 +162,32 @@ fn missing_affinity_values_do_not_shift_the_others() {
         ("\t0-47\t\tN/A", "0-47|N/A|-"),
         (" 0-23,48-71 0", "0-23,48-71|0|-"),
         (" 0,3-9,11-17 2", "-|0,3-9,11-17|2"),
+        ("0-23,48-710", "-|-|-"),
     ] {
         let dump =
             Dump(format!("\tGPU0\tCPU Affinity\tNUMA Affinity\tGPU NUMA ID\nGPU0\tX{tail}\n"));
         assert_eq!(dump.table("gpus", "cpus numa gpu_numa_id"), [wanted], "{tail:?}");
     }
+}
+
+#[test]
+fn weights_count_without_their_title() {
+    assert_eq!(Dump::case(9).replace("Weight between two GPUs", "").pairs(), Dump::case(9).pairs());
+}
+
+#[test]
+fn a_nic_name_that_was_cut_is_not_used() {
+    let cut = Dump::cube_mesh().replace("mlx5_3\n", "mlx5_");
+    assert_eq!(cut.table("gpus", "nics")[7], "NIC3");
+    cut.run("-t gpus").fails(0, &["legend"]);
+}
+
+#[test]
+fn drives_are_not_nics() {
+    let joint = "GPU0 NIC0 NVMe0 CPU Affinity\nGPU0 X SYS PIX 0-7\nNIC0 SYS X SYS\nNVMe0 PIX SYS X";
+    let second = "NVMe0 NVMe1\nGPU0 PHB PHB";
+    let dump = Dump(format!("slow on GPU0\n{joint}\n\nNIC0: mlx5_0\n\n{second}\n"));
+    assert_eq!(dump.table("gpus", "nics nic_path cpus"), ["mlx5_0|SYS|0-7"]);
 }
 
 #[test]

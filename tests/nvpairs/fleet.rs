@@ -67,6 +67,12 @@ fn a_failed_host_is_named_and_the_others_are_answered() {
 }
 
 #[test]
+fn hosts_that_cannot_be_told_apart_are_not_mixed() {
+    let mixed = interleaved(&[bridged("NV12"), bridged("NV12")]);
+    mixed.each_line(|line| format!("seen on {line}")).is_refused("", &["a second row"]);
+}
+
+#[test]
 fn headings_name_hosts() {
     let (good, bad, rule) = (bridged("NV12").0, bridged("SYS").0, "-".repeat(16));
     let dshbak = Dump(format!("{rule}\nn[1-2,4]\n{rule}\n{good}{rule}\nn3 (1)\n{rule}\n{bad}"));

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use compact_str::CompactString;
 
 use super::header::Trailing;
-use super::matrix::Matrix;
+use super::matrix::{Matrix, Row};
 use super::words::{numbered, words};
 use crate::topo::topology::Affinity;
 
@@ -17,7 +17,7 @@ pub(super) fn read(matrix: &Matrix, ends: &[usize], gpus: usize) -> Vec<Option<A
     let Some(columns) = matrix.header.trailing() else { return vec![None; gpus] };
     let tails: Vec<_> =
         (0..gpus).map(|gpu| Tail::new(matrix, gpu, ends[gpu], columns.len())).collect();
-    let read_one = |(tail, row): (&Tail, &super::matrix::Row)| {
+    let read_one = |(tail, row): (&Tail, &Row)| {
         let is_cut = row.is_unterminated && tail.may_be_cut(&tails, columns.len());
         tail.assign(&columns).filter(|_| !is_cut)
     };
@@ -28,6 +28,8 @@ struct Tail {
     values: Vec<CompactString>,
     /// The tabs and the spaces between the last cell and the first value.
     gap: (usize, usize),
+    /// Whether not even a line's end parts them.
+    is_glued: bool,
 }
 
 impl Tail {
@@ -65,7 +67,12 @@ impl Tail {
             values[at].0.push_str(&rest);
         }
         let values = values.into_iter().map(|(value, _)| value).collect();
-        Self { values, gap: (tabs, blanks.count() - tabs) }
+        let gap = (tabs, blanks.count() - tabs);
+        Self {
+            values,
+            gap,
+            is_glued: gap == (0, 0) && start < text.len() && !row.breaks.contains(&start),
+        }
     }
 
     fn may_be_cut(&self, all: &[Self], columns: usize) -> bool {
@@ -82,6 +89,10 @@ impl Tail {
     fn assign(&self, columns: &[Trailing]) -> Option<Affinity> {
         let missing = columns.len().checked_sub(self.values.len())?;
         if !self.values.iter().all(|value| value == "N/A" || highest(value).is_some()) {
+            return None;
+        }
+        // With every blank lost, `48-710` is CPUs `48-71` and node 0.
+        if missing > 0 && self.is_glued && self.values != ["N/A"] {
             return None;
         }
         let mut affinity = Affinity::default();

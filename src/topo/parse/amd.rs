@@ -23,20 +23,26 @@ pub(super) enum Title {
 impl Title {
     pub fn find(text: &[u8]) -> Option<Self> {
         let has = |title: &str| text.contains_str(title);
-        let is_title =
-            text.trim_ascii_end().ends_with(b" TABLE:") || has("between two GPUs") && has("==");
+        let is_title = text.trim_ascii_end().ends_with(b" TABLE:")
+            || has("==") && (has("between two GPUs") || has("= Weight") || has("= Link Type"));
         is_title.then(|| match () {
-            () if has("Weight between") || has("WEIGHT TABLE") => Self::Weight,
-            () if has("Link Type between") || has("LINK TYPE TABLE") => Self::LinkType,
+            () if has("= Weight") || has("WEIGHT TABLE") => Self::Weight,
+            () if has("= Link Type") || has("LINK TYPE TABLE") => Self::LinkType,
             () => Self::Other,
         })
     }
 }
 
 /// Pastes lose titles and mix them up, so the cells have the last word.
-pub(super) fn has_link_types(matrix: &Matrix) -> bool {
-    let is_type = |word| is_among(word, &["XGMI", "PCIE", "XXXX"]);
-    matrix.rows.iter().take(2).any(|row| words(&row.text).any(is_type))
+pub(super) fn true_title(matrix: &Matrix, given: Option<Title>) -> Option<Title> {
+    let mut cells = matrix.rows.iter().take(2).flat_map(|row| words(&row.text));
+    if cells.clone().any(|word| is_among(word, &["XGMI", "PCIE", "XXXX"])) {
+        return Some(Title::LinkType);
+    }
+    let are_weights = cells.clone().all(|word| numbered(word, "").is_some())
+        && cells.any(|word| numbered(word, "") >= Some(WEIGHT_OF_ONE_HOP));
+    let other = matrix.header.has_bus_ids().then_some(Title::Other);
+    given.or(are_weights.then_some(Title::Weight)).or(other)
 }
 
 /// The tables of one run so far.
@@ -89,13 +95,12 @@ impl Draft {
     fn topology(&self, types: &Matrix) -> Result<Topology, Fault> {
         let (mut links, _) = types.links()?;
         let mut caveats = Vec::new();
-        match &self.weights {
+        let is_weighed = match &self.weights {
             Some(weights) => mark_indirect(&mut links, types, weights)?,
-            None if types.rows.len() > 2 && links.contains(&Link::Xgmi) => caveats.push(
-                "without the weight table, an XGMI path through another GPU looks direct"
-                    .to_owned(),
-            ),
-            None => {}
+            None => false,
+        };
+        if !is_weighed && types.rows.len() > 2 && links.contains(&Link::Xgmi) {
+            caveats.push("weights are missing, so XGMI by way of another GPU looks direct".into());
         }
         let device = |(position, row): (u32, &Row)| {
             let id = numbered(row.label.as_bytes(), "GPU").unwrap_or(position);
@@ -119,7 +124,8 @@ impl Draft {
     }
 }
 
-fn mark_indirect(links: &mut [Link], types: &Matrix, weights: &Matrix) -> Result<(), Fault> {
+/// Returns whether every XGMI path had a weight.
+fn mark_indirect(links: &mut [Link], types: &Matrix, weights: &Matrix) -> Result<bool, Fault> {
     weights.check_rows()?;
     if weights.header.labels() != types.header.labels() || weights.rows.len() != types.rows.len() {
         let problem = "the weight and link type tables list different GPUs; take the dump again";
@@ -128,8 +134,12 @@ fn mark_indirect(links: &mut [Link], types: &Matrix, weights: &Matrix) -> Result
     let size = types.rows.len();
     let rows = weights.rows.iter().map(|row| read_weights(row, size));
     let values = rows.collect::<Result<Vec<_>, _>>()?;
+    let mut is_weighed = true;
     for (a, b) in pairs(&Vec::from_iter(0..size)) {
-        let (Some(there), Some(back)) = (values[a][b], values[b][a]) else { continue };
+        let (Some(there), Some(back)) = (values[a][b], values[b][a]) else {
+            is_weighed &= links[a * size + b] != Link::Xgmi;
+            continue;
+        };
         if links[a * size + b] != Link::Xgmi || there.max(back) <= WEIGHT_OF_ONE_HOP {
             continue;
         }
@@ -138,7 +148,7 @@ fn mark_indirect(links: &mut [Link], types: &Matrix, weights: &Matrix) -> Result
         }
         (links[a * size + b], links[b * size + a]) = (Link::XgmiIndirect, Link::XgmiIndirect);
     }
-    Ok(())
+    Ok(is_weighed)
 }
 
 /// A line's end either stood for a blank or cut a number. The count tells which.

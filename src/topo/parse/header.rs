@@ -62,7 +62,7 @@ impl Header {
             && self.text.len() < MAX_HEADER_BYTES
             && !line.starts_with(b"GPU0")
             && !line.contains_str("--")
-            && !words(line).nth(1).is_some_and(|word| known_cell(word).is_some())
+            && words(line).nth(1).and_then(known_cell).is_none()
             && are_labels(line, 1);
         if fits {
             self.is_wrapped = true;

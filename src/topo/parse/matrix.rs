@@ -5,7 +5,9 @@ use compact_str::CompactString;
 
 use super::Fault;
 use super::header::Header;
-use super::words::*;
+use super::words::{
+    is_cell_like, known_cell, numbered, quoted, starts_with_bus_id, starts_with_gpu, words,
+};
 use crate::input::Cursor;
 use crate::table::human::counted;
 use crate::topo::link::Link;
@@ -60,6 +62,13 @@ impl Matrix {
             self.in_row = true;
             return true;
         }
+        // Under `cat -n`, an empty line is a number.
+        if self.header.has_lead
+            && !self.header.is_wrapped
+            && numbered(text.trim_ascii(), "").is_some()
+        {
+            return true;
+        }
         if let Some(row) = self.rows.last_mut().filter(|_| self.in_row && is_row_piece(text))
             && row.text.len() + text.len() <= MAX_ROW_BYTES
         {
@@ -85,8 +94,9 @@ impl Matrix {
     }
 
     fn take_stray(&mut self, line: u64, text: &[u8]) -> bool {
-        let mut cursor = Cursor::new(text);
-        let (label, cell) = (cursor.word(), cursor.word());
+        let is_lead = |word: &&[u8]| self.header.has_lead && numbered(word, "GPU").is_none();
+        let mut rest = words(text).skip_while(is_lead);
+        let (label, cell) = (rest.next().unwrap_or_default(), rest.next().unwrap_or_default());
         let is_gpu = numbered(label, "GPU").is_some() || starts_with_bus_id(label);
         let is_row = (is_gpu || self.header.labels().contains_str(label) && label.len() > 2)
             && (known_cell(cell).is_some() || is_gpu && numbered(cell, "").is_some());
@@ -234,9 +244,13 @@ fn split_row<'a>(text: &'a [u8], wanted: &[u8]) -> Option<(&'a [u8], &'a [u8])> 
             !after.first().is_some_and(u8::is_ascii_digit) || starts_with_bus_id(after);
         let first = words(cells).next().unwrap_or_default();
         let is_apart = cells.first().is_some_and(u8::is_ascii_whitespace);
-        let is_other = is_cell_like(first) && !starts_with_gpu(first) && !after.starts_with(first)
-            || numbered(first, "").is_some();
-        ends_label && (known_cell(first).is_some() || is_apart && is_other && first != b"CPU")
+        // A header, or the rest of a wrapped one, starts with a label too.
+        let is_heading = starts_with_gpu(first)
+            || first == b"CPU"
+            || numbered(first, "NIC").is_some()
+            || after.starts_with(first);
+        let is_other = is_cell_like(first) && !is_heading || numbered(first, "").is_some();
+        ends_label && (known_cell(first).is_some() || is_apart && is_other)
     })
 }
 

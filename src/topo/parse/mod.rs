@@ -150,7 +150,15 @@ impl Router {
         let (mut dumps, mut silent) = (Vec::new(), Vec::new());
         for (speaker, stream) in self.streams {
             match stream.finish() {
-                Ok(found) => dumps.extend(found.into_iter().flat_map(|one| name(&speaker, one))),
+                Ok(mut found) => {
+                    // A named host that failed at all is not answered for.
+                    if let Some(fault) = found.iter().find(|one| one.is_err())
+                        && !speaker.is_empty()
+                    {
+                        found = vec![fault.clone()];
+                    }
+                    dumps.extend(found.into_iter().flat_map(|one| name(&speaker, one)));
+                }
                 Err(silence) => silent.push((speaker, silence)),
             }
         }

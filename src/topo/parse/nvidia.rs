@@ -90,11 +90,15 @@ impl Draft {
         let mut topology = self.topology;
         topology.hides_links |= self.explains_pcie && !self.explains_nvlink;
         topology.hides_links &= !topology.links.iter().any(Link::is_direct);
-        // A legend cut inside `mlx5_10` would give a second `mlx5_1`.
-        if let [others @ .., last] = &topology.nics()[..] {
-            let name = topology.devices[*last].real_name.clone();
-            if others.iter().any(|&nic| topology.devices[nic].real_name == name) {
-                topology.devices[*last].real_name = None;
+        // A legend cut inside `mlx5_10` would give `mlx5_`, or a second `mlx5_1`.
+        let nics = topology.nics();
+        let mut named =
+            nics.iter().filter_map(|&nic| Some((nic, topology.devices[nic].real_name.as_ref()?)));
+        if let Some((last, name)) = named.next_back() {
+            let is_open = !name.ends_with(|c: char| c.is_ascii_digit());
+            if named.any(|(_, other)| other == name || is_open && other.starts_with(name.as_str()))
+            {
+                topology.devices[last].real_name = None;
             }
         }
         topology

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::words::{is_among, numbered, starts_with_bus_id, words};
+use super::words::{is_among, is_end_of_bus_id, numbered, starts_with_bus_id, words};
 use crate::input::Cursor;
 
 const MAX_HOST_BYTES: usize = 253;
@@ -38,12 +38,15 @@ fn take_prefix(text: &[u8]) -> Option<(&[u8], &[u8])> {
     match text.first()? {
         b'>' => return Some((b"", &text[1..])),
         b'[' => return bracketed(text, b']'),
-        b'(' => return bracketed(text, b')'),
+        b'(' => return bracketed(text, b')').filter(|(name, _)| name.contains_str("pid=")),
         _ if starts_with_bus_id(text) => return None,
         _ => {}
     }
     let mut cursor = Cursor::new(text);
     let word = cursor.word();
+    if word.contains(&b':') && is_end_of_bus_id(word) {
+        return None;
+    }
     if is_time(word) {
         return Some((b"", cursor.rest));
     }
@@ -58,7 +61,7 @@ fn take_prefix(text: &[u8]) -> Option<(&[u8], &[u8])> {
     };
     let is_dump_text = name.ends_with(b"Legend")
         || name.starts_with(b"GPU[")
-        || ["GPU", "NIC", "DD", "NVMe"].iter().any(|stem| numbered(name, stem).is_some())
+        || ["NIC", "DD", "NVMe"].iter().any(|stem| numbered(name, stem).is_some())
         || name.contains(&b'"');
     (!is_dump_text).then_some((name, rest))
 }

@@ -4,7 +4,6 @@ const REPLACEMENTS: &[(&str, &str)] = &[
     // What is left of the header's underline.
     ("[4m", ""),
     ("[0m", ""),
-    ("[m", ""),
     ("^[", ""),
     ("\u{fffd}", ""),
     ("\u{241b}", ""),
@@ -53,10 +52,12 @@ pub(super) fn repair<'a>(line: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
     while let Some(at) = next(rest) {
         scratch.extend_from_slice(&rest[..at]);
         rest = &rest[at..];
-        let found = REPLACEMENTS.iter().find(|(damage, _)| {
-            // `[mlx5_0]` and `[master]` are no escapes.
-            rest.starts_with(damage.as_bytes()) && (*damage != "[m" || rest.len() == 2)
-        });
+        if matches!(rest, b"[" | b"[0" | b"[m") {
+            // The underline's end, cut by wrapping or in its short form.
+            rest = b"";
+            break;
+        }
+        let found = REPLACEMENTS.iter().find(|(damage, _)| rest.starts_with(damage.as_bytes()));
         scratch.extend_from_slice(found.map_or(&rest[..1], |(_, whole)| whole.as_bytes()));
         rest = &rest[found.map_or(1, |(damage, _)| damage.len())..];
     }

@@ -122,9 +122,7 @@ impl Stream {
     fn close_matrix(&mut self) {
         let Some((matrix, title)) = self.matrix.take() else { return };
         let is_nvidia = matrix.header.is_certain();
-        let title = if amd::has_link_types(&matrix) { Some(Title::LinkType) } else { title };
-        // An `amd-smi` table without a title.
-        let title = title.or(matrix.header.has_bus_ids().then_some(Title::Other));
+        let title = amd::true_title(&matrix, title);
         if !matrix.is_empty() {
             self.title = None;
             self.skips_rows = title.is_some();

@@ -27,11 +27,20 @@ pub(super) fn starts_with_gpu(text: &[u8]) -> bool {
 
 /// `0000:0c:00.0`, by which `amd-smi` labels a GPU.
 pub(super) fn starts_with_bus_id(text: &[u8]) -> bool {
-    let fits = |(model, byte): (&u8, &u8)| match model {
+    text.len() >= BUS_ID.len() && has_form(text, BUS_ID)
+}
+
+/// Whether `word` is what wrapping leaves of a bus id on the next line.
+pub(super) fn is_end_of_bus_id(word: &[u8]) -> bool {
+    let start = BUS_ID.len().checked_sub(word.len());
+    start.is_some_and(|start| has_form(word, &BUS_ID[start..]))
+}
+
+fn has_form(text: &[u8], form: &[u8]) -> bool {
+    form.iter().zip(text).all(|(model, byte)| match model {
         b'0' => byte.is_ascii_hexdigit(),
         _ => model == byte,
-    };
-    text.len() >= BUS_ID.len() && BUS_ID.iter().zip(text).all(fits)
+    })
 }
 
 /// The known cell that `text` starts with, and its length. No separator need follow.
