@@ -8,6 +8,7 @@ mod error;
 mod input;
 mod rccl;
 mod table;
+mod topo;
 mod wrap;
 
 use std::process::ExitCode;
@@ -20,4 +21,9 @@ pub fn rcclsum() -> ExitCode {
 /// Runs `rcclrun`.
 pub fn rcclrun() -> ExitCode {
     cli::main::<rccl::Rcclrun>()
+}
+
+/// Runs `nvpairs`.
+pub fn nvpairs() -> ExitCode {
+    cli::main::<topo::Nvpairs>()
 }

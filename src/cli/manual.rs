@@ -18,6 +18,7 @@ use crate::table::Table;
 fn generated_files_are_current() {
     check::<crate::rccl::Rcclsum>();
     check::<crate::rccl::Rcclrun>();
+    check::<crate::topo::Nvpairs>();
 }
 
 fn check<T: Tool>() {
