@@ -23,22 +23,34 @@ _rcclsum() {
 
     case "${cmd}" in
         rcclsum)
-            opts="-t -f -H -o -h -V --tee --hosts --dot --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
+            opts="-j -t -f -H -o -h -V --tee --jobs --check --hosts --dot --digest --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --jobs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -j)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --check)
+                    COMPREPLY=($(compgen -W "error warning" -- "${cur}"))
+                    return 0
+                    ;;
                 --hosts)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --table)
-                    COMPREPLY=($(compgen -W "stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p events all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p events all" -- "${cur}"))
                     return 0
                     ;;
                 -t)
-                    COMPREPLY=($(compgen -W "stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p events all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p events all" -- "${cur}"))
                     return 0
                     ;;
                 --format)

@@ -1,5 +1,9 @@
+complete -c rcclsum -s j -l jobs -d 'Read with N threads; 0 is one for each core' -r
+complete -c rcclsum -l check -d 'Exit 1 if there is a finding of this severity or worse' -r -f -a "error\t''
+warning\t''"
 complete -c rcclsum -l hosts -d 'Keep only these hosts: a Slurm host list such as \'node[01-04],login\'' -r
-complete -c rcclsum -s t -l table -d 'Tables to write; `all` is every table that is a summary of the input' -r -f -a "stats\t''
+complete -c rcclsum -s t -l table -d 'Tables to write; `all` is every table that is a summary of the input' -r -f -a "findings\t''
+stats\t''
 system\t''
 env\t''
 graph\t''
@@ -29,6 +33,7 @@ always\t''
 never\t''"
 complete -c rcclsum -l tee -d 'Copy the input to stderr as it is read'
 complete -c rcclsum -l dot -d 'Draw rings, trees and transports for Graphviz, instead of tables'
+complete -c rcclsum -l digest -d 'Write a digest, which rcclsum reads and merges as it does logs, instead of tables'
 complete -c rcclsum -s H -l header -d 'Start TSV with the column names'
 complete -c rcclsum -l no-header -d 'Leave the column names out of CSV'
 complete -c rcclsum -l list-tables -d 'List the tables, their columns and what each means'

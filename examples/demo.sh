@@ -9,4 +9,6 @@ show() {
 }
 
 show 'rcclsum -f table healthy.log'
+show 'rcclsum -f table -t findings hung.log'
+show 'rcclrun --hide -f table -t stats cat healthy.log'
 show 'nvpairs -f table cube-mesh.topo'

@@ -123,9 +123,11 @@ fn number(ranks: &mut [Rank<'_>], comms: &mut [Comm], first: usize) {
     }
 }
 
-/// Each candidate comes with a count of the like communicators that its seat made before it.
-fn group_by_key(ranks: &[Rank<'_>], level: &[usize]) -> Map<(Key, u32), Vec<(usize, u32)>> {
-    let mut groups: Map<_, Vec<_>> = Map::default();
+/// By key and size: the ranks, each with a count of the like communicators that its seat made before.
+type Groups = Map<(Key, u32), Vec<(usize, u32)>>;
+
+fn group_by_key(ranks: &[Rank<'_>], level: &[usize]) -> Groups {
+    let mut groups = Groups::default();
     let mut made: HashMap<(Seat, Key, u32), u32> = HashMap::new();
     for &index in level {
         let rank = &ranks[index];
@@ -144,7 +146,49 @@ fn group_by_key(ranks: &[Rank<'_>], level: &[usize]) -> Map<(Key, u32), Vec<(usi
         groups.entry((key, rank.nranks)).or_default().push((index, *earlier));
         *earlier += 1;
     }
+    place_damaged(ranks, &mut groups);
     groups
+}
+
+/// In a damaged log, calls without an init are either a rank whose init lines were cut, or
+/// the halves of two records. The first fills a known communicator's gap; the second is dropped.
+fn place_damaged(ranks: &[Rank<'_>], groups: &mut Groups) {
+    const MOST_SPLICED_CALLS: u64 = 3;
+    let sizes: Vec<u32> = groups.keys().filter(|key| key.0 == Key::Size).map(|key| key.1).collect();
+    let mut seats: Option<HashSet<(usize, Seat)>> = None;
+    for nranks in sizes {
+        let is_orphan = |&(index, _): &(usize, u32)| {
+            !ranks[index].has_init()
+                && ranks[index].pieces.iter().all(|piece| piece.log.first_damage.is_some())
+        };
+        let orphans: Vec<_> =
+            groups[&(Key::Size, nranks)].extract_if(.., |entry| is_orphan(entry)).collect();
+        for orphan @ (index, _) in orphans {
+            let known = || groups.iter().enumerate().filter(|(_, (key, _))| key.0 != Key::Size);
+            let seats = seats.get_or_insert_with(|| {
+                known()
+                    .flat_map(|(at, (_, group))| {
+                        group.iter().map(move |&(index, _)| (at, ranks[index].seat()))
+                    })
+                    .collect()
+            });
+            let seat = ranks[index].seat();
+            let mut gaps = known().filter(|&(at, (key, group))| {
+                key.1 == nranks && group.len() < nranks as usize && !seats.contains(&(at, seat))
+            });
+            let is_spliced = ranks[index].calls() <= MOST_SPLICED_CALLS
+                && known().any(|(at, _)| seats.contains(&(at, seat)));
+            match gaps.next().filter(|_| gaps.next().is_none()) {
+                Some((at, _)) => {
+                    seats.insert((at, seat));
+                    groups[at].push(orphan);
+                }
+                None if is_spliced => {}
+                None => groups[&(Key::Size, nranks)].push(orphan),
+            }
+        }
+    }
+    groups.retain(|_, group| !group.is_empty());
 }
 
 /// Divides ranks with one key into communicators. Also says whether no other division fits.

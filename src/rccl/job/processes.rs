@@ -124,7 +124,7 @@ fn real_names<'a>(names: &Map<Name<'a>, Evidence<'a>>) -> Vec<Option<Name<'a>>> 
             let host = match evidence.clean_starts {
                 0 => suffixes(host).find(|suffix| hosts.contains(suffix)).or_else(|| {
                     // An odd prefix on every line makes no record look clean.
-                    (evidence.records > 1 || hosts.is_empty())
+                    (hosts.is_empty() || (evidence.records > 1 && !is_splice(evidence, typical)))
                         .then(|| host.trim_start_matches(['-', '.']))
                 })?,
                 _ if is_splice(evidence, typical) => return None,

@@ -69,7 +69,7 @@ fn tuning(message: &[u8]) -> Option<Tuning> {
         at.expect("}")?;
         channels = high.checked_sub(low)?.checked_add(1);
     } else {
-        at.expect(" ")?;
+        at.expect(" time ")?;
     }
     Some(Tuning { op, bytes, algorithm, protocol, channels })
 }

@@ -108,6 +108,8 @@ impl Recorder {
                 self.call(line, who, record.head.device, call);
                 if call.has_broken_tail || record.ending == Ending::Cut {
                     self.damaged(line, who, record);
+                } else if self.log.first_damage.is_some() {
+                    self.doubt_a_lone_call(who);
                 }
                 "call"
             }

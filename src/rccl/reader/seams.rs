@@ -8,8 +8,8 @@ use bstr::ByteSlice;
 use hashbrown::{HashMap, HashSet};
 
 use super::recorder::Recorder;
-use crate::rccl::parse::{Ending, Head, Record, Text, Topic, text};
-use crate::rccl::summary::{CallId, FactId, Map};
+use crate::rccl::parse::{Ending, Head, Record, Stage, Text, Topic, text};
+use crate::rccl::summary::{CallId, FactId, Map, Member};
 
 /// After this many cuts among calls, the log is taken to hide more of them.
 const TORN_AT: u64 = 3;
@@ -53,10 +53,19 @@ pub(super) struct Seams {
     /// The last line of `Between::Text`, if it is short enough to be the end of a value.
     short_line: Vec<u8>,
     call_cuts: u64,
+    /// Damaged records so far, and changes of speaker since the first of them.
+    cuts: u64,
+    turns: u64,
     /// Records taken back, by speaker: how many, and the first one's line.
     doubts: Map<(usize, Said), (u64, u64)>,
     /// Values that may have been cut, each with the line that may be its end.
     endings: Map<(usize, FactId), (Text, u64)>,
+}
+
+impl Seams {
+    fn is_steady(&self) -> bool {
+        self.cuts >= TORN_AT && self.cuts * 4 > self.turns
+    }
 }
 
 impl Recorder {
@@ -65,6 +74,12 @@ impl Recorder {
     pub fn cross_seam(&mut self, line: u64, who: usize, record: &Record<'_>) {
         let lead = record.lead;
         let is_odd_lead = !record.stands_alone || lead.ends_with(b"] ") || lead.len() > 64;
+        if self.seams.cuts > 0 && self.seams.previous != Some(who) {
+            self.seams.turns += 1;
+            // Where most turns are seen to cut a record, the rest probably cut one unseen.
+            self.voices[who].is_open |=
+                self.seams.between == Between::Nothing && self.seams.is_steady();
+        }
         if self.seams.between != Between::Nothing || self.voices[who].is_open || is_odd_lead {
             self.inspect_seam(line, who, record, is_odd_lead);
         }
@@ -154,6 +169,21 @@ impl Recorder {
         }
     }
 
+    /// A call on a pointer that its process never named may be the end of another's.
+    pub fn doubt_a_lone_call(&mut self, who: usize) {
+        if let Said::Call { member, .. } = self.voices[who].said
+            && self.seams.is_steady()
+        {
+            let Member { began, calls, .. } = &self.log.speakers[who].members[member as usize];
+            if *began == Stage::Unknown
+                && calls.collectives + calls.point_to_point == 1
+                && calls.lost <= 1
+            {
+                self.take_back(who);
+            }
+        }
+    }
+
     /// Takes note of a record without a name, or without an ordinary end.
     #[cold]
     pub fn unusual_record(&mut self, line: u64, who: usize, record: &Record<'_>, kind: &str) {
@@ -191,6 +221,7 @@ impl Recorder {
         self.log.speakers[who].damaged += 1;
         self.log.first_damage.get_or_insert(line);
         self.voices[who].is_open = true;
+        self.seams.cuts += 1;
     }
 
     fn lose_call(&mut self, who: usize) {
