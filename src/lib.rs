@@ -6,6 +6,7 @@
 mod cli;
 mod error;
 mod input;
+mod mlir;
 mod rccl;
 mod table;
 
@@ -14,4 +15,9 @@ use std::process::ExitCode;
 /// Runs `rcclsum`.
 pub fn rcclsum() -> ExitCode {
     cli::main::<rccl::Rcclsum>()
+}
+
+/// Runs `mlirchains`.
+pub fn mlirchains() -> ExitCode {
+    cli::main::<mlir::Mlirchains>()
 }

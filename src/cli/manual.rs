@@ -17,6 +17,7 @@ use crate::table::Table;
 #[test]
 fn generated_files_are_current() {
     check::<crate::rccl::Rcclsum>();
+    check::<crate::mlir::Mlirchains>();
 }
 
 fn check<T: Tool>() {

@@ -1,0 +1,262 @@
+//! A chain: fragments that one loop could move.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use compact_str::CompactString;
+
+use super::nest::{Loop, Nest, Sequence, Series, Term};
+
+/// Any two points lie on a line.
+const FEWEST_FOR_LOOP: u64 = 3;
+/// The channel, the source and the target.
+pub(super) const IDS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum ChainKind {
+    ExtractToInsert,
+    ExtractToSend,
+    ReceiveToInsert,
+    InsertRun,
+}
+
+impl ChainKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ExtractToInsert => "extract_to_insert",
+            Self::ExtractToSend => "extract_to_send",
+            Self::ReceiveToInsert => "receive_to_insert",
+            Self::InsertRun => "insert_run",
+        }
+    }
+}
+
+/// All of a slice but its offsets.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) struct Shape {
+    pub whole_type: String,
+    pub part_type: String,
+    /// The sizes, then the strides. None is known only at run time.
+    pub extents: Vec<Option<i64>>,
+}
+
+impl Shape {
+    pub fn rank(&self) -> usize {
+        self.extents.len() / 2
+    }
+
+    pub fn unknowns(&self) -> usize {
+        self.extents.iter().filter(|extent| extent.is_none()).count()
+    }
+}
+
+/// The first fragment's slice of the tensor that is read or written.
+#[derive(Clone, Debug)]
+pub(super) struct Side {
+    pub name: CompactString,
+    pub shape: Rc<Shape>,
+    /// The names of the shape's unknown extents.
+    pub unknowns: Box<[CompactString]>,
+}
+
+impl Side {
+    /// The sizes and the strides, as they are written.
+    pub fn extents(&self) -> (Vec<String>, Vec<String>) {
+        let mut names = self.unknowns.iter().map(CompactString::to_string);
+        let spell = |extent: &Option<i64>| extent.map(|n| n.to_string()).or_else(|| names.next());
+        let mut sizes: Vec<_> = self.shape.extents.iter().filter_map(spell).collect();
+        let strides = sizes.split_off(self.shape.rank());
+        (sizes, strides)
+    }
+}
+
+/// How the points move. Most chains of one fragment never get a second, so this comes apart.
+#[derive(Clone, Debug)]
+struct Motion {
+    series: Vec<Series>,
+    nest: Nest,
+    /// An `insert_run` has a loop even if what it reads has none.
+    nest_without_reads: Option<Nest>,
+}
+
+/// A point is a fragment's write offsets, then its ids, then its read offsets.
+#[derive(Clone, Debug)]
+pub(super) struct Chain {
+    pub kind: ChainKind,
+    pub fragments: u64,
+    pub first_line: u64,
+    pub last_line: u64,
+    /// That of its deepest insert; 0 if it has none.
+    pub depth: u64,
+    pub read: Option<Side>,
+    pub write: Option<Side>,
+    /// The type that is sent or received.
+    pub payload_type: Option<Rc<str>>,
+    pub has_same_sizes: bool,
+    pub start: Box<[Term]>,
+    motion: Option<Box<Motion>>,
+    pub function: Option<Rc<str>>,
+    /// As written, until the end of the dump, when its aliases are known.
+    pub location: Option<CompactString>,
+    /// An index into the summary's dumps.
+    pub dump: usize,
+}
+
+impl Chain {
+    /// A chain that is yet to be told of its first fragment, which is at `start`.
+    pub fn new(kind: ChainKind, read: Option<Side>, write: Option<Side>, start: &[Term]) -> Self {
+        Self {
+            kind,
+            fragments: 0,
+            first_line: u64::MAX,
+            last_line: 0,
+            depth: 0,
+            read,
+            write,
+            payload_type: None,
+            has_same_sizes: true,
+            start: start.into(),
+            motion: None,
+            function: None,
+            location: None,
+            dump: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, point: &[Term], lines: (u64, u64), depth: u64) {
+        self.fragments += 1;
+        (self.first_line, self.last_line) = (self.first_line.min(lines.0), lines.1);
+        self.depth = self.depth.max(depth);
+        if self.fragments == 1 {
+            return;
+        }
+        let unread = self.id_axes().end;
+        let (start, point) = (&self.start, &point[..self.start.len()]);
+        if let Some(motion) = &mut self.motion {
+            motion.series.iter_mut().zip(point).for_each(|(series, term)| series.push(*term));
+        }
+        let motion = self.motion.get_or_insert_with(|| {
+            Box::new(Motion {
+                series: start.iter().zip(point).map(|(a, b)| Series::new(*a, *b)).collect(),
+                nest: Nest::default(),
+                nest_without_reads: (self.kind == ChainKind::InsertRun).then(Nest::default),
+            })
+        });
+        motion.nest.push(start, point);
+        if let Some(nest) = &mut motion.nest_without_reads {
+            nest.push(&start[..unread], &point[..unread]);
+        }
+    }
+
+    /// For an `insert_run` whose fragments do not all come from one tensor in one way.
+    pub fn forget_reads(&mut self) {
+        let unread = self.id_axes().end;
+        self.read = None;
+        self.start = self.start[..unread].into();
+        if let Some(motion) = &mut self.motion {
+            motion.series.truncate(unread);
+            motion.nest = motion.nest_without_reads.take().unwrap_or_default();
+        }
+    }
+
+    /// Call it after the last fragment.
+    pub fn close(&mut self) {
+        let is_run = self.kind == ChainKind::InsertRun && self.read.is_some();
+        if is_run && self.loops().is_none() {
+            self.forget_reads();
+        }
+    }
+
+    pub fn write_axes(&self) -> Range<usize> {
+        0..self.write.as_ref().map_or(0, |side| side.shape.rank())
+    }
+
+    pub fn id_axes(&self) -> Range<usize> {
+        let start = self.write_axes().end;
+        start..start + IDS
+    }
+
+    pub fn read_axes(&self) -> Range<usize> {
+        self.id_axes().end..self.start.len()
+    }
+
+    /// The offsets written, or those read if nothing is.
+    pub fn row_axes(&self) -> Range<usize> {
+        if self.write.is_some() { self.write_axes() } else { self.read_axes() }
+    }
+
+    /// None for a chain of one fragment, and for an id that its ops lack.
+    pub fn series(&self, axis: usize) -> Option<&Series> {
+        let series = self.motion.as_ref()?.series.get(axis)?;
+        (self.start[axis] != Term::ABSENT || series.varies()).then_some(series)
+    }
+
+    /// The least regular among the axes that vary, or among all if none does.
+    pub fn sequence(&self, axes: Range<usize>) -> Option<Sequence> {
+        let all = axes.filter_map(|axis| self.series(axis));
+        let varying = all.clone().filter(|series| series.varies());
+        varying.map(Series::sequence).max().or_else(|| all.map(Series::sequence).max())
+    }
+
+    /// The nest that replaces the chain, outermost first.
+    pub fn loops(&self) -> Option<Vec<&Loop>> {
+        let motion = self.motion.as_ref().filter(|_| self.fragments >= FEWEST_FOR_LOOP)?;
+        let is_unknown =
+            |series: &Series| series.varies() && series.sequence() == Sequence::Dynamic;
+        motion.nest.loops().filter(|_| !motion.series.iter().any(is_unknown))
+    }
+
+    pub fn fragment_type(&self) -> Option<&str> {
+        let side = match self.kind {
+            ChainKind::ReceiveToInsert if self.payload_type.is_some() => {
+                return self.payload_type.as_deref();
+            }
+            ChainKind::ExtractToInsert | ChainKind::ExtractToSend => &self.read,
+            _ => &self.write,
+        };
+        side.as_ref().map(|side| side.shape.part_type.as_str())
+    }
+
+    pub fn dest_type(&self) -> Option<&str> {
+        let written = self.write.as_ref().map(|side| side.shape.whole_type.as_str());
+        written.or(self.payload_type.as_deref()).or(self.fragment_type())
+    }
+
+    pub fn source_type(&self) -> Option<&str> {
+        self.read.as_ref().map(|side| side.shape.whole_type.as_str())
+    }
+
+    /// What the fragments have in common, spelt as the script that this tool replaces does.
+    pub fn signature(&self) -> String {
+        let [part, dest, source] = [self.fragment_type(), self.dest_type(), self.source_type()]
+            .map(Option::unwrap_or_default);
+        let extents = |side: &Option<Side>| side.as_ref().map(Side::extents).unwrap_or_default();
+        let ((read_sizes, read_strides), (sizes, strides)) =
+            (extents(&self.read), extents(&self.write));
+        let (read_sizes, sizes) = (read_sizes.join(", "), sizes.join(","));
+        let name = self.read.as_ref().map_or("", |side| &side.name);
+        let unless_unit = |label: &str, strides: &[String]| match strides.iter().all(|s| s == "1") {
+            true => String::new(),
+            false => format!("|{label}_strides={}", strides.join(",")),
+        };
+        let unusual = unless_unit("extract", &read_strides) + &unless_unit("insert", &strides);
+        let strides = strides.join(",");
+        match self.kind {
+            ChainKind::ExtractToInsert => format!(
+                "extract_insert:{source}->{dest}|extract_sizes={read_sizes}|insert_sizes={sizes}|src={name}{unusual}"
+            ),
+            ChainKind::ExtractToSend => {
+                format!(
+                    "extract_send:{source}->{dest}|extract_sizes={read_sizes}|src={name}{unusual}"
+                )
+            }
+            ChainKind::ReceiveToInsert => {
+                format!("recv_insert:{part}->{dest}|sizes={sizes}|strides={strides}")
+            }
+            ChainKind::InsertRun => {
+                format!("insert_run:{part}->{dest}|sizes={sizes}|strides={strides}")
+            }
+        }
+    }
+}

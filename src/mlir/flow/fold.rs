@@ -1,0 +1,73 @@
+//! Folds the integer arithmetic that unrolling and tiling leave behind.
+
+use super::{Flow, Meaning, Op};
+use crate::input::Cursor;
+use crate::mlir::syntax::{
+    Operands, Tokens, affine, attribute, integer_width, is_name_byte, types, uses,
+};
+
+impl Flow {
+    pub(super) fn constant(&mut self, op: &Op<'_>) -> Option<Meaning> {
+        let mut text =
+            Cursor::new(if op.is_generic { attribute(op.body, "value")? } else { op.body });
+        if text.peek()? == b'{' {
+            text.group()?;
+        }
+        if text.peek()? == b'#' {
+            text.rest = self.aliases.attribute(alias_name(&mut text));
+        }
+        let number = text.integer()?;
+        if text.eat(b':') {
+            integer_width(self.aliases.attribute(text.type_text()?))?;
+        } else if text.peek() == Some(b'.') {
+            return None;
+        }
+        Some(Meaning::Integer(number))
+    }
+
+    pub(super) fn arithmetic(
+        &mut self,
+        op: &Op<'_>,
+        apply: fn(i64, i64) -> Option<i64>,
+    ) -> Option<Meaning> {
+        let mut operands = Operands::new(op.body);
+        let mut next = || self.values.term(operands.next()?.1).number();
+        let number = apply(next()?, next()?)?;
+        self.if_it_fits(number, operands)
+    }
+
+    pub(super) fn cast(&mut self, op: &Op<'_>) -> Option<Meaning> {
+        let operand = self.values.resolve(uses(op.body).next()?.0);
+        match self.values.meaning(operand) {
+            Meaning::Integer(number) => self.if_it_fits(number, Operands::new(op.body)),
+            _ => Some(Meaning::Same(operand)),
+        }
+    }
+
+    pub(super) fn affine(&mut self, op: &Op<'_>, choose: fn(i64, i64) -> i64) -> Option<Meaning> {
+        let mut operands = Vec::new();
+        for (operand, _) in uses(op.body) {
+            let operand = self.values.resolve(operand);
+            operands.push(self.values.term_of(operand).number());
+        }
+        let mut text =
+            Cursor::new(if op.is_generic { attribute(op.body, "map")? } else { op.body });
+        let map = if text.peek()? == b'#' { alias_name(&mut text) } else { text.rest };
+        let results = affine::evaluate(self.aliases.attribute(map), &operands)?;
+        results.into_iter().reduce(choose).map(Meaning::Integer)
+    }
+
+    /// A result that would wrap around in the op's type is left unknown.
+    fn if_it_fits(&self, number: i64, mut operands: Operands<'_>) -> Option<Meaning> {
+        operands.by_ref().count();
+        let width = match types(&mut operands.text).last() {
+            Some((name, _)) => integer_width(self.aliases.attribute(name))?,
+            None => 64,
+        };
+        matches!(number >> (width.clamp(1, 64) - 1), 0 | -1).then_some(Meaning::Integer(number))
+    }
+}
+
+fn alias_name<'a>(text: &mut Cursor<'a>) -> &'a [u8] {
+    text.take_while(|byte| byte == b'#' || is_name_byte(byte))
+}

@@ -1,0 +1,203 @@
+//! Decides which chain a fragment belongs to.
+
+use hashbrown::{DefaultHashBuilder, HashMap};
+use indexmap::IndexMap;
+
+use super::{Flow, Meaning, Message, Origin, Slice, ValueId};
+use crate::mlir::chain::{Chain, ChainKind, IDS, Side};
+use crate::mlir::nest::Term;
+
+/// One destination.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Thread {
+    Run(u32),
+    Buffer(ValueId),
+}
+
+pub(super) struct Destination {
+    pub slice: Slice,
+    pub thread: Thread,
+    pub depth: u32,
+}
+
+/// What the fragments of a chain have in common.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    kind: ChainKind,
+    thread: Option<Thread>,
+    /// The tensor that is read, and the shape.
+    read: Option<(ValueId, u32)>,
+    /// The shape that is written. An `insert_run` may have several, and goes by their rank.
+    write: Option<u32>,
+    payload_type: Option<u32>,
+}
+
+/// A chain that may still grow, and its first fragment's slices.
+struct Growing {
+    chain: Chain,
+    read: Option<(ValueId, u32)>,
+    write_shape: Option<u32>,
+    unknown_extents: Box<[Term]>,
+}
+
+/// The chains of one block.
+#[derive(Default)]
+pub(super) struct Block {
+    /// Earlier runs belong to other blocks.
+    pub first_run: usize,
+    chains: IndexMap<Key, Box<Growing>, DefaultHashBuilder>,
+    /// The chain of the last fragment, which is most often that of the next.
+    latest: usize,
+    writes: HashMap<ValueId, u32>,
+}
+
+impl Block {
+    pub fn new(first_run: usize) -> Self {
+        Self { first_run, ..Self::default() }
+    }
+
+    /// The depth of a write to `buffer`: one more than the writes before it.
+    pub fn count_write(&mut self, buffer: ValueId) -> u32 {
+        let writes = self.writes.entry(buffer).or_default();
+        *writes = writes.saturating_add(1);
+        *writes
+    }
+
+    pub fn into_chains(self) -> impl Iterator<Item = Chain> {
+        self.chains.into_values().map(|mut growing| {
+            growing.chain.close();
+            growing.chain
+        })
+    }
+}
+
+struct Fragment {
+    kind: ChainKind,
+    read: Option<Slice>,
+    write: Option<Destination>,
+    message: Option<Message>,
+    first: Origin,
+    last_line: u64,
+}
+
+impl Flow {
+    /// An op at `origin` writes `content` to `destination`.
+    #[inline(always)]
+    pub(super) fn write(&mut self, content: Meaning, destination: Destination, origin: Origin) {
+        let slice = |slice: u32| self.slices[slice as usize];
+        let (kind, read, message, first) = match content {
+            Meaning::Slice(read) => {
+                (ChainKind::ExtractToInsert, Some(slice(read)), None, slice(read).origin)
+            }
+            Meaning::Received(message) => {
+                let message = self.messages[message as usize];
+                (ChainKind::ReceiveToInsert, None, Some(message), message.origin)
+            }
+            Meaning::ComputedFrom(read) => (ChainKind::InsertRun, Some(slice(read)), None, origin),
+            _ => (ChainKind::InsertRun, None, None, origin),
+        };
+        let write = Some(destination);
+        self.add(&Fragment { kind, read, write, message, first, last_line: origin.line });
+    }
+
+    #[inline(always)]
+    pub(super) fn sent(&mut self, slice: Slice, message: Message) {
+        self.add(&Fragment {
+            kind: ChainKind::ExtractToSend,
+            read: Some(slice),
+            write: None,
+            message: Some(message),
+            first: slice.origin,
+            last_line: message.origin.line,
+        });
+    }
+
+    /// A slice's offsets, and its unknown extents.
+    #[inline(always)]
+    pub(super) fn terms_of(&self, slice: &Slice) -> (&[Term], &[Term]) {
+        let (shape, unknowns) = self.shapes.get(slice.shape);
+        self.terms[slice.terms..][..shape.rank() + unknowns].split_at(shape.rank())
+    }
+
+    fn add(&mut self, fragment: &Fragment) {
+        let written = fragment.write.as_ref().map(|destination| &destination.slice);
+        let read = fragment.read.map(|slice| (self.source(&slice, fragment), slice.shape));
+        let write_shape = written.map(|slice| slice.shape);
+        let key = self.key(fragment, read);
+
+        let mut point = std::mem::take(&mut self.point);
+        let (write_offsets, write_unknowns) = written.map(|s| self.terms_of(s)).unwrap_or_default();
+        let (read_offsets, read_unknowns) =
+            fragment.read.map(|s| self.terms_of(&s)).unwrap_or_default();
+        point.clear();
+        point.extend_from_slice(write_offsets);
+        point.extend(fragment.message.map_or([Term::ABSENT; IDS], |message| message.ids));
+        point.extend_from_slice(read_offsets);
+        let length = point.len();
+        point.extend(write_unknowns);
+        point.extend(if key.read.is_some() { read_unknowns } else { &[] });
+        let (offsets, unknown_extents) = point.split_at(length);
+
+        if self.block.chains.get_index(self.block.latest).is_none_or(|(latest, _)| *latest != key) {
+            self.block.latest = self.block.chains.get_index_of(&key).unwrap_or_else(|| {
+                let chain = self.new_chain(fragment, offsets);
+                let growing =
+                    Growing { chain, read, write_shape, unknown_extents: unknown_extents.into() };
+                self.block.chains.insert_full(key, Box::new(growing)).0
+            });
+        }
+        let growing = &mut self.block.chains[self.block.latest];
+        if growing.read != read && growing.chain.read.is_some() {
+            growing.chain.forget_reads();
+        }
+        growing.chain.has_same_sizes &=
+            growing.write_shape == write_shape && *growing.unknown_extents == *unknown_extents;
+        let depth = fragment.write.as_ref().map_or(0, |destination| destination.depth);
+        growing.chain.push(offsets, (fragment.first.line, fragment.last_line), depth.into());
+        self.point = point;
+    }
+
+    #[inline(always)]
+    fn key(&self, fragment: &Fragment, read: Option<(ValueId, u32)>) -> Key {
+        let is_run = fragment.kind == ChainKind::InsertRun;
+        let shape = fragment.write.as_ref().map(|destination| destination.slice.shape);
+        Key {
+            kind: fragment.kind,
+            thread: fragment.write.as_ref().map(|destination| destination.thread),
+            read: read.filter(|_| !is_run),
+            write: shape
+                .map(|shape| if is_run { self.shapes.get(shape).0.rank() as u32 } else { shape }),
+            payload_type: fragment.message.and_then(|message| message.payload_type),
+        }
+    }
+
+    /// An update in place reads each time from the insert before it, which is still one tensor.
+    #[inline(always)]
+    fn source(&self, slice: &Slice, fragment: &Fragment) -> ValueId {
+        match (self.values.meaning(slice.whole), &fragment.write) {
+            (Meaning::Inserted { run, .. }, Some(write)) if write.thread == Thread::Run(run) => {
+                self.runs[run as usize].root
+            }
+            _ => slice.whole,
+        }
+    }
+
+    fn new_chain(&self, fragment: &Fragment, start: &[Term]) -> Chain {
+        let side = |slice: &Slice| Side {
+            name: self.values.spell(Some(slice.whole)),
+            shape: self.shapes.get(slice.shape).0.clone(),
+            unknowns: self
+                .terms_of(slice)
+                .1
+                .iter()
+                .map(|term| self.values.spell(term.value()))
+                .collect(),
+        };
+        let write = fragment.write.as_ref().map(|destination| side(&destination.slice));
+        let mut chain = Chain::new(fragment.kind, fragment.read.as_ref().map(side), write, start);
+        let payload_type = fragment.message.and_then(|message| message.payload_type);
+        chain.payload_type = payload_type.map(|number| self.shapes.get_type(number));
+        chain.location = fragment.first.location.map(|at| self.locations[at as usize].clone());
+        chain
+    }
+}

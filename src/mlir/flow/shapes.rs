@@ -1,0 +1,68 @@
+//! Numbers the shapes and types of one function, so that fragments compare cheaply.
+
+use std::rc::Rc;
+
+use bstr::ByteSlice;
+use hashbrown::DefaultHashBuilder;
+use indexmap::IndexSet;
+
+use crate::mlir::chain::Shape;
+use crate::mlir::syntax::Aliases;
+
+/// Text that was read once, and what it came to. A chain repeats the same text many times.
+#[derive(Default)]
+pub(super) struct Spelling {
+    text: Vec<u8>,
+    number: u32,
+}
+
+impl Spelling {
+    /// If `text` starts with this spelling: its number, and the rest.
+    #[inline(always)]
+    pub fn recall<'a>(&self, text: &'a [u8]) -> Option<(u32, &'a [u8])> {
+        let rest = text.strip_prefix(self.text.as_slice()).filter(|_| !self.text.is_empty())?;
+        rest.first().is_none_or(u8::is_ascii_whitespace).then_some((self.number, rest))
+    }
+
+    pub fn remember(&mut self, text: &[u8], number: u32) {
+        self.text.clear();
+        self.text.extend_from_slice(text.trim_ascii_end());
+        self.number = number;
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Shapes {
+    /// Each with its number of unknown extents.
+    shapes: IndexSet<(Rc<Shape>, usize), DefaultHashBuilder>,
+    types: IndexSet<Rc<str>, DefaultHashBuilder>,
+    /// What followed the offsets of the last extract, and of the last insert.
+    pub last_slices: [Spelling; 2],
+    /// The signature of the last send, and of the last receive.
+    pub last_messages: [Spelling; 2],
+}
+
+impl Shapes {
+    pub fn forget_spellings(&mut self) {
+        (self.last_slices, self.last_messages) = Default::default();
+    }
+
+    pub fn add(&mut self, shape: Shape) -> u32 {
+        let unknowns = shape.unknowns();
+        self.shapes.insert_full((Rc::new(shape), unknowns)).0 as u32
+    }
+
+    #[inline(always)]
+    pub fn get(&self, shape: u32) -> (&Rc<Shape>, usize) {
+        let (shape, unknowns) = &self.shapes[shape as usize];
+        (shape, *unknowns)
+    }
+
+    pub fn add_type(&mut self, text: &[u8], aliases: &Aliases) -> u32 {
+        self.types.insert_full(aliases.fragment_type(text).to_str_lossy().into()).0 as u32
+    }
+
+    pub fn get_type(&self, number: u32) -> Rc<str> {
+        Rc::clone(&self.types[number as usize])
+    }
+}

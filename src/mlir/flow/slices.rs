@@ -1,0 +1,152 @@
+//! Extracts and inserts, and the subviews and copies that they are bufferized to.
+
+use bstr::ByteVec;
+
+use super::grouping::{Destination, Thread};
+use super::{Flow, Meaning, Op, Origin, Run, Slice, ValueId};
+use crate::input::Cursor;
+use crate::mlir::chain::Shape;
+use crate::mlir::syntax::{Operands, SliceText, Use, custom_list, types, uses};
+
+impl Flow {
+    pub(super) fn extract(&mut self, op: &Op<'_>) -> Option<Meaning> {
+        let (_, slice) = self.read_slice(op, false)?;
+        self.slices.push(slice);
+        Some(Meaning::Slice(self.slices.len() as u32 - 1))
+    }
+
+    pub(super) fn insert(&mut self, op: &Op<'_>) -> Option<Meaning> {
+        let (part, slice) = self.read_slice(op, true)?;
+        let part = self.values.resolve(part?);
+        let (run, depth) = self.extend_run(slice.whole, op);
+        let destination = Destination { slice, thread: Thread::Run(run), depth };
+        self.write(self.values.meaning(part), destination, slice.origin);
+        // Nothing can refer to an insert's slice.
+        self.terms.truncate(slice.terms);
+        self.locations.truncate(slice.origin.location.map_or(usize::MAX, |at| at as usize));
+        Some(Meaning::Inserted { run, depth })
+    }
+
+    /// The run and depth of an insert into `destination`. A second insert into the same value
+    /// starts a run of its own, as its result is another tensor.
+    fn extend_run(&mut self, destination: ValueId, op: &Op<'_>) -> (u32, u32) {
+        let tip = if op.results.is_empty() { ValueId::MAX } else { self.values.next_id() };
+        let (run, depth) = match self.values.meaning(destination) {
+            Meaning::Inserted { run, depth } => (Some(run as usize), depth.saturating_add(1)),
+            _ => (None, 1),
+        };
+        let run =
+            run.filter(|&run| run >= self.block.first_run && self.runs[run].tip == destination);
+        let run = run.unwrap_or_else(|| {
+            self.runs.push(Run { root: destination, tip });
+            self.runs.len() - 1
+        });
+        self.runs[run].tip = tip;
+        (run as u32, depth)
+    }
+
+    pub(super) fn copy(&mut self, op: &Op<'_>) -> Option<Meaning> {
+        let mut operands = uses(op.body).map(|(operand, _)| operand);
+        let (from, to) = (operands.next()?, operands.next()?);
+        let (from, to) = (self.values.resolve(from), self.values.resolve(to));
+        let mut signature = Operands::new(op.body);
+        signature.by_ref().count();
+        types(&mut signature.text).last()?;
+        let origin = self.origin(op, signature.text.rest);
+        self.store(self.content(from), to, origin);
+        Some(Meaning::Opaque)
+    }
+
+    /// What is in a buffer, or what a tensor is.
+    #[inline(always)]
+    pub(super) fn content(&self, value: ValueId) -> Meaning {
+        let held = if self.held.is_empty() { None } else { self.held.get(&value) };
+        held.copied().unwrap_or(self.values.meaning(value))
+    }
+
+    /// Writing to a view is an insert. Any other buffer holds `content` for a later op.
+    pub(super) fn store(&mut self, mut content: Meaning, buffer: ValueId, origin: Origin) {
+        let Meaning::Slice(view) = self.values.meaning(buffer) else {
+            match content {
+                Meaning::Slice(_) | Meaning::Received(_) => self.held.insert(buffer, content),
+                _ => self.held.remove(&buffer),
+            };
+            return;
+        };
+        let slice = self.slices[view as usize];
+        if let Meaning::Slice(source) = content
+            && self.is_same_place(&self.slices[source as usize], &slice)
+        {
+            // Bufferization leaves this where a tile was computed in place.
+            content = Meaning::Opaque;
+        }
+        self.held.remove(&slice.whole);
+        let depth = self.block.count_write(slice.whole);
+        self.write(
+            content,
+            Destination { slice, thread: Thread::Buffer(slice.whole), depth },
+            origin,
+        );
+    }
+
+    fn is_same_place(&self, a: &Slice, b: &Slice) -> bool {
+        (a.whole, a.shape) == (b.whole, b.shape) && self.terms_of(a) == self.terms_of(b)
+    }
+
+    #[inline(always)]
+    fn read_slice<'a>(&mut self, op: &Op<'a>, is_insert: bool) -> Option<(Option<Use<'a>>, Slice)> {
+        let mut text = Cursor::new(op.body);
+        let (part, whole) = SliceText::values(&mut text, is_insert)?;
+        let (whole, terms) = (self.values.resolve(whole), self.terms.len());
+        let recalled = if op.is_generic { None } else { self.recall_shape(text, is_insert) };
+        let (shape, rest) = recalled.or_else(|| {
+            self.terms.truncate(terms);
+            self.read_shape(text, op.is_generic, is_insert)
+        })?;
+        Some((part, Slice { whole, shape, terms, origin: self.origin(op, rest) }))
+    }
+
+    /// Reads only the offsets, if the rest is spelt as in the last such op.
+    #[inline(always)]
+    fn recall_shape<'a>(
+        &mut self,
+        mut text: Cursor<'a>,
+        is_insert: bool,
+    ) -> Option<(u32, &'a [u8])> {
+        let before = self.terms.len();
+        custom_list(&mut text, |entry| self.terms.push(self.values.term(entry)))?;
+        let (shape, rest) = self.shapes.last_slices[usize::from(is_insert)].recall(text.rest)?;
+        (self.shapes.get(shape).0.rank() == self.terms.len() - before).then_some((shape, rest))
+    }
+
+    fn read_shape<'a>(
+        &mut self,
+        mut text: Cursor<'a>,
+        is_generic: bool,
+        is_insert: bool,
+    ) -> Option<(u32, &'a [u8])> {
+        let slice = match is_generic {
+            true => SliceText::generic(text, is_insert, &self.aliases),
+            false => SliceText::custom(text, is_insert),
+        }?;
+        let rank = slice.entries.len() / 3;
+        let mut extents = Vec::with_capacity(2 * rank);
+        for (index, entry) in slice.entries.iter().enumerate() {
+            let term = self.values.term(*entry);
+            extents.extend((index >= rank).then_some(term.number()));
+            self.terms.extend((index < rank || term.number().is_none()).then_some(term));
+        }
+        let shape = self.shapes.add(Shape {
+            whole_type: self.aliases.expand(slice.whole_type).into_string_lossy(),
+            part_type: self.aliases.fragment_type(slice.part_type).into_string_lossy(),
+            extents,
+        });
+        if !is_generic && custom_list(&mut text, drop).is_some() {
+            let spelling = &text.rest[..text.rest.len() - slice.rest.len()];
+            if !spelling.contains(&b'%') {
+                self.shapes.last_slices[usize::from(is_insert)].remember(spelling, shape);
+            }
+        }
+        Some((shape, slice.rest))
+    }
+}

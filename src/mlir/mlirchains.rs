@@ -1,0 +1,151 @@
+//! The `mlirchains` command.
+
+use std::path::PathBuf;
+
+use super::chain::Chain;
+use super::dialects::{ChannelOp, Ops};
+use super::reader::{Reader, Warning};
+use super::scan::{Refusal, Scanner};
+use super::summary::{Selection, Summary};
+use super::tables;
+use crate::cli::{Ending, OutputArgs, Report, Tool};
+use crate::error::{Error, Result};
+use crate::input::{Block, Input, Lines, Source};
+use crate::table::{Table, human};
+
+const CHAINS_ON_TERMINAL: usize = 12;
+const NO_OPS: &str =
+    "no MLIR ops found; give MLIR text, or the stderr of --mlir-print-ir-after-all";
+
+/// Find unrolled slice chains in MLIR text, and the loops that replace them
+#[derive(Debug, clap::Parser)]
+#[command(
+    name = "mlirchains",
+    version,
+    after_help = "Example: mlir-opt model.mlir --canonicalize --mlir-print-ir-after-all 2>&1 | mlirchains"
+)]
+pub(crate) struct Mlirchains {
+    /// MLIR text or pass logs, plain or compressed; none, or -, is standard input
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// Show the first N chains [default: 12 on a terminal, else all]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+
+    /// Leave out chains of fewer than N fragments
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    min_fragments: u64,
+
+    /// Exit 1 if more than N inserts are threaded through one destination
+    #[arg(long, value_name = "N")]
+    max_depth: Option<u64>,
+
+    /// Exit 1 if a chain has more than N fragments
+    #[arg(long, value_name = "N")]
+    max_fragments: Option<u64>,
+
+    /// Take op NAME for a send; ROLES name its operands in order: data, channel, source, target or _
+    #[arg(long, value_name = "NAME[:ROLES]")]
+    send_op: Vec<ChannelOp>,
+
+    /// Take op NAME for a receive; ROLES are as for --send-op
+    #[arg(long, value_name = "NAME[:ROLES]", alias = "recv-op")]
+    receive_op: Vec<ChannelOp>,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Tool for Mlirchains {
+    const NAME: &'static str = "mlirchains";
+    const TABLES: &'static [&'static Table] = tables::ALL;
+
+    fn run(self, report: &Report) -> Result<Ending> {
+        if self.output.list_tables {
+            return self.output.list(Self::TABLES);
+        }
+        let sources =
+            Source::all(&self.files, "name a file, or pipe one in: mlirchains < model.mlir")?;
+        let output = self.output.open(Self::TABLES, &Self::TABLES[..1], &sources)?;
+        let on_screen = output.is_for_people() && output.settings.folder.is_none();
+        let is_overview = on_screen && self.output.table.is_empty();
+        let has_chains = output.settings.tables.iter().any(|table| table.name == "chains");
+        let limit = self.limit.or(on_screen.then_some(CHAINS_ON_TERMINAL));
+        let selection = Selection {
+            limit: if has_chains { limit } else { Some(0) },
+            min_fragments: self.min_fragments,
+            first_sightings_only: is_overview,
+        };
+        let mut summary = Summary::new(Ops::new(&self.send_op, &self.receive_op), selection);
+
+        let input = Input::default().with_interrupt()?.with_progress(&sources);
+        for source in sources.iter().take_while(|_| input.signal().is_none()) {
+            read(&input, source, &mut summary, report)
+                .unwrap_or_else(|error| report.trouble(&error));
+        }
+        input.finish();
+        if !summary.dumps.is_empty() {
+            selection.rank(&mut summary.chains);
+            self.check(&summary, report);
+            let written = tables::write(&summary, output, is_overview, report);
+            written.unwrap_or_else(|error| report.trouble(&error));
+        }
+        let Some(signal) = input.signal() else { return Ok(Ending::Done) };
+        report.note("interrupted; the tables cover what had been read");
+        Ok(Ending::Signal(signal))
+    }
+}
+
+impl Mlirchains {
+    fn check(&self, summary: &Summary, report: &Report) {
+        let check = |chain: &Chain, what: &str, value: u64, most: Option<u64>| {
+            let Some(most) = most.filter(|most| value > *most) else { return };
+            let file = Source::new(summary.dumps[chain.dump].file.as_ref().as_ref());
+            let (line, kind, place) =
+                (chain.first_line, chain.kind.name(), tables::place(summary, chain));
+            let value = match what {
+                "depth" => format!("depth {value}"),
+                _ => human::counted(value, "fragment"),
+            };
+            report.note(format_args!(
+                "{file}:{line}: {kind}{place} has {value}, over --max-{what} {most}; roll it into a loop"
+            ));
+            report.fail_check();
+        };
+        summary.deepest.iter().for_each(|chain| check(chain, "depth", chain.depth, self.max_depth));
+        (summary.longest.iter())
+            .for_each(|chain| check(chain, "fragments", chain.fragments, self.max_fragments));
+    }
+}
+
+/// After an error, `summary` has all that could be read.
+fn read(input: &Input, source: &Source, summary: &mut Summary, report: &Report) -> Result<()> {
+    let mut scanner = Scanner::new(Reader::new(summary, &source.label()));
+    let mut is_refused = false;
+    let mut sink = |block: Block<'_>| {
+        if is_refused {
+            return Ok(());
+        }
+        scanner.feed(block).map_err(|refusal| {
+            is_refused = true;
+            match refusal {
+                Refusal::Bytecode => Error::unusable(source, refusal),
+                Refusal::TooDeep => {
+                    Error::unusable(format_args!("{source}:{}", scanner.line()), refusal)
+                }
+            }
+        })
+    };
+    let mut lines = Lines::default();
+    let outcome =
+        input.read(source, |chunk| lines.feed(chunk, &mut sink)).and(lines.finish(&mut sink));
+    let Some(warnings) = scanner.finish().finish() else {
+        return outcome.and(Err(Error::unusable(source, NO_OPS)));
+    };
+    for Warning { line, message, times } in warnings.into_iter().filter(|_| !is_refused) {
+        let more = if times > 1 { format!(" ({times} times)") } else { String::new() };
+        report.note(format_args!("{source}:{line}: {message}{more}"));
+    }
+    outcome
+}

@@ -1,0 +1,154 @@
+//! What a compiler's log has besides IR: dump headers, diagnostics and line prefixes.
+
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
+
+use crate::input::Cursor;
+use crate::mlir::syntax::Tokens;
+
+/// What launchers, CI systems and containers put before each line.
+const PREFIX: &str = r"(?x)^(?:
+      (?:[^\t]*\t[^\t]*\t)? \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?
+        (?:\ std(?:out|err)\ [FP]|\ \d\d[OE]\+?)?  # a date and time
+    | \d\d:\d\d:\d\d(?:[.,]\d+)?                   # a time
+    | \[[^\]%]{1,80}\](?:<std(?:out|err)>)?:?      # mpirun, torchrun, Jenkins
+    | \#\d+\ \d+\.\d+                              # docker build
+    | \([^)%]*pid=[^)]*\)                          # Ray
+    | [\w.-]+\ +\|                                 # docker compose
+    | [\w.-]+:(?:\ |$)                             # srun, pdsh, ctest
+    )";
+/// IR that a message leads into, as in `INFO:root:module {`.
+const LED_INTO: &str = r#"(?:\bmodule (?:[@a].*)?|\b\w+\.func .*@.*|"builtin\.module"\(.*)\{\s*$"#;
+
+fn compile(pattern: &str) -> Option<Regex> {
+    Regex::builder().syntax(syntax::Config::new().unicode(false).utf8(false)).build(pattern).ok()
+}
+
+/// When the IR was printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Before,
+    After,
+    Failed,
+}
+
+impl Stage {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Before => "before",
+            Self::After => "after",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Header {
+    /// The pass's command-line name, or else its class.
+    pub pass: String,
+    pub stage: Stage,
+}
+
+/// A comment after which nothing is as before.
+pub(crate) enum Boundary {
+    Dump(Header),
+    /// `// -----`
+    Separator,
+}
+
+impl Boundary {
+    /// `comment` is the rest of the line after `//`.
+    pub fn read(comment: &[u8]) -> Option<Self> {
+        let comment = comment.trim_ascii();
+        if comment == b"-----" {
+            return Some(Self::Separator);
+        }
+        let title = comment.strip_prefix(b"-----//").or(comment.strip_prefix(b"***"))?;
+        let title = title.trim_ascii_start().strip_prefix(b"IR Dump ")?.to_str_lossy();
+        let (stage, title) = match title.split_once(' ')? {
+            ("After", title) => (Stage::After, title),
+            ("Before", title) => (Stage::Before, title),
+            _ => return None,
+        };
+        let title = ["//-----", "***", " ('"].iter().fold(title, |title, end| before(title, end));
+        let has_failed = title.split(' ').any(|word| word.trim_end_matches(':') == "Failed");
+        let title = before(title, "{").trim();
+        let pass = match (title.split_once(": "), title.strip_suffix(')')) {
+            (Some((_, argument)), _) => argument,
+            (_, Some(title)) => match title.rsplit_once(" (") {
+                Some((class, "")) => class,
+                Some((_, argument)) => argument,
+                None => title,
+            },
+            _ => title,
+        };
+        let pass = pass.trim_end_matches(" Failed").trim().to_owned();
+        Some(Self::Dump(Header { pass, stage: if has_failed { Stage::Failed } else { stage } }))
+    }
+}
+
+fn before<'a>(text: &'a str, end: &str) -> &'a str {
+    text.split_once(end).map_or(text, |(start, _)| start)
+}
+
+/// Whether `line` is `file:9:10: error: ...` or the like.
+pub(super) fn is_diagnostic(line: &[u8]) -> bool {
+    let mut text = Cursor::new(line);
+    while let Some(byte) = text.peek() {
+        if byte == b'"' && text.string().is_some() {
+            continue;
+        }
+        match text.bare_word() {
+            b"error" | b"warning" | b"note" | b"remark" if text.skip(": ") => return true,
+            b"" if text.skip("//") => return false,
+            b"" => text.advance(),
+            _ => {}
+        }
+    }
+    false
+}
+
+/// Whether `line` points into the line above it, which was then an echo of the source.
+pub(super) fn is_caret(line: &[u8]) -> bool {
+    let line = line.trim_ascii_end().trim_end_with(|letter| letter == '~');
+    matches!(line, [b'^'] | [.., b' ' | b'\t' | b'~' | b':', b'^'])
+}
+
+/// How many more braces `line` opens than it closes.
+pub(super) fn open_braces(line: &[u8]) -> i64 {
+    let (mut text, mut open) = (Cursor::new(line), 0);
+    while let Some(byte) = text.peek() {
+        open += i64::from(byte == b'{') - i64::from(byte == b'}');
+        if byte != b'"' || text.string().is_none() {
+            text.advance();
+        }
+    }
+    open
+}
+
+/// `line` without one prefix, a progress bar, or the byte order mark of a joined file.
+pub(super) fn without_prefix(line: &[u8]) -> Option<&[u8]> {
+    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| compile(PREFIX));
+    let length = match line {
+        [0xEF, 0xBB, 0xBF, ..] => 3,
+        _ => match line.rfind_byte(b'\r') {
+            Some(at) => at + 1,
+            None => PATTERN.as_ref()?.find(line)?.end(),
+        },
+    };
+    Some(line[length..].trim_ascii_start())
+}
+
+/// The module or function that starts within a line of other text.
+pub(super) fn ir_within(line: &[u8]) -> Option<&[u8]> {
+    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| compile(LED_INTO));
+    let start = match line.find("// -----// IR Dump ") {
+        Some(start) => start,
+        None if line.trim_ascii_end().ends_with(b"{") => PATTERN.as_ref()?.find(line)?.start(),
+        None => return None,
+    };
+    Some(&line[start..])
+}

@@ -1,0 +1,214 @@
+//! Cuts a stream of text into statements, and leaves out what is not IR.
+
+mod log;
+mod splitter;
+mod starts;
+
+use bstr::ByteSlice;
+use memchr::memchr_iter;
+
+use crate::input::{Block, BlockEnd};
+pub(super) use log::{Boundary, Header, Stage};
+use splitter::Splitter;
+pub(super) use starts::Head;
+
+const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
+/// The end of a piece of an overlong line waits for the next, so that no token is cut.
+const LOOKAHEAD: usize = 4096;
+const MOST_PREFIXES: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Kind {
+    Op(Head),
+    /// What follows a region of an op: `else`, or the types. Every region has one.
+    Tail,
+    Label,
+    Alias,
+}
+
+/// Text without comments, up to the next statement or the brace of a region.
+pub(super) struct Statement<'a> {
+    pub kind: Kind,
+    pub text: &'a [u8],
+    pub line: u64,
+    pub opens_region: bool,
+    /// Whether the input or the dump ends here, perhaps in the middle of it.
+    pub is_last: bool,
+}
+
+pub(super) trait Listener {
+    fn statement(&mut self, statement: &Statement<'_>);
+    fn close_region(&mut self);
+    /// A brace closed a region that was never opened.
+    fn stray_brace(&mut self, line: u64);
+    /// A statement was broken off with brackets open.
+    fn broken_statement(&mut self, line: u64);
+    /// The input ends, or `next` starts at `line`. Regions that are still open stay so.
+    fn end(&mut self, next: Option<Boundary>, line: u64);
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Refusal {
+    #[error("this is MLIR bytecode; convert it to text: mlir-opt FILE.mlirbc | mlirchains")]
+    Bytecode,
+    #[error(
+        "regions and brackets are nested more than {} deep, which is the limit; is this MLIR?",
+        splitter::DEEPEST
+    )]
+    TooDeep,
+}
+
+/// What the lines after a diagnostic may be.
+enum Aftermath {
+    None,
+    MaybeEcho,
+    /// This line is an echo of the source if a caret follows it.
+    Held(Vec<u8>),
+    /// An op that a note prints, with this many braces open.
+    QuotedOp(i64),
+}
+
+pub(super) struct Scanner<L> {
+    splitter: Splitter<L>,
+    aftermath: Aftermath,
+    has_prefixes: bool,
+    is_mid_line: bool,
+    /// The unread end of an overlong line's last piece. None if the line is skipped.
+    carry: Option<Vec<u8>>,
+}
+
+impl<L: Listener> Scanner<L> {
+    pub fn new(listener: L) -> Self {
+        let (splitter, aftermath) = (Splitter::new(listener), Aftermath::None);
+        Self { splitter, aftermath, has_prefixes: false, is_mid_line: false, carry: None }
+    }
+
+    pub fn line(&self) -> u64 {
+        self.splitter.line
+    }
+
+    pub fn feed(&mut self, block: Block<'_>) -> Result<(), Refusal> {
+        if self.line() == 0 && block.text.starts_with(BYTECODE_MAGIC) {
+            return Err(Refusal::Bytecode);
+        }
+        if block.end != BlockEnd::Newline {
+            return self.piece(block.text, block.end);
+        }
+        let mut start = 0;
+        for end in memchr_iter(b'\n', block.text) {
+            self.piece(&block.text[start..end], BlockEnd::Newline)?;
+            start = end + 1;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> L {
+        if let Aftermath::Held(line) = std::mem::replace(&mut self.aftermath, Aftermath::None)
+            && line.contains_str("IR Dump")
+        {
+            // Anything else may be an echo that lost its caret. A header cannot nest too deeply.
+            let _ = self.fresh_line(&line, BlockEnd::Newline);
+        }
+        self.splitter.finish()
+    }
+
+    #[inline(always)]
+    fn piece(&mut self, text: &[u8], end: BlockEnd) -> Result<(), Refusal> {
+        if std::mem::replace(&mut self.is_mid_line, end == BlockEnd::Split) {
+            let Some(mut carry) = self.carry.take() else { return Ok(()) };
+            carry.extend_from_slice(text);
+            return self.scan(&carry, end);
+        }
+        let is_aside =
+            !matches!(self.aftermath, Aftermath::None) && self.follows_diagnostic(text)?;
+        self.splitter.line += 1;
+        if is_aside { Ok(()) } else { self.fresh_line(text, end) }
+    }
+
+    #[inline(always)]
+    fn fresh_line(&mut self, line: &[u8], end: BlockEnd) -> Result<(), Refusal> {
+        let line = line.trim_ascii_start();
+        match Head::read(line) {
+            Some(head) if end == BlockEnd::Newline && self.splitter.plain_op(line, head) => Ok(()),
+            Some(_) => self.ir_line(line, end),
+            None => self.other_line(line, end),
+        }
+    }
+
+    fn other_line(&mut self, whole: &[u8], end: BlockEnd) -> Result<(), Refusal> {
+        if whole.is_empty() && end != BlockEnd::Split {
+            return Ok(());
+        }
+        let mut line = self.without_prefixes(whole);
+        if !starts::is_start(line) && !self.splitter.is_in_trailer() {
+            if log::is_diagnostic(whole) {
+                let whole = whole.trim_ascii_end();
+                self.aftermath = match whole.ends_with(b"({") || whole.ends_with(b"operation:") {
+                    true => Aftermath::QuotedOp(log::open_braces(whole)),
+                    false => Aftermath::MaybeEcho,
+                };
+                return Ok(());
+            }
+            if self.splitter.is_outside_ir(line) {
+                let Some(ir) = log::ir_within(line) else { return Ok(()) };
+                line = ir;
+            }
+        }
+        self.ir_line(line, end)
+    }
+
+    /// A wrapped op's `[0, 0]` looks like a prefix, so one must first be seen before a statement.
+    fn without_prefixes<'a>(&mut self, whole: &'a [u8]) -> &'a [u8] {
+        let mut line = whole;
+        let mut after_first = None;
+        for _ in 0..MOST_PREFIXES {
+            if starts::is_start(line) {
+                self.has_prefixes = after_first.is_some();
+                return line;
+            }
+            let Some(rest) = log::without_prefix(line) else { break };
+            after_first = after_first.or(Some(rest));
+            line = rest;
+        }
+        after_first.filter(|_| self.has_prefixes).unwrap_or(whole)
+    }
+
+    fn ir_line(&mut self, line: &[u8], end: BlockEnd) -> Result<(), Refusal> {
+        self.splitter.start_line(line)?;
+        self.scan(line, end)
+    }
+
+    fn scan(&mut self, text: &[u8], end: BlockEnd) -> Result<(), Refusal> {
+        if end == BlockEnd::Split {
+            let read = self.splitter.scan(text, text.len().saturating_sub(LOOKAHEAD))?;
+            self.carry = Some(text[read..].to_vec());
+        } else {
+            self.splitter.scan(text, text.len())?;
+            self.splitter.end_line(end == BlockEnd::Newline);
+        }
+        Ok(())
+    }
+
+    /// Whether `line` belongs to the diagnostic before it, or may yet turn out to.
+    fn follows_diagnostic(&mut self, line: &[u8]) -> Result<bool, Refusal> {
+        match std::mem::replace(&mut self.aftermath, Aftermath::None) {
+            Aftermath::None => return Ok(false),
+            Aftermath::Held(_) if log::is_caret(line) => {}
+            Aftermath::Held(held) => {
+                self.fresh_line(&held, BlockEnd::Newline)?;
+                return self.follows_diagnostic(line);
+            }
+            // An overlong line cannot be held, and is far more likely IR than an echo.
+            Aftermath::MaybeEcho if self.is_mid_line => return Ok(false),
+            Aftermath::MaybeEcho => self.aftermath = Aftermath::Held(line.to_vec()),
+            Aftermath::QuotedOp(_) if line.contains_str(" IR Dump ") => return Ok(false),
+            Aftermath::QuotedOp(open) => {
+                let open = open + log::open_braces(line);
+                if open > 0 {
+                    self.aftermath = Aftermath::QuotedOp(open);
+                }
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,430 @@
+//! Follows strings, comments and brackets, and gathers the text of one statement at a time.
+
+use memchr::memchr2;
+
+use super::starts::{self, Head};
+use super::{Boundary, Kind, Listener, Refusal, Statement};
+use crate::mlir::syntax::{is_name_byte, is_word_byte};
+
+/// The most regions and brackets that may be open at once.
+pub(super) const DEEPEST: usize = 1000;
+/// The rest of a longer statement, such as a giant constant, is scanned but not kept.
+const LONGEST_KEPT: usize = 2 << 20;
+/// Words that carry on an op outside any region, where other text is taken for a log message.
+const JOINING_WORDS: &[&str] =
+    &["to", "into", "attributes", "loc", "else", "do", "ins", "outs", "step", "iter_args"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Open {
+    Region,
+    Dictionary,
+    Round,
+    Square,
+}
+
+/// What the text being gathered is.
+#[derive(Clone, Copy)]
+enum Pending {
+    Nothing,
+    /// An op whose head has not been read.
+    Op,
+    Known(Kind),
+}
+
+pub(super) struct Splitter<L> {
+    listener: L,
+    pub line: u64,
+    pending: Pending,
+    text: Vec<u8>,
+    first_line: u64,
+    open: Vec<Open>,
+    /// Open `<` in this statement. They are only a hint: some dialects use one as an operator.
+    angles: usize,
+    /// A brace was the last token, and the next will tell what it opens.
+    brace_waits: bool,
+    in_string: bool,
+    in_comment: bool,
+    /// Between `{-#` and `#-}`.
+    in_trailer: bool,
+    line_is_whole: bool,
+}
+
+impl<L: Listener> Splitter<L> {
+    pub fn new(listener: L) -> Self {
+        Self {
+            listener,
+            line: 0,
+            pending: Pending::Nothing,
+            text: Vec::new(),
+            first_line: 0,
+            open: Vec::new(),
+            angles: 0,
+            brace_waits: false,
+            in_string: false,
+            in_comment: false,
+            in_trailer: false,
+            line_is_whole: true,
+        }
+    }
+
+    pub fn finish(mut self) -> L {
+        self.end(None);
+        self.listener
+    }
+
+    pub fn is_in_trailer(&self) -> bool {
+        self.in_trailer
+    }
+
+    /// Takes a whole line that is one op with nothing to scan for. Most lines are.
+    #[inline(always)]
+    pub fn plain_op(&mut self, line: &[u8], head: Head) -> bool {
+        let is_plain = self.open.last() == Some(&Open::Region)
+            && !(self.brace_waits || self.in_trailer)
+            && (head.results_end > 0 || !self.text.trim_ascii_end().ends_with(b"="))
+            && is_plain(line, head.end);
+        if is_plain {
+            self.begin(Pending::Known(Kind::Op(head)));
+            self.text.extend_from_slice(line);
+            self.text.push(b'\n');
+        }
+        is_plain
+    }
+
+    /// Whether `line`, which starts no statement, is no part of one either.
+    pub fn is_outside_ir(&mut self, line: &[u8]) -> bool {
+        let word = &line[..line.iter().take_while(|&&byte| is_word_byte(byte)).count()];
+        let joins = JOINING_WORDS.iter().any(|joining| joining.as_bytes() == word);
+        let carries_on = match self.pending {
+            Pending::Nothing => false,
+            Pending::Known(Kind::Tail) => joins || matches!(line, [b':' | b'{', ..]),
+            _ => joins || word.is_empty() || !starts::could_end_op(&self.text),
+        };
+        let is_outside = self.open.is_empty()
+            && !(self.brace_waits || carries_on || starts::is_only_results(line));
+        if is_outside {
+            self.begin(Pending::Nothing);
+        }
+        is_outside
+    }
+
+    /// Decides whether `line`, which is not indented, starts a statement.
+    pub fn start_line(&mut self, line: &[u8]) -> Result<(), Refusal> {
+        if self.in_trailer || line.is_empty() || line.starts_with(b"//") {
+            return Ok(());
+        }
+        if std::mem::take(&mut self.brace_waits) {
+            self.open_brace(starts::opens_region(line, true))?;
+        }
+        let before = self.text.trim_ascii_end();
+        match Head::read(line) {
+            Some(head) if head.results_end == 0 && before.ends_with(b"=") => {
+                self.split_at_results()
+            }
+            Some(head) if self.is_between_ops() => self.begin(Pending::Known(Kind::Op(head))),
+            Some(head) if head.is_unmistakable(line) => {
+                self.abandon_brackets();
+                self.begin(Pending::Known(Kind::Op(head)));
+            }
+            _ if !self.is_between_ops() => {}
+            _ if line[0] == b'^' && !before.ends_with(b",") && !before.ends_with(b"br") => {
+                self.begin(Pending::Known(Kind::Label));
+            }
+            _ if starts::is_alias(line) => self.begin(Pending::Known(Kind::Alias)),
+            _ if starts::is_only_results(line) && !before.ends_with(b"for") => {
+                self.begin(Pending::Op)
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn end_line(&mut self, has_newline: bool) {
+        (self.in_string, self.in_comment, self.line_is_whole) = (false, false, has_newline);
+        self.keep(b"\n");
+    }
+
+    /// Reads `text` up to `stop` or a little past it, and returns how far.
+    pub fn scan(&mut self, text: &[u8], stop: usize) -> Result<usize, Refusal> {
+        // `text[kept..at]` has been scanned, and is yet to be added to the statement.
+        let (mut kept, mut at) = (0, 0);
+        while at < stop && !self.in_comment {
+            let rest = &text[at..];
+            if self.in_string {
+                at += self.string_length(rest);
+                continue;
+            }
+            if let Some(length) = self.ordinary_length(rest, text[..at].last())? {
+                at += length;
+                continue;
+            }
+            self.keep(&text[kept..at]);
+            let (dropped, length) = self.special(rest)?;
+            (kept, at) = (at + dropped, at + length);
+        }
+        self.keep(&text[kept..at]);
+        Ok(if self.in_comment { text.len() } else { at })
+    }
+
+    fn string_length(&mut self, text: &[u8]) -> usize {
+        let Some(at) = memchr2(b'"', b'\\', text) else { return text.len() };
+        self.in_string = text[at] != b'"';
+        match self.in_string {
+            true if at + 1 < text.len() => at + 2,
+            // The escaped byte is in the next piece of the line.
+            true if at > 0 => at,
+            _ => at + 1,
+        }
+    }
+
+    /// Follows a token that cannot start or end a statement. None if this one might.
+    #[inline(always)]
+    fn ordinary_length(
+        &mut self,
+        text: &[u8],
+        before: Option<&u8>,
+    ) -> Result<Option<usize>, Refusal> {
+        let follows_blank = before.is_some_and(|byte| *byte <= b' ');
+        match text[0] {
+            b'/' if text.get(1) == Some(&b'/') => return Ok(None),
+            b'"' if self.in_trailer => self.in_string = true,
+            b'#' if self.in_trailer && text.starts_with(b"#-}") => return Ok(None),
+            _ if self.in_trailer => {}
+            b'{' | b'}' => return Ok(None),
+            b'=' if self.is_between_ops() => return Ok(None),
+            b'"' if follows_blank && self.is_between_ops() => return Ok(None),
+            b'#' | b'!' if follows_blank && self.open.is_empty() => return Ok(None),
+            b'"' => self.in_string = true,
+            b'(' => self.push(Open::Round)?,
+            b'[' => self.push(Open::Square)?,
+            b')' | b']' => {
+                drop(self.open.pop_if(|open| matches!(open, Open::Round | Open::Square)))
+            }
+            b'<' if !matches!(text.get(1), Some(b' ' | b'=')) => self.angles += 1,
+            b'>' if !matches!(before, Some(b'-' | b'=')) => {
+                self.angles = self.angles.saturating_sub(1)
+            }
+            byte if is_word_byte(byte) => {
+                let word = &text[..text.iter().take_while(|&&byte| is_word_byte(byte)).count()];
+                let may_be_op = follows_blank
+                    && self.angles == 0
+                    && self.is_between_ops()
+                    && (word.contains(&b'.') || starts::is_bare_op(word));
+                return Ok((!may_be_op).then_some(word.len()));
+            }
+            _ => {}
+        }
+        Ok(Some(1))
+    }
+
+    /// Follows any other token. Returns how many bytes are no part of a statement, and its length.
+    fn special(&mut self, text: &[u8]) -> Result<(usize, usize), Refusal> {
+        match text {
+            [b'/', _, comment @ ..] => self.comment(comment),
+            [b'{', b'-', b'#', ..] | [b'#', b'-', b'}', ..] => {
+                self.abandon_brackets();
+                self.begin(Pending::Nothing);
+                self.in_trailer = text[0] == b'{';
+                return Ok((3, 3));
+            }
+            [b'{', inside @ ..] => self.brace(inside.trim_ascii_start())?,
+            [b'}', ..] => self.close_brace(),
+            [b'=', rest @ ..] => {
+                self.keep(b"=");
+                if Head::read(rest).is_some_and(|head| head.results_end == 0) {
+                    self.split_at_results();
+                }
+            }
+            _ => {
+                if self.angles == 0 && starts::could_end_op(&self.text) {
+                    self.begin_if_statement(text);
+                }
+                self.in_string = text[0] == b'"';
+                let word =
+                    text[1..].iter().take_while(|&&byte| !self.in_string && is_name_byte(byte));
+                return Ok((0, 1 + word.count()));
+            }
+        }
+        Ok((1, 1))
+    }
+
+    fn comment(&mut self, comment: &[u8]) {
+        match Boundary::read(comment) {
+            // A separator counts only on a line of its own; a header may follow a cut-off op.
+            Some(Boundary::Separator) if self.is_mid_line() => {}
+            Some(boundary) => {
+                self.line_is_whole = !self.is_mid_line();
+                self.end(Some(boundary));
+            }
+            None => {}
+        }
+        self.in_comment = true;
+    }
+
+    fn is_mid_line(&self) -> bool {
+        self.text.last().is_some_and(|byte| *byte != b'\n')
+    }
+
+    fn brace(&mut self, inside: &[u8]) -> Result<(), Refusal> {
+        let is_dictionary = self.angles > 0
+            || matches!(self.open.last(), Some(Open::Dictionary | Open::Square))
+            || self.text.trim_ascii_end().ends_with(b" attributes");
+        if !is_dictionary && (inside.is_empty() || inside.starts_with(b"//")) {
+            self.brace_waits = true;
+            return Ok(());
+        }
+        let is_region = !is_dictionary && starts::opens_region(inside, false);
+        self.open_brace(is_region)?;
+        if is_region {
+            self.begin_if_statement(inside);
+        }
+        Ok(())
+    }
+
+    fn open_brace(&mut self, is_region: bool) -> Result<(), Refusal> {
+        if !is_region {
+            self.keep(b"{");
+            return self.push(Open::Dictionary);
+        }
+        if matches!(self.pending, Pending::Nothing) {
+            // The op that owns the region is lost, but its braces must still pair up.
+            self.begin(Pending::Known(Kind::Op(Head::default())));
+        }
+        self.emit(true, false);
+        self.push(Open::Region)
+    }
+
+    fn close_brace(&mut self) {
+        if matches!(self.open.last(), Some(Open::Round | Open::Square)) {
+            self.listener.broken_statement(self.first_line);
+            while self.open.pop_if(|open| matches!(open, Open::Round | Open::Square)).is_some() {}
+        }
+        match self.open.pop() {
+            Some(Open::Region) => {
+                self.begin(Pending::Known(Kind::Tail));
+                self.listener.close_region();
+            }
+            Some(_) => self.keep(b"}"),
+            None => {
+                self.begin(Pending::Nothing);
+                self.listener.stray_brace(self.line);
+            }
+        }
+    }
+
+    fn begin_if_statement(&mut self, text: &[u8]) {
+        if Head::read(text).is_some() {
+            self.begin(Pending::Op);
+        } else if starts::is_alias(text) {
+            self.begin(Pending::Known(Kind::Alias));
+        } else if text.starts_with(b"^") {
+            self.begin(Pending::Known(Kind::Label));
+        }
+    }
+
+    /// An op's name comes next. If the statement ends with results, they are that op's.
+    fn split_at_results(&mut self) {
+        if self.is_between_ops()
+            && let Some(start) = starts::results_at_end(&self.text)
+            && !self.text[..start].trim_ascii().is_empty()
+        {
+            let results = self.text.split_off(start);
+            self.begin(Pending::Op);
+            self.first_line -= results.iter().filter(|&&byte| byte == b'\n').count() as u64;
+            self.text.extend(results);
+        } else if matches!(self.pending, Pending::Nothing) {
+            self.pending = Pending::Op;
+            self.first_line = self.line;
+        }
+    }
+
+    fn is_between_ops(&self) -> bool {
+        matches!(self.open.last(), None | Some(Open::Region))
+    }
+
+    fn abandon_brackets(&mut self) {
+        if !self.is_between_ops() {
+            self.listener.broken_statement(self.first_line);
+            while self.open.pop_if(|open| *open != Open::Region).is_some() {}
+        }
+    }
+
+    fn push(&mut self, open: Open) -> Result<(), Refusal> {
+        self.open.push(open);
+        if self.open.len() > DEEPEST { Err(Refusal::TooDeep) } else { Ok(()) }
+    }
+
+    fn keep(&mut self, text: &[u8]) {
+        if self.in_trailer {
+            return;
+        }
+        if self.text.len() > LONGEST_KEPT {
+            // The start names the op, and the end tells where the next one starts.
+            self.text.drain(LONGEST_KEPT / 2..self.text.len() - 256);
+        }
+        self.text.extend_from_slice(text);
+    }
+
+    #[inline(always)]
+    fn begin(&mut self, next: Pending) {
+        self.emit(false, false);
+        (self.pending, self.first_line) = (next, self.line);
+    }
+
+    fn emit(&mut self, opens_region: bool, is_last: bool) {
+        let text = self.text.trim_ascii_start();
+        let kind = match std::mem::replace(&mut self.pending, Pending::Nothing) {
+            Pending::Nothing => None,
+            Pending::Op => Some(Kind::Op(Head::read(text).unwrap_or_default())),
+            Pending::Known(kind) => Some(kind),
+        };
+        if let Some(kind) = kind {
+            let line = self.first_line;
+            self.listener.statement(&Statement { kind, text, line, opens_region, is_last });
+        }
+        self.text.clear();
+        self.angles = 0;
+    }
+
+    fn end(&mut self, next: Option<Boundary>) {
+        let opens_region = std::mem::take(&mut self.brace_waits);
+        let may_be_cut = !self.line_is_whole && !self.open.is_empty();
+        let is_cut = !opens_region
+            && (!self.is_between_ops() || may_be_cut && !starts::could_end_op(&self.text));
+        if is_cut && !matches!(self.pending, Pending::Known(Kind::Tail)) {
+            self.pending = Pending::Nothing;
+        }
+        if is_cut && !self.open.contains(&Open::Region) {
+            self.listener.broken_statement(self.first_line);
+        }
+        self.emit(opens_region, true);
+        self.open.clear();
+        (self.in_trailer, self.line_is_whole) = (false, true);
+        self.listener.end(next, self.line);
+    }
+}
+
+/// Whether `line` from `start` on has paired brackets, and no byte that `scan` would stop at.
+/// It is written in lanes so that the compiler uses vector instructions.
+#[inline(always)]
+fn is_plain(line: &[u8], start: usize) -> bool {
+    const LANES: usize = 16;
+    const FRESH: [[u8; LANES]; 2] = [[0; LANES], [u8::MAX; LANES]];
+    let Some(last) = line.last_chunk::<LANES>() else { return false };
+    let (mut stops, mut balance) = ([0_u8; LANES], [0_u8; LANES]);
+    let mut look = |chunk: &[u8; LANES], fresh: &[u8; LANES]| {
+        for lane in 0..LANES {
+            let byte = chunk[lane] & fresh[lane];
+            let is = |wanted: u8| u8::from(byte == wanted).wrapping_neg();
+            stops[lane] |= is(b'"') | is(b'/') | is(b'.') | is(b'=') | is(b'{') | is(b'}');
+            let change = (is(b'(') | is(b'[')).wrapping_sub(is(b')') | is(b']'));
+            balance[lane] = balance[lane].wrapping_add(change);
+        }
+    };
+    let (chunks, left) = line[start..].as_chunks::<LANES>();
+    chunks.iter().for_each(|chunk| look(chunk, &FRESH[1]));
+    // The last chunk overlaps bytes that have been seen.
+    let Some(fresh) = FRESH.as_flattened()[left.len()..].first_chunk() else { return false };
+    look(last, fresh);
+    stops == [0; LANES] && balance.iter().fold(0_u8, |sum, lane| sum.wrapping_add(*lane)) == 0
+}

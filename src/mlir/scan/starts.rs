@@ -1,0 +1,172 @@
+//! Tells where an op starts, without knowing its dialect.
+
+use crate::input::Cursor;
+use crate::mlir::syntax::{Tokens, integer_width, is_name_byte, is_word_byte};
+
+/// Ops that are printed without their dialect, and may have no result to give them away.
+const BARE_OPS: &[&str] = &[
+    "return",
+    "call",
+    "call_indirect",
+    "call_opaque",
+    "module",
+    "func",
+    "yield",
+    "assign",
+    "verbatim",
+];
+
+/// Where the parts of `%a, %b = dialect.op` or `"dialect.op"` lie.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Head {
+    pub results_end: usize,
+    pub name_start: usize,
+    pub name_end: usize,
+    /// Where the operands start.
+    pub end: usize,
+    pub has_dialect: bool,
+}
+
+impl Head {
+    #[inline(always)]
+    pub fn read(text: &[u8]) -> Option<Self> {
+        let mut cursor = Cursor::new(text);
+        let at = |cursor: &Cursor<'_>| text.len() - cursor.rest.len();
+        if cursor.peek()? == b'%' {
+            skip_results(&mut cursor)?;
+        }
+        let results_end = at(&cursor);
+        let is_generic = cursor.eat(b'"');
+        let name_start = at(&cursor);
+        cursor.peek().filter(|byte| byte.is_ascii_alphabetic() || *byte == b'_')?;
+        let name = cursor.take_while(if is_generic { is_name_byte } else { is_word_byte });
+        let name_end = at(&cursor);
+        let has_dialect = name.contains(&b'.') && !name.ends_with(b".");
+        let is_op = match is_generic {
+            true => cursor.skip("\"") && starts_operand_list(cursor),
+            false if results_end > 0 => true,
+            false => (has_dialect || is_bare_op(name)) && can_follow_name(cursor),
+        };
+        is_op.then_some(Self { results_end, name_start, name_end, end: at(&cursor), has_dialect })
+    }
+
+    pub fn is_generic(&self) -> bool {
+        self.end > self.name_end
+    }
+
+    /// Whether this is an op even within brackets, which must then have been left open.
+    pub fn is_unmistakable(&self, text: &[u8]) -> bool {
+        let mut rest = Cursor::new(&text[self.end..]);
+        rest.eat(b'(');
+        self.has_dialect
+            && (self.results_end > 0
+                || self.is_generic()
+                || matches!(rest.peek(), Some(b'%' | b'@')))
+    }
+}
+
+/// Skips `%a, %b:2 =`.
+#[inline(always)]
+fn skip_results(text: &mut Cursor<'_>) -> Option<()> {
+    loop {
+        text.need(b'%')?;
+        text.take_while(is_name_byte);
+        if text.eat(b'=') {
+            return Some(());
+        }
+        if text.eat(b':') {
+            text.integer()?;
+        }
+        if !text.eat(b',') {
+            return text.need(b'=');
+        }
+    }
+}
+
+fn starts_operand_list(mut text: Cursor<'_>) -> bool {
+    text.peek().is_none() || text.eat(b'(') && matches!(text.peek(), None | Some(b'%' | b')'))
+}
+
+/// Rules out a file's name in a message, and a dictionary's key.
+#[inline(always)]
+fn can_follow_name(mut text: Cursor<'_>) -> bool {
+    text.rest.first().is_none_or(|byte| *byte <= b' ' || b"(<[{}\"%@".contains(byte))
+        && !matches!(text.peek(), Some(b'=' | b','))
+}
+
+pub(super) fn is_bare_op(word: &[u8]) -> bool {
+    BARE_OPS.iter().any(|name| name.as_bytes() == word)
+}
+
+/// Whether `text` is results whose op is on the next line.
+pub(super) fn is_only_results(text: &[u8]) -> bool {
+    let mut text = Cursor::new(text);
+    skip_results(&mut text).is_some() && text.peek().is_none()
+}
+
+/// Where the results start, if `text` ends with `%a, %b:2 =`.
+pub(super) fn results_at_end(text: &[u8]) -> Option<usize> {
+    let without = |text: &[u8], keeps: fn(u8) -> bool| {
+        text.iter().rposition(|&byte| !keeps(byte)).map_or(0, |last| last + 1)
+    };
+    let mut text = text.trim_ascii_end().strip_suffix(b"=")?;
+    let mut start = None;
+    loop {
+        text = text.trim_ascii_end();
+        let uncounted = text[..without(text, |byte| byte.is_ascii_digit())].trim_ascii_end();
+        text = uncounted.strip_suffix(b":").unwrap_or(text).trim_ascii_end();
+        let Some(before) = text[..without(text, is_name_byte)].strip_suffix(b"%") else {
+            return start;
+        };
+        start = Some(before.len());
+        let Some(before) = before.trim_ascii_end().strip_suffix(b",") else { return start };
+        text = before;
+    }
+}
+
+/// Whether `text` starts with `#name =` or `!name =`.
+pub(super) fn is_alias(text: &[u8]) -> bool {
+    let mut text = Cursor::new(text);
+    (text.skip("#") || text.skip("!"))
+        && !text.take_while(is_name_byte).is_empty()
+        && text.eat(b'=')
+}
+
+/// Whether `text` starts with something that only starts a statement or ends a region.
+pub(super) fn is_start(text: &[u8]) -> bool {
+    let marks: [&[u8]; 4] = [b"}", b"//", b"^bb", b"{-#"];
+    marks.iter().any(|mark| text.starts_with(mark)) || is_alias(text) || Head::read(text).is_some()
+}
+
+/// Whether an op could end with `text`, so that another may follow on the same line.
+pub(super) fn could_end_op(text: &[u8]) -> bool {
+    let text = text.trim_ascii_end();
+    let start = text.iter().rposition(|&byte| !is_name_byte(byte));
+    let (before, word) = text.split_at(start.map_or(0, |at| at + 1));
+    match (before, word) {
+        ([.., b'-' | b'=', b'>'], []) => false,
+        ([] | [.., b'>' | b')' | b'}'] | [b'^', .., b':'], []) => true,
+        ([.., b'%' | b'!'], [_, ..]) => true,
+        (_, [b'f', b'0'..=b'9', ..] | b"bf16" | b"return") => true,
+        _ => integer_width(word).is_some(),
+    }
+}
+
+/// Whether a brace with `inside` after it opens a region rather than a dictionary.
+/// Printers break the line after a region's brace, but people also wrap dictionaries.
+pub(super) fn opens_region(inside: &[u8], is_on_next_line: bool) -> bool {
+    let mut text = Cursor::new(inside);
+    let head = Head::read(inside);
+    let key = match text.peek() {
+        Some(b'^') => return true,
+        Some(b'%') => return is_on_next_line || head.is_some(),
+        Some(b'"') => text.string().unwrap_or_default(),
+        _ => text.bare_word(),
+    };
+    let is_terminator = ["yield", "return"].iter().any(|end| key.ends_with(end.as_bytes()));
+    match text.peek() {
+        Some(b'=' | b',') => false,
+        Some(b'}') if !key.is_empty() => is_terminator,
+        _ => is_on_next_line || head.is_some(),
+    }
+}

@@ -1,0 +1,119 @@
+//! Source locations, whose aliases are mostly defined after the ops that use them.
+
+use bstr::ByteSlice;
+use hashbrown::HashMap;
+use indexmap::IndexSet;
+
+use super::{Tokens, is_name_byte};
+use crate::input::Cursor;
+
+/// A fused location can be any length. Its first place comes early.
+const LONGEST_KEPT: usize = 1024;
+const PAGE: u64 = 16;
+
+/// The location in `text`, which follows an op's types, in the form that `describe` reads.
+#[inline(always)]
+pub(crate) fn trailing_location(text: &[u8]) -> Option<String> {
+    let mut text = Cursor::new(text);
+    text.peek()?;
+    let start = &text.rest[..text.rest.len().min(LONGEST_KEPT)];
+    if text.keyword("loc").is_some() {
+        return Some(start.to_str_lossy().into_owned());
+    }
+    // --mlir-pretty-debuginfo prints a bare `file:line:column`, perhaps within `"name"(...)`.
+    start.split(|byte| b" \n()[],".contains(byte)).find_map(|word| {
+        let mut parts = word.to_str().ok()?.rsplitn(3, ':');
+        let mut number = || parts.next()?.parse::<u32>().ok();
+        let (column, line) = (number()?, number()?);
+        Some(format!("\"{}\":{line}:{column}", parts.next()?))
+    })
+}
+
+/// A file with its line and column, or just a name.
+#[derive(Clone, Copy)]
+struct Place {
+    text: u32,
+    position: Option<(u32, u32)>,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Slot {
+    #[default]
+    Undefined,
+    Unknown,
+    At(Place),
+}
+
+/// Any alias may turn out to be needed, and there can be millions: `#loc17` is kept as a number.
+#[derive(Default)]
+pub(crate) struct Locations {
+    texts: IndexSet<Box<[u8]>>,
+    /// By the name without its digits, and the number's page.
+    pages: HashMap<(u32, u64), Box<[Slot; PAGE as usize]>>,
+}
+
+impl Locations {
+    pub fn is_defined(&mut self, name: &[u8]) -> bool {
+        !matches!(self.slot(name), Slot::Undefined)
+    }
+
+    pub fn define(&mut self, name: &[u8], value: &[u8]) {
+        *self.slot(name) = self.first_place(value).map_or(Slot::Unknown, Slot::At);
+    }
+
+    /// `file:line:column` of the first place in `location`; failing that, its first name.
+    pub fn describe(&mut self, location: &str) -> Option<String> {
+        let place = self.first_place(location.as_bytes())?;
+        let text = self.texts[place.text as usize].to_str_lossy();
+        Some(match place.position {
+            Some((line, column)) => format!("{text}:{line}:{column}"),
+            None => text.into_owned(),
+        })
+    }
+
+    fn first_place(&mut self, location: &[u8]) -> Option<Place> {
+        let mut text = Cursor::new(location);
+        let (mut name, mut named_alias) = (None, None);
+        while let Some(byte) = text.peek() {
+            match byte {
+                b'"' => {
+                    let Some(string) = text.string() else { break };
+                    if let Some(line) = text.need(b':').and_then(|()| text.number()) {
+                        let column = text.need(b':').and_then(|()| text.number()).unwrap_or(0);
+                        let position = Some((line, column));
+                        return Some(Place { text: self.intern(string), position });
+                    }
+                    name = name.or(Some(string));
+                }
+                b'#' => {
+                    text.advance();
+                    match *self.slot(text.take_while(is_name_byte)) {
+                        Slot::At(place) if place.position.is_some() => return Some(place),
+                        Slot::At(place) => named_alias = named_alias.or(Some(place)),
+                        _ => {}
+                    }
+                }
+                // The metadata of `fused<...>` is no place.
+                b'<' if text.group().is_some() => {}
+                _ => text.advance(),
+            }
+        }
+        name.map(|name| Place { text: self.intern(name), position: None }).or(named_alias)
+    }
+
+    fn slot(&mut self, name: &[u8]) -> &mut Slot {
+        let stem = name.trim_end_with(|letter| letter.is_ascii_digit());
+        let digits = &name[stem.len()..];
+        let (stem, number) = match Cursor::new(digits).number::<u32>() {
+            Some(number) if digits[0] != b'0' => (stem, u64::from(number)),
+            _ => (name, 0),
+        };
+        let key = (self.intern(stem), number / PAGE);
+        &mut self.pages.entry(key).or_default()[(number % PAGE) as usize]
+    }
+
+    fn intern(&mut self, text: &[u8]) -> u32 {
+        let known = self.texts.get_index_of(text);
+        known.unwrap_or_else(|| self.texts.insert_full(text.into()).0) as u32
+    }
+}

@@ -1,0 +1,14 @@
+//! Reads the parts of one statement. The text has no comments, and a newline is a blank.
+
+pub(super) mod affine;
+mod aliases;
+mod locations;
+mod operands;
+mod slice;
+mod tokens;
+
+pub(super) use aliases::Aliases;
+pub(super) use locations::{Locations, trailing_location};
+pub(super) use operands::{Operands, attribute, attributes, types, uses};
+pub(super) use slice::{Entry, SliceText, custom_list};
+pub(super) use tokens::{Tokens, Use, integer_width, is_name_byte, is_word_byte};

@@ -1,0 +1,123 @@
+//! Operands, attributes and types of an op whose syntax is not known.
+
+use std::iter::from_fn;
+
+use memchr::memchr2;
+
+use super::{Entry, Tokens, Use};
+use crate::input::Cursor;
+
+/// Every value that `text` names, each with the text that follows it.
+pub(crate) fn uses(text: &[u8]) -> impl Iterator<Item = (Use<'_>, &[u8])> {
+    let mut text = Cursor::new(text);
+    from_fn(move || {
+        loop {
+            text.rest = &text.rest[memchr2(b'%', b'"', text.rest)?..];
+            if text.rest[0] == b'"' {
+                text.string()?;
+            } else if let Some(value) = text.value() {
+                return Some((value, text.rest));
+            }
+        }
+    })
+}
+
+/// The keys and values of an op's own dictionaries, `{...}` and `<{...}>`.
+pub(crate) fn attributes(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let mut text = Cursor::new(text);
+    let mut is_inside = false;
+    from_fn(move || {
+        while !is_inside || text.eat(b'}') {
+            text.peek()?;
+            is_inside = text.skip("<{") || text.skip("{");
+            if !is_inside {
+                text.skip_item()?;
+            }
+        }
+        let key = if text.peek()? == b'"' { text.string()? } else { text.bare_word() };
+        text.eat(b'=');
+        let start = text.rest;
+        while !matches!(text.peek()?, b',' | b'}') {
+            text.skip_item()?;
+        }
+        let value = start[..start.len() - text.rest.len()].trim_ascii();
+        text.eat(b',');
+        Some((key, value))
+    })
+}
+
+pub(crate) fn attribute<'a>(text: &'a [u8], key: &str) -> Option<&'a [u8]> {
+    attributes(text).find(|(name, _)| *name == key.as_bytes()).map(|(_, value)| value)
+}
+
+/// The types of a signature such as `(a, b) -> c` or `a to b`, and whether each is a result.
+/// `text` is left after the last, where a location may follow.
+pub(crate) fn types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = (&'a [u8], bool)> {
+    let (mut is_result, mut is_first) = (false, true);
+    from_fn(move || {
+        let mut is_joined = std::mem::take(&mut is_first);
+        loop {
+            match text.peek()? {
+                b'(' | b')' => text.advance(),
+                b',' => is_joined = text.skip(","),
+                b'-' if text.skip("->") => (is_joined, is_result) = (true, true),
+                _ if is_joined && !text.rest.starts_with(b"loc(") => break,
+                _ => {
+                    is_joined =
+                        text.keyword("to").or_else(|| text.keyword("into")).map(|()| true)?
+                }
+            }
+        }
+        Some((text.type_text()?, is_result))
+    })
+}
+
+/// The operands before an op's signature, each with the bare word before it, as in `from %core`.
+/// A number after such a word counts as one.
+pub(crate) struct Operands<'a> {
+    /// After the last operand, this is the signature.
+    pub text: Cursor<'a>,
+    depth: usize,
+    is_done: bool,
+}
+
+impl<'a> Operands<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        Self { text: Cursor::new(text), depth: 0, is_done: false }
+    }
+}
+
+impl<'a> Iterator for Operands<'a> {
+    type Item = (&'a [u8], Entry<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let text = &mut self.text;
+        let mut word: &[u8] = b"";
+        while !self.is_done {
+            match text.peek()? {
+                b'%' => return Some((word, Entry::Value(text.value()?))),
+                b'0'..=b'9' if !word.is_empty() => {
+                    return Some((word, Entry::Integer(text.integer()?)));
+                }
+                b'a'..=b'z' | b'A'..=b'Z' => word = text.bare_word(),
+                b'(' | b'[' => {
+                    self.depth += 1;
+                    text.advance();
+                }
+                b')' | b']' => {
+                    self.depth = self.depth.saturating_sub(1);
+                    text.advance();
+                }
+                b':' if text.skip("::") => {}
+                b':' if self.depth == 0 => self.is_done = text.skip(":"),
+                b'=' => text.advance(),
+                _ => {
+                    word = b"";
+                    text.skip_item()?;
+                }
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,132 @@
+//! The slice ops, in custom and generic form.
+
+use super::{Aliases, Operands, Tokens, Use, attributes, types};
+use crate::input::Cursor;
+
+/// In a generic op's list, this takes the next operand.
+const DYNAMIC: i64 = i64::MIN;
+/// The offsets, sizes and strides, each with the value that stood for `DYNAMIC` in old releases.
+const LISTS: [(&str, i64); 3] =
+    [("static_offsets", DYNAMIC), ("static_sizes", -1), ("static_strides", DYNAMIC)];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Entry<'a> {
+    Integer(i64),
+    Value(Use<'a>),
+}
+
+/// `tensor.extract_slice`, `tensor.insert_slice` or `memref.subview`.
+pub(crate) struct SliceText<'a> {
+    /// The offsets, then the sizes, then the strides. The three are equally long.
+    pub entries: Vec<Entry<'a>>,
+    pub whole_type: &'a [u8],
+    pub part_type: &'a [u8],
+    /// What follows the types.
+    pub rest: &'a [u8],
+}
+
+/// Hands out the entries of `[0, %i]`.
+#[inline(always)]
+pub(crate) fn custom_list<'a>(
+    text: &mut Cursor<'a>,
+    mut push: impl FnMut(Entry<'a>),
+) -> Option<()> {
+    text.need(b'[')?;
+    if text.eat(b']') {
+        return Some(());
+    }
+    loop {
+        push(match text.peek()? {
+            b'%' => Entry::Value(text.value()?),
+            _ => Entry::Integer(text.integer()?),
+        });
+        if !text.eat(b',') {
+            return text.need(b']');
+        }
+    }
+}
+
+impl<'a> SliceText<'a> {
+    /// Reads the inserted value, if `is_insert`, and the whole tensor. Both forms begin so.
+    #[inline(always)]
+    pub fn values(text: &mut Cursor<'a>, is_insert: bool) -> Option<(Option<Use<'a>>, Use<'a>)> {
+        let is_generic = text.eat(b'(');
+        let first = text.value()?;
+        if !is_insert {
+            return Some((None, first));
+        }
+        if is_generic { text.need(b',') } else { text.keyword("into") }?;
+        Some((Some(first), text.value()?))
+    }
+
+    /// Reads on from `values`.
+    pub fn custom(mut text: Cursor<'a>, is_insert: bool) -> Option<Self> {
+        let mut entries = Vec::with_capacity(16);
+        let mut ends = [0; 3];
+        for end in &mut ends {
+            custom_list(&mut text, |entry| entries.push(entry))?;
+            *end = entries.len();
+        }
+        if text.peek()? == b'{' {
+            text.group()?;
+        }
+        text.need(b':')?;
+        let first = text.type_text()?;
+        text.keyword(if is_insert { "into" } else { "to" })?;
+        let second = text.type_text()?;
+        let types = if is_insert { [second, first] } else { [first, second] };
+        Self::checked(entries, ends, types, text.rest)
+    }
+
+    /// Reads on from `values`.
+    pub fn generic(mut text: Cursor<'a>, is_insert: bool, aliases: &Aliases) -> Option<Self> {
+        let mut operands = text;
+        while text.eat(b',') {
+            text.value()?;
+        }
+        text.need(b')')?;
+        let mut signature = Operands::new(text.rest);
+        signature.next();
+        let mut lists = [None; 3];
+        for (key, value) in attributes(&text.rest[..text.rest.len() - signature.text.rest.len()]) {
+            if let Some(list) = LISTS.iter().position(|(name, _)| name.as_bytes() == key) {
+                lists[list] = Some(aliases.attribute(value));
+            }
+        }
+        let mut entries = Vec::with_capacity(16);
+        let mut ends = [0; 3];
+        for ((list, (_, old_dynamic)), end) in lists.into_iter().zip(LISTS).zip(&mut ends) {
+            let mut list = Cursor::new(list?);
+            let _ = list.skip("[") || list.skip("array<i64") && list.eat(b':');
+            while !matches!(list.peek()?, b']' | b'>') {
+                let number = list.integer()?;
+                entries.push(match number == DYNAMIC || number == old_dynamic {
+                    true => Entry::Value(operands.need(b',').and_then(|()| operands.value())?),
+                    false => Entry::Integer(number),
+                });
+                list.eat(b',');
+            }
+            *end = entries.len();
+        }
+        operands.need(b')')?;
+        let mut text = signature.text;
+        let (first, (last, is_result)) = {
+            let mut types = types(&mut text);
+            (types.next()?.0, types.last()?)
+        };
+        let types = if is_insert { [last, first] } else { [first, last] };
+        Self::checked(entries, ends, types, text.rest).filter(|_| is_result)
+    }
+
+    fn checked(
+        entries: Vec<Entry<'a>>,
+        ends: [usize; 3],
+        types: [&'a [u8]; 2],
+        rest: &'a [u8],
+    ) -> Option<Self> {
+        let is_whole = |name: &&[u8]| name.ends_with(b">") || name.starts_with(b"!");
+        let [whole_type, part_type] = types;
+        (ends == [ends[0], 2 * ends[0], 3 * ends[0]] && types.iter().all(is_whole))
+            .then_some(Self { entries, whole_type, part_type, rest })
+    }
+}

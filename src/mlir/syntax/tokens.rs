@@ -1,0 +1,198 @@
+//! MLIR's tokens.
+
+use memchr::memchr2;
+
+use crate::input::Cursor;
+
+/// `%name` or `%name#result`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Use<'a> {
+    pub name: &'a [u8],
+    pub result: u32,
+}
+
+const WORD: u8 = 1;
+const DASH: u8 = 2;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        classes[byte] = match byte as u8 {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | b'.' => WORD,
+            b'-' => DASH,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+/// Whether `byte` can be part of a bare word, such as an op's name.
+#[inline(always)]
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    CLASSES[usize::from(byte)] == WORD
+}
+
+/// Whether `byte` can be part of a value's or a block's name.
+#[inline(always)]
+pub(crate) fn is_name_byte(byte: u8) -> bool {
+    CLASSES[usize::from(byte)] != 0
+}
+
+/// The bits of `index`, `i32`, `si8` and the like.
+pub(crate) fn integer_width(name: &[u8]) -> Option<u32> {
+    let mut text = Cursor::new(name);
+    let _ = text.skip("s") || text.skip("u");
+    let width = if text.skip("index") { 64 } else { text.expect("i")?.number()? };
+    text.is_empty().then_some(width)
+}
+
+/// Each method first skips blanks. One that fails may have consumed part of the token.
+pub(crate) trait Tokens<'a> {
+    fn peek(&mut self) -> Option<u8>;
+    fn advance(&mut self);
+    fn eat(&mut self, byte: u8) -> bool;
+    fn need(&mut self, byte: u8) -> Option<()>;
+    /// Empty if there is none.
+    fn bare_word(&mut self) -> &'a [u8];
+    fn keyword(&mut self, word: &str) -> Option<()>;
+    fn value(&mut self) -> Option<Use<'a>>;
+    fn integer(&mut self) -> Option<i64>;
+    /// What is between the quotes, with its escapes.
+    fn string(&mut self) -> Option<&'a [u8]>;
+    /// What is between a bracket of any kind and its partner.
+    fn group(&mut self) -> Option<&'a [u8]>;
+    /// A type other than a function type. It ends where its brackets close.
+    fn type_text(&mut self) -> Option<&'a [u8]>;
+    /// Skips a string, a group or one byte.
+    fn skip_item(&mut self) -> Option<()>;
+}
+
+impl<'a> Tokens<'a> for Cursor<'a> {
+    #[inline(always)]
+    fn peek(&mut self) -> Option<u8> {
+        while let [byte, rest @ ..] = self.rest {
+            if *byte > b' ' {
+                return Some(*byte);
+            }
+            self.rest = rest;
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn advance(&mut self) {
+        self.rest = self.rest.get(1..).unwrap_or_default();
+    }
+
+    #[inline(always)]
+    fn eat(&mut self, byte: u8) -> bool {
+        let is_next = self.peek() == Some(byte);
+        if is_next {
+            self.advance();
+        }
+        is_next
+    }
+
+    #[inline(always)]
+    fn need(&mut self, byte: u8) -> Option<()> {
+        self.eat(byte).then_some(())
+    }
+
+    #[inline(always)]
+    fn bare_word(&mut self) -> &'a [u8] {
+        self.peek();
+        self.take_while(is_word_byte)
+    }
+
+    #[inline(always)]
+    fn keyword(&mut self, word: &str) -> Option<()> {
+        let mut ahead = *self;
+        (ahead.bare_word() == word.as_bytes()).then(|| *self = ahead)
+    }
+
+    #[inline(always)]
+    fn value(&mut self) -> Option<Use<'a>> {
+        self.need(b'%')?;
+        let name = self.take_while(is_name_byte);
+        let mut ahead = *self;
+        let result = if ahead.eat(b'#') { ahead.number() } else { None };
+        if result.is_some() {
+            *self = ahead;
+        }
+        (!name.is_empty()).then_some(Use { name, result: result.unwrap_or(0) })
+    }
+
+    #[inline(always)]
+    fn integer(&mut self) -> Option<i64> {
+        let is_negative = self.eat(b'-');
+        let magnitude: u64 = if self.skip("0x") { self.hex() } else { self.number() }?;
+        match is_negative {
+            true => 0_i64.checked_sub_unsigned(magnitude),
+            false => i64::try_from(magnitude).ok(),
+        }
+    }
+
+    fn string(&mut self) -> Option<&'a [u8]> {
+        self.need(b'"')?;
+        let mut end = 0;
+        loop {
+            end += memchr2(b'"', b'\\', self.rest.get(end..)?)?;
+            if self.rest[end] == b'"' {
+                let inside = &self.rest[..end];
+                self.rest = &self.rest[end + 1..];
+                return Some(inside);
+            }
+            end += 2;
+        }
+    }
+
+    fn group(&mut self) -> Option<&'a [u8]> {
+        self.peek().filter(|byte| matches!(byte, b'(' | b'[' | b'{' | b'<'))?;
+        let text = self.rest;
+        let (mut at, mut depth) = (1, 1_usize);
+        loop {
+            match *text.get(at)? {
+                b'"' => {
+                    let mut quoted = Cursor::new(&text[at..]);
+                    at += quoted.string()?.len() + 1;
+                }
+                b'<' | b'>' if text.get(at + 1) == Some(&b'=') => {}
+                b'>' if matches!(text[at - 1], b'-' | b'=') => {}
+                b'(' | b'[' | b'{' | b'<' => depth += 1,
+                b')' | b']' | b'}' | b'>' if depth > 1 => depth -= 1,
+                b')' | b']' | b'}' | b'>' => {
+                    self.rest = &text[at + 1..];
+                    return Some(&text[1..at]);
+                }
+                _ => {}
+            }
+            at += 1;
+        }
+    }
+
+    fn type_text(&mut self) -> Option<&'a [u8]> {
+        self.peek().filter(|byte| byte.is_ascii_alphabetic() || *byte == b'!')?;
+        let start = self.rest;
+        self.advance();
+        self.take_while(is_name_byte);
+        let mut ahead = *self;
+        if ahead.peek() == Some(b'<') {
+            ahead.group()?;
+            *self = ahead;
+        }
+        Some(&start[..start.len() - self.rest.len()])
+    }
+
+    fn skip_item(&mut self) -> Option<()> {
+        match self.peek()? {
+            b'"' => self.string().map(drop),
+            b'(' | b'[' | b'{' | b'<' => self.group().map(drop),
+            _ => {
+                self.advance();
+                Some(())
+            }
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The summary as rows.
+
+mod declarations;
+mod loops;
+mod overview;
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::chain::Chain;
+use super::dialects::COUNTED;
+use super::nest::{Loop, Sequence, Term};
+use super::scan::Stage;
+use super::summary::{Dump, Size, Summary};
+use crate::cli::Report;
+use crate::error::Result;
+use crate::table::{Output, Table, row};
+use declarations::*;
+
+pub(super) const ALL: &[&Table] = &[&CHAINS, &COUNTS, &OPS, &PASSES];
+
+pub(super) fn write(
+    summary: &Summary,
+    mut output: Output,
+    is_overview: bool,
+    report: &Report,
+) -> Result<()> {
+    if is_overview {
+        overview::write(summary, &mut output)?;
+    }
+    for table in output.settings.tables.clone() {
+        let rows = match table.name {
+            "chains" if output.is_for_people() => {
+                output.draw(table, |screen| loops::draw(summary, screen))?;
+                continue;
+            }
+            "chains" => chains,
+            "counts" => counts,
+            "ops" => ops,
+            _ => passes,
+        };
+        output.begin(table)?;
+        rows(summary, &mut output)?;
+        let is_unexplained =
+            output.end()? == 0 && output.settings.tables_named && !output.is_for_people();
+        if is_unexplained && table.name == PASSES.name {
+            report.note(format_args!("{}: {}", table.name, table.when_empty));
+        }
+    }
+    output.finish()
+}
+
+/// ` in @f after cse (dump 3)`, or as much of that as is known.
+pub(super) fn place(summary: &Summary, chain: &Chain) -> String {
+    let function = chain.function.as_ref().map(|name| format!(" in @{name}"));
+    function.unwrap_or_default() + &moment(&summary.dumps[chain.dump])
+}
+
+fn moment(dump: &Dump) -> String {
+    match (&dump.header, dump.number) {
+        (Some(header), Some(number)) => match header.stage {
+            Stage::Failed => format!(" after {} failed (dump {number})", header.pass),
+            stage => format!(" {} {} (dump {number})", stage.name(), header.pass),
+        },
+        (None, Some(number)) => format!(" (input {number})"),
+        _ => String::new(),
+    }
+}
+
+fn pass(dump: &Dump) -> (Option<&str>, Option<&str>) {
+    dump.header.as_ref().map(|header| (header.pass.as_str(), header.stage.name())).unzip()
+}
+
+fn join(items: impl Iterator<Item = impl ToString>, separator: &str) -> String {
+    items.map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// The start and the steps of some axes.
+fn motion(chain: &Chain, loops: &[&Loop], axes: Range<usize>) -> (String, String) {
+    let start = &chain.start[axes.clone()];
+    if loops.is_empty() || start.iter().all(|term| *term == Term::ABSENT) {
+        return Default::default();
+    }
+    let start = start.iter().map(|term| match term.number() {
+        Some(number) => number.to_string(),
+        None => if *term == Term::ABSENT { "-" } else { "?" }.to_owned(),
+    });
+    let steps = loops.iter().map(|level| join(level.steps[axes.clone()].iter(), ","));
+    (join(start, ","), join(steps, ";"))
+}
+
+fn chains(summary: &Summary, output: &mut Output) -> Result<()> {
+    for chain in &summary.chains {
+        let dump = &summary.dumps[chain.dump];
+        let loops = chain.loops().unwrap_or_default();
+        let sequence = |axes| chain.sequence(axes).map(Sequence::name);
+        let id = |id: usize| chain.id_axes().nth(id).and_then(|axis| sequence(axis..axis + 1));
+        let varies = |axis| chain.series(axis).is_some_and(|series| series.varies());
+        let varying = chain.row_axes().enumerate().filter(|(_, axis)| varies(*axis));
+        let [read, write, ids] = [chain.read_axes(), chain.write_axes(), chain.id_axes()]
+            .map(|axes| motion(chain, &loops, axes));
+        let (pass, stage) = pass(dump);
+        output.row(row![
+            chain.kind.name(),
+            chain.fragments,
+            chain.first_line,
+            chain.last_line,
+            chain.function.as_deref(),
+            chain.fragment_type(),
+            chain.dest_type(),
+            join(varying.map(|(dimension, _)| dimension), ","),
+            sequence(chain.row_axes()),
+            id(0),
+            id(1),
+            id(2),
+            chain.write.is_some().then_some(chain.depth),
+            join(loops.iter().map(|level| level.trips), "x"),
+            read.0,
+            read.1,
+            write.0,
+            write.1,
+            chain.signature(),
+            &*dump.file,
+            dump.number,
+            pass,
+            chain.location.as_deref(),
+            stage,
+            chain.source_type(),
+            sequence(chain.read_axes()),
+            ids.0,
+            ids.1,
+            chain.has_same_sizes,
+        ])?;
+    }
+    Ok(())
+}
+
+fn counts(summary: &Summary, output: &mut Output) -> Result<()> {
+    for dump in &summary.dumps {
+        for name in COUNTED {
+            output.row(row![name, summary.count(dump, name), &*dump.file, dump.number])?;
+        }
+    }
+    Ok(())
+}
+
+fn ops(summary: &Summary, output: &mut Output) -> Result<()> {
+    for dump in &summary.dumps {
+        let counts = dump.counts.iter().map(|(op, count)| (Reverse(*count), summary.ops.name(*op)));
+        let mut counts: Vec<_> = counts.collect();
+        counts.sort_unstable();
+        for (Reverse(count), name) in counts {
+            output.row(row![name, count, &*dump.file, dump.number])?;
+        }
+    }
+    Ok(())
+}
+
+fn passes(summary: &Summary, output: &mut Output) -> Result<()> {
+    for dump in summary.dumps.iter().filter(|dump| dump.header.is_some()) {
+        let (pass, stage) = pass(dump);
+        let Size { ops, slices, depth, fragments } = dump.size;
+        let [ops_change, slices_change, depth_change] = dump.change.since_previous;
+        output.row(row![
+            pass,
+            dump.symbol.as_deref(),
+            ops,
+            slices,
+            depth,
+            ops_change,
+            slices_change,
+            depth_change,
+            &*dump.file,
+            dump.number,
+            dump.line,
+            stage,
+            fragments,
+            dump.is_complete,
+            dump.change.made_by.as_deref(),
+            dump.change.growth,
+        ])?;
+    }
+    Ok(())
+}
