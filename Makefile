@@ -17,6 +17,11 @@ test:
 corpus-test:
 	ACCELUTILS_CORPUS="$(abspath $(CORPUS))" $(CARGO) test --locked --test integration -- --ignored corpus
 
+# MLIR_OPT is an mlir-opt that has the test passes; the default is mlir-opt-22.
+.PHONY: mlir-test
+mlir-test:
+	$(CARGO) test --locked --test integration -- --ignored mlirchains::live
+
 lint:
 	$(CARGO) fmt --check
 	$(CARGO) check --locked --no-default-features

@@ -9,3 +9,4 @@ show() {
 }
 
 show 'rcclsum -f table healthy.log'
+show 'mlirchains -f table passes.log'

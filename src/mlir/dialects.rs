@@ -119,7 +119,9 @@ impl FromStr for ChannelOp {
                 None if role == "data" => &mut layout.data,
                 None if role == "_" => continue,
                 None => {
-                    return Err(format!("no role `{role}`; use data, channel, source, target or _"));
+                    return Err(format!(
+                        "no role `{role}`; use data, channel, source, target or _"
+                    ));
                 }
             };
             if slot.replace(position as u8).is_some() {

@@ -98,7 +98,7 @@ fn before<'a>(text: &'a str, end: &str) -> &'a str {
 pub(super) fn is_diagnostic(line: &[u8]) -> bool {
     let mut text = Cursor::new(line);
     while let Some(byte) = text.peek() {
-        if byte == b'"' && text.string().is_some() {
+        if byte == b'"' && text.string().is_some() || byte == b'%' && text.value().is_some() {
             continue;
         }
         match text.bare_word() {

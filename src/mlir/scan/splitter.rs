@@ -1,7 +1,8 @@
 //! Follows strings, comments and brackets, and gathers the text of one statement at a time.
 
-use memchr::memchr2;
+use memchr::{memchr2, memrchr};
 
+use super::plain::is_plain;
 use super::starts::{self, Head};
 use super::{Boundary, Kind, Listener, Refusal, Statement};
 use crate::mlir::syntax::{is_name_byte, is_word_byte};
@@ -268,7 +269,7 @@ impl<L: Listener> Splitter<L> {
     fn brace(&mut self, inside: &[u8]) -> Result<(), Refusal> {
         let is_dictionary = self.angles > 0
             || matches!(self.open.last(), Some(Open::Dictionary | Open::Square))
-            || self.text.trim_ascii_end().ends_with(b" attributes");
+            || starts::awaits_dictionary(&self.text);
         if !is_dictionary && (inside.is_empty() || inside.starts_with(b"//")) {
             self.brace_waits = true;
             return Ok(());
@@ -392,7 +393,11 @@ impl<L: Listener> Splitter<L> {
         let is_cut = !opens_region
             && (!self.is_between_ops() || may_be_cut && !starts::could_end_op(&self.text));
         if is_cut && !matches!(self.pending, Pending::Known(Kind::Tail)) {
-            self.pending = Pending::Nothing;
+            // A line cut before its op's name looks like more of the op above, which is whole.
+            match memrchr(b'\n', self.text.trim_ascii_end()).filter(|_| self.is_between_ops()) {
+                Some(end) => self.text.truncate(end),
+                None => self.pending = Pending::Nothing,
+            }
         }
         if is_cut && !self.open.contains(&Open::Region) {
             self.listener.broken_statement(self.first_line);
@@ -402,29 +407,4 @@ impl<L: Listener> Splitter<L> {
         (self.in_trailer, self.line_is_whole) = (false, true);
         self.listener.end(next, self.line);
     }
-}
-
-/// Whether `line` from `start` on has paired brackets, and no byte that `scan` would stop at.
-/// It is written in lanes so that the compiler uses vector instructions.
-#[inline(always)]
-fn is_plain(line: &[u8], start: usize) -> bool {
-    const LANES: usize = 16;
-    const FRESH: [[u8; LANES]; 2] = [[0; LANES], [u8::MAX; LANES]];
-    let Some(last) = line.last_chunk::<LANES>() else { return false };
-    let (mut stops, mut balance) = ([0_u8; LANES], [0_u8; LANES]);
-    let mut look = |chunk: &[u8; LANES], fresh: &[u8; LANES]| {
-        for lane in 0..LANES {
-            let byte = chunk[lane] & fresh[lane];
-            let is = |wanted: u8| u8::from(byte == wanted).wrapping_neg();
-            stops[lane] |= is(b'"') | is(b'/') | is(b'.') | is(b'=') | is(b'{') | is(b'}');
-            let change = (is(b'(') | is(b'[')).wrapping_sub(is(b')') | is(b']'));
-            balance[lane] = balance[lane].wrapping_add(change);
-        }
-    };
-    let (chunks, left) = line[start..].as_chunks::<LANES>();
-    chunks.iter().for_each(|chunk| look(chunk, &FRESH[1]));
-    // The last chunk overlaps bytes that have been seen.
-    let Some(fresh) = FRESH.as_flattened()[left.len()..].first_chunk() else { return false };
-    look(last, fresh);
-    stops == [0; LANES] && balance.iter().fold(0_u8, |sum, lane| sum.wrapping_add(*lane)) == 0
 }

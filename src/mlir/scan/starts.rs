@@ -32,16 +32,17 @@ impl Head {
     pub fn read(text: &[u8]) -> Option<Self> {
         let mut cursor = Cursor::new(text);
         let at = |cursor: &Cursor<'_>| text.len() - cursor.rest.len();
-        if cursor.peek()? == b'%' {
-            skip_results(&mut cursor)?;
-        }
-        let results_end = at(&cursor);
+        let results_end = match cursor.peek()? {
+            b'%' => skip_results(&mut cursor).map(|()| at(&cursor))?,
+            _ => 0,
+        };
         let is_generic = cursor.eat(b'"');
         let name_start = at(&cursor);
         cursor.peek().filter(|byte| byte.is_ascii_alphabetic() || *byte == b'_')?;
         let name = cursor.take_while(if is_generic { is_name_byte } else { is_word_byte });
         let name_end = at(&cursor);
-        let has_dialect = name.contains(&b'.') && !name.ends_with(b".");
+        let has_dialect = name.iter().take_while(|&&byte| byte != b'.').count() + 1 < name.len()
+            && !name.ends_with(b".");
         let is_op = match is_generic {
             true => cursor.skip("\"") && starts_operand_list(cursor),
             false if results_end > 0 => true,
@@ -150,6 +151,16 @@ pub(super) fn could_end_op(text: &[u8]) -> bool {
         (_, [b'f', b'0'..=b'9', ..] | b"bf16" | b"return") => true,
         _ => integer_width(word).is_some(),
     }
+}
+
+/// Whether a brace after `text` can only open a dictionary, however it is wrapped.
+pub(super) fn awaits_dictionary(text: &[u8]) -> bool {
+    let text = text.trim_ascii();
+    let is_slice = |head: Head| {
+        let name = &text[head.name_start..head.name_end];
+        name.ends_with(b"_slice") || name.ends_with(b".subview")
+    };
+    text.ends_with(b" attributes") || text.ends_with(b"]") && Head::read(text).is_some_and(is_slice)
 }
 
 /// Whether a brace with `inside` after it opens a region rather than a dictionary.

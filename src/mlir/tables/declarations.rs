@@ -125,7 +125,6 @@ pub(super) static GROWTH: Table = Table {
         PASS,
         Column::text("symbol", ""),
         Column::count("ops", ""),
-        Column::count("slices", "").minor(),
         Column::count("depth", ""),
         Column::count("growth", "").with_bar(),
     ],

@@ -55,15 +55,7 @@ fn growth(summary: &Summary, output: &mut Output) -> Result<()> {
     for (_, dump) in dumps {
         let (pass, symbol, size) =
             (dump.change.made_by.as_deref(), dump.symbol.as_deref(), dump.size);
-        output.row(row![
-            dump.number,
-            pass,
-            symbol,
-            size.ops,
-            size.slices,
-            size.depth,
-            dump.change.growth
-        ])?;
+        output.row(row![dump.number, pass, symbol, size.ops, size.depth, dump.change.growth])?;
     }
     output.end().map(drop)
 }

@@ -1,0 +1,47 @@
+"""mlirchains on 100 MB of chains, on ten times that, and on one function of a million ops."""
+
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+from harness import Command, Context, Cost, compare, target
+from mlir_text import write_cores, write_one_function
+
+SIX_OPS = r"tensor\.(extract_slice|insert_slice|empty)|spat\.channel_(send|receive)|scf\.for"
+
+
+def measure(context: Context, title: str, text: Path, rounds: int, *peers: Command) -> dict[str, Cost]:
+    ripgrep = Command("rg -c", ["rg", "-c", SIX_OPS, text], rounds=rounds)
+    ours = Command("mlirchains", [context.tool("mlirchains"), text], rounds=rounds)
+    return compare(f"mlirchains: {title}", [ripgrep, ours, *peers])
+
+
+def check_targets(costs: dict[str, Cost]) -> None:
+    target("CPU x rg -c", costs["mlirchains"].cpu / costs["rg -c"].cpu, at_most=4)
+    target("peak MiB", costs["mlirchains"].peak_mib, at_most=32)
+
+
+def run_generator(generator: Path, path: Path) -> None:
+    with path.open("wb") as out:
+        flags = ["--seed", "7", "--fragments", "4096", "--bytes", "100000000"]
+        subprocess.run([sys.executable, generator, *flags], stdout=out, check=True)
+
+
+def run(context: Context) -> None:
+    if context.references and (generator := context.references / "bench/gen_spat.py").exists():
+        text = context.generated("spat-100.mlir", partial(run_generator, generator))
+        script = context.reference("mlir")
+        peers = [Command("reference script", [sys.executable, script, text], rounds=1)] if script else []
+        check_targets(measure(context, "gen_spat.py, 100 MB", text, 9, *peers))
+
+    seconds_per_byte = []
+    for megabytes, rounds in ((100, 9), (1000, 3)):
+        text = context.generated(f"cores-{megabytes}.mlir", partial(write_cores, megabytes=megabytes))
+        costs = measure(context, f"many functions, {megabytes} MB", text, rounds)
+        check_targets(costs)
+        seconds_per_byte.append(costs["mlirchains"].cpu / text.stat().st_size)
+    target("CPU per byte x that at 100 MB", seconds_per_byte[1] / seconds_per_byte[0], at_most=1.25)
+
+    text = context.generated("one-function.mlir", write_one_function)
+    measure(context, "one function of a million ops", text, 3)

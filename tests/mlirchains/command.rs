@@ -1,0 +1,64 @@
+//! Flags, exit codes and the terminal view.
+
+use super::{Ir, unrolled};
+use crate::support::{case, columns, run, shell, tool};
+
+fn three_functions() -> Ir {
+    Ir::new(unrolled("a", 2) + &unrolled("b", 5) + &unrolled("c", 2))
+}
+
+#[test]
+fn chains_are_ranked_and_cut() {
+    let ir = three_functions();
+    assert_eq!(ir.chains("function"), ["b", "a", "c"]);
+    assert_eq!(ir.table("--limit 2", "function"), ["b", "a"]);
+    assert_eq!(ir.table("--min-fragments 3", "function"), ["b"]);
+}
+
+#[test]
+fn a_limit_keeps_the_best_of_thousands() {
+    let size = |index| if index == 7 || index == 2900 { 3 } else { 1 };
+    let ir = Ir::new(
+        (0..3000).map(|index| unrolled(&format!("f{index}"), size(index))).collect::<String>(),
+    );
+    assert_eq!(ir.table("--limit 3", "function"), ["f7", "f2900", "f0"]);
+}
+
+#[test]
+fn gates_see_every_chain() {
+    let ir = three_functions();
+    ir.run("--max-depth 5 --max-fragments 5").ok();
+    ir.run("--max-depth 4 --limit 0").fails(1, &[":9:", "@b", "depth 5"]);
+    ir.run("--max-fragments 4 --min-fragments 9 -t ops").fails(1, &["5 fragments"]);
+}
+
+#[test]
+fn a_bad_file_does_not_stop_the_others() {
+    let files = ["01-wide-concat.mlir", "none", "02-wrapped-lines.mlir"];
+    let ran = run(tool("mlirchains").current_dir(case("mlir")).arg("-H").args(files));
+    ran.fails(2, &["none: No such file"]);
+    assert_eq!(columns(&ran.stdout, "file"), [files[0], files[2]]);
+}
+
+#[test]
+fn compressed_input() {
+    let script = "gzip -c 01-wide-concat.mlir | mlirchains | cut -f1,2";
+    assert_eq!(run(shell(script).current_dir(case("mlir"))).ok(), "insert_run\t8\n");
+}
+
+#[test]
+fn the_terminal_shows_counts_then_loops() {
+    let screen = Ir::case("07-locs-and-attrs.mlir").run("-f table").ok();
+    let parts =
+        ["tensor.extract_slice  3", "for i in 0..3:", "%x[0, 0, 5-i, 0]", "%d0[0, 0, i, 0]"];
+    assert!(parts.map(|part| screen.find(part).expect(part)).is_sorted(), "{screen}");
+    let many = Ir::new((0..14).map(|index| unrolled(&format!("f{index}"), 3)).collect::<String>());
+    assert!(many.run("-f table").ok().contains("2 more chains"));
+}
+
+#[test]
+fn the_terminal_names_the_pass() {
+    let screen = Ir::case("04-pass-dumps.log").run("-f table").ok();
+    assert!(screen.contains('█') && screen.contains("demo-unroll added the most"), "{screen}");
+    assert_eq!(screen.matches("4 x extract_to_insert").count(), 1);
+}
