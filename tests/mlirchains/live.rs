@@ -57,7 +57,8 @@ fn unusual_syntax_is_counted_as_mlir_opt_does() {
         Ir::new(run(shell(&script).current_dir(case("mlir"))).ok()).ops()
     };
     let generic = print("--mlir-print-op-generic");
-    assert_eq!(Ir::case("unusual.mlir").ops(), generic);
+    let is_written = |row: &&String| !row.starts_with("vector.yield");
+    assert!(Ir::case("unusual.mlir").ops().iter().eq(generic.iter().filter(is_written)));
     let is_printed = |row: &&String| !row.contains("yield");
     for flags in ["", "--mlir-print-debuginfo", "--mlir-print-debuginfo --mlir-pretty-debuginfo"] {
         assert!(

@@ -124,7 +124,10 @@ impl<L: Listener> Scanner<L> {
         if std::mem::replace(&mut self.is_mid_line, end == BlockEnd::Split) {
             let Some(mut carry) = self.carry.take() else { return Ok(()) };
             carry.extend_from_slice(text);
-            return self.scan(&carry, end);
+            return match self.splitter.brace_waits() {
+                true => self.ir_line(carry.trim_ascii_start(), end),
+                false => self.scan(&carry, end),
+            };
         }
         let is_aside =
             !matches!(self.aftermath, Aftermath::None) && self.follows_diagnostic(text)?;

@@ -73,6 +73,10 @@ impl<L: Listener> Splitter<L> {
         self.listener
     }
 
+    pub fn brace_waits(&self) -> bool {
+        self.brace_waits && !self.in_comment
+    }
+
     pub fn is_in_trailer(&self) -> bool {
         self.in_trailer
     }
@@ -199,7 +203,7 @@ impl<L: Listener> Splitter<L> {
             b'(' => self.push(Open::Round)?,
             b'[' => self.push(Open::Square)?,
             b')' | b']' => {
-                drop(self.open.pop_if(|open| matches!(open, Open::Round | Open::Square)))
+                self.open.pop_if(|open| matches!(open, Open::Round | Open::Square));
             }
             b'<' if !matches!(text.get(1), Some(b' ' | b'=')) => self.angles += 1,
             b'>' if !matches!(before, Some(b'-' | b'=')) => {
