@@ -140,18 +140,10 @@ impl<'a> Reader<'a> {
     fn identify(&mut self, head: Head, statement: &Statement<'_>) -> Option<(usize, Role)> {
         let name = &statement.text[head.name_start..head.name_end];
         let parent = self.frames.last();
-        if parent.is_none() && head.results_end == 0 && !head.is_generic() {
-            let mut body = Cursor::new(&statement.text[head.end..]);
-            let has_operand =
-                body.rest.windows(2).any(|pair| pair[0] == b'%' && is_name_byte(pair[1]));
-            let is_empty_module = name == b"module" && body.eat(b'{');
-            if !(statement.opens_region
-                || has_operand
-                || is_empty_module
-                || symbol(body.rest, false).is_some())
-            {
-                return None;
-            }
+        if parent.is_none_or(|parent| parent.op.is_none())
+            && !is_op_outside_regions(head, statement)
+        {
+            return None;
         }
         if head.has_dialect {
             return Some(self.summary.ops.intern(name));
@@ -330,6 +322,23 @@ impl Listener for Reader<'_> {
             None => {}
         }
     }
+}
+
+/// Outside any region there may be any text, so a dotted word needs more to be taken for an op.
+fn is_op_outside_regions(head: Head, statement: &Statement<'_>) -> bool {
+    let body = &statement.text[head.end..];
+    let mut text = Cursor::new(body);
+    let word = text.bare_word();
+    let has_operand = body.lines().next().is_some_and(|line| {
+        line.windows(3).any(|near| matches!(near, [b' ' | b'(', b'%', name] if is_name_byte(*name)))
+    });
+    let has_body = matches!(word, b"" | b"attributes")
+        && (statement.opens_region && text.peek().is_none() || text.eat(b'{'));
+    head.results_end > 0
+        || head.is_generic()
+        || has_operand
+        || has_body
+        || symbol(body, false).is_some()
 }
 
 /// The name in `func.func private @name`, or in `sym_name = "name"`.

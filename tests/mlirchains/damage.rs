@@ -8,6 +8,8 @@ fn other_input_is_refused() {
     for text in [
         "",
         "// only a comment\n",
+        "a.b(c) {\n  d.e(f);\n}\n",
+        "Cargo.toml  Makefile\n(see %h)\n",
         "setup.py is 100% done\nos.path.join(a)\n",
         "define i32 @f() {\n  %1 = add i32 1, 2\n}\n",
     ] {
