@@ -13,7 +13,7 @@ demo: build
 test:
 	$(CARGO) test --locked
 
-# The tests that drive other programs, such as Graphviz and Open MPI.
+# The tests that drive other programs: Graphviz, Open MPI and mlir-opt-22 (or MLIR_OPT).
 peer-test:
 	$(CARGO) test --locked --test integration -- --ignored peer_
 

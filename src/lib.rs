@@ -6,6 +6,7 @@
 mod cli;
 mod error;
 mod input;
+mod mlir;
 mod rccl;
 mod table;
 mod topo;
@@ -26,4 +27,9 @@ pub fn rcclrun() -> ExitCode {
 /// Runs `nvpairs`.
 pub fn nvpairs() -> ExitCode {
     cli::main::<topo::Nvpairs>()
+}
+
+/// Runs `mlirchains`.
+pub fn mlirchains() -> ExitCode {
+    cli::main::<mlir::Mlirchains>()
 }

@@ -19,6 +19,7 @@ fn generated_files_are_current() {
     check::<crate::rccl::Rcclsum>();
     check::<crate::rccl::Rcclrun>();
     check::<crate::topo::Nvpairs>();
+    check::<crate::mlir::Mlirchains>();
 }
 
 fn check<T: Tool>() {
