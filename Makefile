@@ -17,7 +17,7 @@ test:
 peer-test:
 	$(CARGO) test --locked --test integration -- --ignored peer_
 
-# CORPUS is a folder of real inputs that we may not distribute: see docs/testing.md.
+# CORPUS is a folder of real inputs that we may not distribute: see docs/architecture.md.
 corpus-test:
 	ACCELUTILS_CORPUS="$(abspath $(CORPUS))" $(CARGO) test --locked --test integration -- --ignored corpus
 

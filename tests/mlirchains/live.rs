@@ -1,4 +1,4 @@
-//! Pipes the output of the real `mlir-opt` through the tool. `make mlir-test` runs these.
+//! Pipes the output of the real `mlir-opt` through the tool. `make peer-test` runs these.
 
 use super::{Ir, LOOP};
 use crate::support::{case, run, shell};
