@@ -1,14 +1,15 @@
-//! Removes what terminals and Windows add to text: escape sequences and the CR of CRLF.
+//! Undoes what terminals, Windows and browsers do to text: escapes, CRLF and no-break spaces.
 
-use memchr::memchr2;
+use memchr::memchr3;
 
 const ESCAPE: u8 = 0x1B;
+const NO_BREAK_SPACE: &[u8] = "\u{A0}".as_bytes();
 
-/// `text` without colour codes and CRLF. Clean text, the usual case, is not copied.
+/// `text` without colour codes, CRLF and no-break spaces. Clean text, the usual case, is not copied.
 ///
 /// Every line stays a line, and a CR inside one (a progress bar) is kept.
 pub(crate) fn clean<'a>(text: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
-    let mut next = memchr2(ESCAPE, b'\r', text);
+    let mut next = memchr3(ESCAPE, b'\r', NO_BREAK_SPACE[0], text);
     if next.is_none() {
         return text;
     }
@@ -19,6 +20,10 @@ pub(crate) fn clean<'a>(text: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
         rest = &rest[at..];
         if rest[0] == ESCAPE {
             rest = &rest[escape_length(rest)..];
+        } else if rest[0] != b'\r' {
+            let is_space = rest.starts_with(NO_BREAK_SPACE);
+            scratch.push(if is_space { b' ' } else { rest[0] });
+            rest = &rest[1 + usize::from(is_space)..];
         } else {
             // Nested terminals (ssh -t, docker -t) each add a CR.
             rest = &rest[rest.iter().take_while(|&&byte| byte == b'\r').count()..];
@@ -26,7 +31,7 @@ pub(crate) fn clean<'a>(text: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
                 scratch.push(b'\r');
             }
         }
-        next = memchr2(ESCAPE, b'\r', rest);
+        next = memchr3(ESCAPE, b'\r', NO_BREAK_SPACE[0], rest);
     }
     scratch.extend_from_slice(rest);
     scratch
@@ -59,7 +64,8 @@ mod tests {
 
     #[test]
     fn strips_escapes_and_line_end_returns() {
-        let cases: [(&[u8], &[u8]); 6] = [
+        let cases: [(&[u8], &[u8]); 7] = [
+            ("a\u{A0}µ".as_bytes(), "a µ".as_bytes()),
             (b"\x1b[1;32mok\x1b[0m\r\n", b"ok\n"),
             (b"a\r\r\nb\rc\n", b"a\nb\rc\n"),
             (b"\x1b]0;title\x07a\x1b(Bb", b"ab"),

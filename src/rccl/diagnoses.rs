@@ -87,11 +87,10 @@ impl Symptom {
 
     pub fn of(message: &str) -> Option<&'static Self> {
         static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-            let compile = |symptom: &Symptom| Regex::new(&format!("(?-u){}", symptom.pattern));
-            SYMPTOMS
-                .iter()
-                .map(|symptom| compile(symptom).expect("the patterns are constant"))
-                .collect()
+            let compile = |symptom: &Symptom| {
+                Regex::new(&format!("(?-u){}", symptom.pattern)).expect("the patterns are constant")
+            };
+            SYMPTOMS.iter().map(compile).collect()
         });
         PATTERNS.iter().position(|pattern| pattern.is_match(message)).map(|index| &SYMPTOMS[index])
     }

@@ -6,7 +6,7 @@ mod splitter;
 mod starts;
 
 use bstr::ByteSlice;
-use memchr::{memchr_iter, memmem};
+use memchr::memchr_iter;
 
 use crate::input::{Block, BlockEnd};
 pub(super) use log::{Boundary, Header, Stage};
@@ -14,8 +14,6 @@ use splitter::Splitter;
 pub(super) use starts::Head;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
-/// IR that is copied from a web page has these for spaces.
-const NO_BREAK_SPACE: &[u8] = "\u{A0}".as_bytes();
 /// The end of a piece of an overlong line waits for the next, so that no token is cut.
 const LOOKAHEAD: usize = 4096;
 const MOST_PREFIXES: usize = 4;
@@ -93,10 +91,6 @@ impl<L: Listener> Scanner<L> {
     pub fn feed(&mut self, block: Block<'_>) -> Result<(), Refusal> {
         if self.line() == 0 && block.text.starts_with(BYTECODE_MAGIC) {
             return Err(Refusal::Bytecode);
-        }
-        if memmem::find(block.text, NO_BREAK_SPACE).is_some() {
-            let text = block.text.replace(NO_BREAK_SPACE, " ");
-            return self.feed(Block { text: &text, ..block });
         }
         if block.end != BlockEnd::Newline {
             return self.piece(block.text, block.end);

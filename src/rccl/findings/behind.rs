@@ -114,9 +114,11 @@ fn last_place<'a>(case: &Case<'_, 'a>, rank: &Rank<'a>) -> Place<'a> {
 fn judge<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> Verdict {
     let Lag { comm, behind, ahead, .. } = lag;
     let processes: HashSet<usize> = behind.iter().map(|rank| rank.process).collect();
-    let said = |role, by_laggard: bool| {
-        let mut sightings = case.harmful(role).flat_map(|complaint| &complaint.sightings);
-        sightings.any(|seen| processes.contains(&seen.process) == by_laggard)
+    let failed_first =
+        case.harmful(Role::Cause).next().map(|first| processes.contains(&first.first().process));
+    let is_missed = || {
+        let mut sightings = case.harmful(Role::Follower).flat_map(|complaint| &complaint.sightings);
+        sightings.any(|seen| !processes.contains(&seen.process))
     };
     let timed_out =
         |ranks: &[&Rank<'_>]| ranks.iter().filter(|rank| case.has_timed_out(rank)).count();
@@ -126,7 +128,7 @@ fn judge<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> Verdict {
     let has_lost = pieces().any(|piece| piece.member.calls.lost > 0 || piece.log.is_torn);
     let is_majority = behind.len() * 2 > comm.members.len();
 
-    if said(Role::Cause, false) && !said(Role::Cause, true) {
+    if failed_first == Some(false) {
         Verdict::Explained
     } else if !comm.is_whole() || case.is_thinned() {
         Verdict::Weak("the log lacks some ranks' lines")
@@ -145,8 +147,8 @@ fn judge<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> Verdict {
     } else if !case.timeouts.is_empty() && !is_waited_for {
         Verdict::Weak("they timed out waiting too")
     } else if is_waited_for
-        || said(Role::Cause, true)
-        || said(Role::Follower, false)
+        || failed_first == Some(true)
+        || is_missed()
         || (behind.iter().all(|rank| rank.stage >= Stage::Destroyed)
             && ahead.iter().all(|rank| rank.stage < Stage::Destroyed))
         || (all_in(ahead, Stage::Aborted) && all_in(behind, Stage::Complete))

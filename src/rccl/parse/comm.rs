@@ -20,10 +20,10 @@ pub(crate) enum Stage {
 }
 
 const ENDINGS: [(&str, Stage); 4] = [
-    ("- Init START", Stage::Started),
-    ("- Init COMPLETE", Stage::Complete),
-    ("- Destroy COMPLETE", Stage::Destroyed),
-    ("- Abort COMPLETE", Stage::Aborted),
+    (" Init START", Stage::Started),
+    (" Init COMPLETE", Stage::Complete),
+    (" Destroy COMPLETE", Stage::Destroyed),
+    (" Abort COMPLETE", Stage::Aborted),
 ];
 
 /// What tells one communicator from another. Older versions print none of it.
