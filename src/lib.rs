@@ -6,6 +6,7 @@
 mod cli;
 mod error;
 mod input;
+mod ipu;
 mod mlir;
 mod rccl;
 mod table;
@@ -32,4 +33,14 @@ pub fn nvpairs() -> ExitCode {
 /// Runs `mlirchains`.
 pub fn mlirchains() -> ExitCode {
     cli::main::<mlir::Mlirchains>()
+}
+
+/// Runs `ipusets`.
+pub fn ipusets() -> ExitCode {
+    cli::main::<ipu::Ipusets>()
+}
+
+/// Runs `ipudev`.
+pub fn ipudev() -> ExitCode {
+    cli::main::<ipu::Ipudev>()
 }

@@ -20,6 +20,8 @@ fn generated_files_are_current() {
     check::<crate::rccl::Rcclrun>();
     check::<crate::topo::Nvpairs>();
     check::<crate::mlir::Mlirchains>();
+    check::<crate::ipu::Ipusets>();
+    check::<crate::ipu::Ipudev>();
 }
 
 fn check<T: Tool>() {

@@ -4,6 +4,7 @@
 mod manual;
 mod options;
 
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -68,6 +69,13 @@ impl Report {
             self.note(error);
             self.had_trouble.store(true, Ordering::Relaxed);
         }
+    }
+
+    /// Reports a command that did not start, and ends as a shell or `env` would.
+    pub fn cannot_run(&self, program: &OsStr, error: io::Error) -> Ending {
+        let code = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
+        self.note(Error::io(format_args!("cannot run {}", program.display()), error));
+        Ending::Code(code)
     }
 
     pub fn had_trouble(&self) -> bool {

@@ -83,8 +83,12 @@ impl<'a> Collector<'a> {
     fn repeat(&mut self, summary: &Summary, place: &str, is_digest: bool) -> Option<String> {
         let fingerprints: Vec<u64> = summary.logs.iter().filter_map(fingerprint).collect();
         let mut earlier = fingerprints.iter().filter_map(|fingerprint| self.seen.get(fingerprint));
-        if let Some((first, _)) = earlier.find(|&&(_, was_digest)| was_digest || is_digest) {
-            return Some(first.clone());
+        match earlier.next() {
+            Some((first, was_digest)) if *was_digest || is_digest => return Some(first.clone()),
+            Some((first, _)) => self
+                .report
+                .note(format_args!("{place}: this is the same log as {first}, and counts twice")),
+            None => {}
         }
         self.seen.extend(
             fingerprints

@@ -44,8 +44,10 @@ pub(super) enum Blame {
     UnreachablePeer,
     /// The ranks that the message names, as `rank 0 and rank 1`.
     NamedRanks,
-    /// It takes two to disagree, and the message does not say which is wrong.
-    Nobody,
+    /// It takes two to disagree, so only a peer that several hosts name.
+    SharedPeer,
+    /// Likewise, the ranks that the messages name most often.
+    MostNamedRanks,
 }
 
 pub(super) struct Symptom {
@@ -123,13 +125,13 @@ pub(super) static SYMPTOMS: &[Symptom] = &[
         r"collective mismatch error|message truncated : receiving",
         "A rank received a message of another size than it expected, so the ranks disagree on a call or on a setting",
         "Rerun with NCCL_DEBUG_SUBSYS=INIT,ENV,COLL to see which rank differs.",
-    ).blaming(Blame::Nobody),
+    ).blaming(Blame::SharedPeer),
     cause(
         "version-mismatch",
         r"Mismatched NCCL version|NCCL version mismatch|socketFinalizeAccept[ -~]*wrong type|Message truncated : received",
         "Ranks could not understand each other while connecting, as happens when their library versions or networks differ",
         "Give every host the same library and the same NCCL_ settings.",
-    ).blaming(Blame::Nobody),
+    ).blaming(Blame::MostNamedRanks),
     cause(
         "shm-too-small",
         r"posix_fallocate failed|failed to extend /dev/shm/|Error while creating shared memory segment",
@@ -224,6 +226,10 @@ pub(super) static FIRST_ERROR: Diagnosis = diagnosis(
 pub(super) static SILENT_FAILURE: Diagnosis = diagnosis(
     "first-error",
     "Look for a process that ended without a word: its own output, the scheduler's, and dmesg on its host (the out-of-memory killer).",
+);
+pub(super) static GPU_FAULT: Diagnosis = diagnosis(
+    "device-error",
+    "Check dmesg on this host for GPU faults (Xid, ECC). If there are none, a kernel of the application is at fault: rerun with CUDA_LAUNCH_BLOCKING=1.",
 );
 pub(super) static RANK_BEHIND: Diagnosis = diagnosis(
     "rank-behind",

@@ -16,6 +16,11 @@ pub(crate) fn shell(text: &str) -> String {
     shlex::try_quote(&text).map_or_else(|_| "''".to_owned(), std::borrow::Cow::into_owned)
 }
 
+/// A line that sets and exports a variable in a POSIX shell.
+pub(crate) fn export(name: &str, value: &str) -> String {
+    format!("export {name}={}\n", shell(value))
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -39,8 +39,7 @@ pub(super) fn script(
             ("NVPAIRS_NUMACTL", numactl_options(affinity)),
         ]);
     }
-    let line = |(name, value): &(&str, String)| format!("export {name}={}\n", quote::shell(value));
-    Ok(variables.iter().map(line).collect())
+    Ok(variables.iter().map(|(name, value)| quote::export(name, value)).collect())
 }
 
 fn adapters(topology: &Topology, gpu: usize, report: &Report) -> Option<String> {

@@ -4,6 +4,7 @@ mod channel;
 mod pump;
 mod supervise;
 
+use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
@@ -41,7 +42,7 @@ pub(crate) struct Run<T> {
 /// Why no child was started.
 pub(crate) enum Failure {
     Ours(Error),
-    Program { name: String, error: io::Error },
+    Program { name: OsString, error: io::Error },
 }
 
 /// `new_tap` is given the name of a stream, on the thread that will use the tap.
@@ -71,24 +72,17 @@ fn spawn(mut command: Command) -> Result<Child, Failure> {
             Ok(())
         });
     }
-    command.spawn().map_err(|error| Failure::Program {
-        name: command.get_program().display().to_string(),
-        error,
-    })
+    command
+        .spawn()
+        .map_err(|error| Failure::Program { name: command.get_program().to_owned(), error })
 }
 
 impl Failure {
-    /// Ends as a shell or `env` would.
-    pub fn report(self, report: &Report) -> Ending {
-        let (error, ending) = match self {
-            Self::Ours(error) => (error, Ending::Done),
-            Self::Program { name, error } => {
-                let code = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
-                (Error::io(format_args!("cannot run {name}"), error), Ending::Code(code))
-            }
-        };
-        report.trouble(&error);
-        ending
+    pub fn report(self, report: &Report) -> Result<Ending, Error> {
+        match self {
+            Self::Ours(error) => Err(error),
+            Self::Program { name, error } => Ok(report.cannot_run(&name, error)),
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, PipeReader, Read, Write};
 use std::os::unix::fs::FileTypeExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bstr::ByteSlice;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -20,16 +21,51 @@ const LAST_BYTES: usize = 1 << 20;
 
 /// Sees a stream on its way. A tap that panics is dropped, and the stream flows on.
 pub(crate) trait Tap: Send + 'static {
-    /// What to pass on for `chunk`. An empty chunk asks for whatever is held back.
-    fn filter<'a>(&'a mut self, chunk: &'a [u8]) -> &'a [u8];
-    fn is_holding(&self) -> bool;
-    /// Called once the chunk has been passed on.
     fn observe(&mut self, chunk: &[u8]);
+    /// What to pass on in place of `chunk`, if not that. An empty chunk asks for what is held back.
+    fn filter(&mut self, chunk: &[u8]) -> Option<Vec<u8>>;
+    fn is_holding(&self) -> bool;
 }
 
-pub(super) struct Pumped<T> {
+/// A tap that can be taken from a pump that is stuck in a write. Empty once the tap has panicked.
+pub(super) struct Slot<T>(Mutex<Option<T>>);
+
+impl<T: Tap> Slot<T> {
+    pub fn new() -> Self {
+        Self(Mutex::new(None))
+    }
+
+    pub fn fill(&self, new_tap: impl FnOnce() -> T) {
+        *self.lock() = catch_unwind(AssertUnwindSafe(new_tap)).ok();
+    }
+
+    pub fn take(&self) -> Option<T> {
+        self.lock().take()
+    }
+
+    /// Shows the tap what is waiting in `stream`, which nobody will pass on any more.
+    pub fn observe_rest(&self, mut stream: &File) {
+        let mut rest = vec![0; LAST_BYTES];
+        let is_ready =
+            poll(&mut [PollFd::new(stream, PollFlags::IN)], Some(&Timespec::default())) == Ok(1);
+        if let Some(Ok(length)) = is_ready.then(|| stream.read(&mut rest)) {
+            self.with(|tap| tap.observe(&rest[..length]));
+        }
+    }
+
+    fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
+        let mut slot = self.lock();
+        let tap = slot.as_mut()?;
+        catch_unwind(AssertUnwindSafe(|| work(tap))).inspect_err(|_| *slot = None).ok()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(super) struct Pumped {
     pub name: &'static str,
-    pub tap: Option<T>,
     pub write_error: Option<io::Error>,
     /// False if we stopped while something still held the stream open.
     pub has_ended: bool,
@@ -38,20 +74,20 @@ pub(super) struct Pumped<T> {
 /// Closing the other end of `stop` asks for what is waiting to be passed on, and no more.
 pub(super) fn pump<T: Tap>(
     channel: Channel,
-    tap: Option<T>,
+    tap: &Slot<T>,
     stop: &PipeReader,
     keeps_lines_whole: bool,
-) -> Pumped<T> {
+) -> Pumped {
     let Channel { name, mut from_child, onward } = channel;
     let is_file = onward
         .metadata()
         .is_ok_and(|metadata| metadata.is_file() || metadata.file_type().is_block_device());
     let mut outlet = Outlet { file: onward, splits: keeps_lines_whole && !is_file, error: None };
-    let mut pumped = Pumped { name, tap, write_error: None, has_ended: false };
+    let mut pumped = Pumped { name, write_error: None, has_ended: false };
     let (mut storage, mut read_since_stop) = (Vec::new(), 0);
     let buffer = aligned(&mut storage, CHUNK_BYTES);
     while !pumped.has_ended && read_since_stop < LAST_BYTES {
-        let timeout = pumped.tap.as_ref().filter(|tap| tap.is_holding()).map(|_| &HOLD);
+        let timeout = (tap.with(|tap| tap.is_holding()) == Some(true)).then_some(&HOLD);
         let mut watched =
             [PollFd::new(&from_child, PollFlags::IN), PollFd::new(stop, PollFlags::IN)];
         if poll(&mut watched, timeout).is_err() {
@@ -60,33 +96,26 @@ pub(super) fn pump<T: Tap>(
         let [is_readable, is_stopped] = watched.map(|watched| !watched.revents().is_empty());
         match is_readable.then(|| from_child.read(buffer)) {
             None if is_stopped => break,
-            None => pass(&mut pumped.tap, &mut outlet, b""),
+            None => pass(tap, &mut outlet, b""),
             Some(Err(error)) if error.kind() == io::ErrorKind::Interrupted => {}
             // A pseudo-terminal ends with EIO.
             Some(Ok(0) | Err(_)) => pumped.has_ended = true,
             Some(Ok(length)) => {
                 read_since_stop += if is_stopped { length } else { 0 };
-                pass(&mut pumped.tap, &mut outlet, &buffer[..length]);
+                pass(tap, &mut outlet, &buffer[..length]);
             }
         }
     }
-    pass(&mut pumped.tap, &mut outlet, b"");
+    pass(tap, &mut outlet, b"");
     Pumped { write_error: outlet.error, ..pumped }
 }
 
-fn pass<T: Tap>(slot: &mut Option<T>, outlet: &mut Outlet, chunk: &[u8]) {
-    let mut is_written = false;
-    slot.take_if(|tap| {
-        let work = AssertUnwindSafe(|| {
-            outlet.write(tap.filter(chunk));
-            is_written = true;
-            tap.observe(chunk);
-        });
-        catch_unwind(work).is_err()
-    });
-    if !is_written {
-        outlet.write(chunk);
+fn pass<T: Tap>(slot: &Slot<T>, outlet: &mut Outlet, chunk: &[u8]) {
+    if !chunk.is_empty() {
+        slot.with(|tap| tap.observe(chunk));
     }
+    let filtered = slot.with(|tap| tap.filter(chunk)).flatten();
+    outlet.write(filtered.as_deref().unwrap_or(chunk));
 }
 
 /// After its first error it swallows everything, so that the child is never blocked or killed.
@@ -124,8 +153,8 @@ mod tests {
     struct Faulty;
 
     impl Tap for Faulty {
-        fn filter<'a>(&'a mut self, chunk: &'a [u8]) -> &'a [u8] {
-            chunk
+        fn filter(&mut self, _: &[u8]) -> Option<Vec<u8>> {
+            None
         }
 
         fn is_holding(&self) -> bool {
@@ -148,11 +177,13 @@ mod tests {
             from_child: OwnedFd::from(reader).into(),
             onward: output.reopen().unwrap(),
         };
+        let slot = Slot::new();
+        slot.fill(|| Faulty);
         let pumped = std::thread::scope(|scope| {
             scope.spawn(|| (writer.write_all(&text).unwrap(), drop(writer)));
-            pump(channel, Some(Faulty), &stop, false)
+            pump(channel, &slot, &stop, false)
         });
-        assert!(pumped.tap.is_none() && pumped.has_ended);
+        assert!(slot.take().is_none() && pumped.has_ended);
         assert!(std::fs::read(output.path()).unwrap() == text);
     }
 }

@@ -1,11 +1,11 @@
 //! Waits for the child and its streams, and passes signals on meanwhile.
 
 use std::io::{self, PipeWriter};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::{Child, ExitStatus};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, getpid, getsid, kill_process};
 use signal_hook::consts::signal::*;
@@ -14,7 +14,7 @@ use signal_hook::iterator::exfiltrator::WithOrigin;
 use signal_hook::low_level::siginfo::{Cause, Origin};
 
 use super::channel::Channel;
-use super::pump::{Pumped, Tap, pump};
+use super::pump::{Pumped, Slot, Tap, pump};
 use super::{Run, Wrapping};
 use crate::error::Error;
 use crate::input::is_ignored;
@@ -23,18 +23,24 @@ use crate::input::is_ignored;
 const FORWARDED: [i32; 9] =
     [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU];
 
-enum Event<T> {
+const ENDING: [i32; 2] = [SIGINT, SIGTERM];
+/// How long we wait for a reader once we were told to end. Slurm kills after 30 seconds.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+enum Event {
     Signal(Origin),
-    Pumped(Pumped<T>),
+    Pumped(Pumped),
 }
 
 pub(super) struct Supervisor<T> {
-    events: Receiver<Event<T>>,
+    events: Receiver<Event>,
     channels: Vec<Channel>,
+    slots: Vec<Arc<Slot<T>>>,
+    was_told_to_end: bool,
     /// Dropping it stops the pumps.
     stop: Option<PipeWriter>,
     wrapping: Wrapping,
-    pumped: Vec<Pumped<T>>,
+    pumped: Vec<Pumped>,
 }
 
 impl<T: Tap> Supervisor<T> {
@@ -50,45 +56,67 @@ impl<T: Tap> Supervisor<T> {
         let mut signals = SignalsInfo::<WithOrigin>::new(handled.chain([SIGCHLD]))?;
         let (sender, events) = mpsc::channel();
         let (stop_reader, stop) = io::pipe()?;
-        for channel in &channels {
+        let slots: Vec<_> = channels.iter().map(|_| Arc::new(Slot::new())).collect();
+        for (channel, slot) in channels.iter().zip(&slots) {
             let (channel, stop_reader) = (channel.try_clone()?, stop_reader.try_clone()?);
-            let (sender, new_tap) = (sender.clone(), new_tap.clone());
+            let (sender, new_tap, slot) = (sender.clone(), new_tap.clone(), Arc::clone(slot));
             thread::Builder::new().spawn(move || {
-                let tap = catch_unwind(AssertUnwindSafe(|| new_tap(channel.name))).ok();
+                slot.fill(|| new_tap(channel.name));
                 let _ = sender.send(Event::Pumped(pump(
                     channel,
-                    tap,
+                    &slot,
                     &stop_reader,
                     wrapping.keeps_lines_whole,
                 )));
             })?;
         }
-        // It outlives `wait`, so that a late signal cannot cut the summary short.
         thread::Builder::new().spawn(move || {
-            signals.forever().for_each(|origin| _ = sender.send(Event::Signal(origin)))
+            for origin in signals.forever() {
+                let signal = origin.signal;
+                // After `wait`, a signal leaves time for the summary, but still ends a stalled one.
+                if sender.send(Event::Signal(origin)).is_err() && ENDING.contains(&signal) {
+                    thread::sleep(PATIENCE);
+                    let _ = signal_hook::low_level::emulate_default_handler(signal);
+                }
+            }
         })?;
-        Ok(Self { events, channels, stop: Some(stop), wrapping, pumped: Vec::new() })
+        Ok(Self {
+            events,
+            channels,
+            slots,
+            stop: Some(stop),
+            wrapping,
+            pumped: Vec::new(),
+            was_told_to_end: false,
+        })
     }
 
     pub fn wait(mut self, mut child: Child) -> io::Result<Run<T>> {
         let status = self.wait_for_child(&mut child)?;
         self.wait_for_streams();
-        let mut run = Run {
-            pid: child.id(),
-            taps: Vec::new(),
-            status,
-            write_errors: Vec::new(),
-            was_held_open: self.pumped.iter().any(|pumped| !pumped.has_ended),
-            has_lost_tap: self.pumped.iter().any(|pumped| pumped.tap.is_none()),
-        };
-        for Pumped { name, tap, write_error, .. } in self.pumped {
-            run.taps.extend(tap);
-            run.write_errors.extend(
-                write_error
-                    .map(|error| Error::io(format_args!("the command's {name} was lost"), error)),
-            );
+        let mut write_errors = Vec::new();
+        for (channel, slot) in self.channels.iter().zip(&self.slots) {
+            let error = match self.pumped.iter_mut().find(|pumped| pumped.name == channel.name) {
+                Some(pumped) => pumped.write_error.take(),
+                None => {
+                    slot.observe_rest(&channel.from_child);
+                    Some(io::Error::other("its reader has stalled"))
+                }
+            };
+            write_errors.extend(error.map(|error| {
+                Error::io(format_args!("the command's {} was lost", channel.name), error)
+            }));
         }
-        Ok(run)
+        let taps: Vec<T> = self.slots.iter().filter_map(|slot| slot.take()).collect();
+        let was_held_open = self.pumped.iter().any(|pumped| !pumped.has_ended);
+        Ok(Run {
+            pid: child.id(),
+            has_lost_tap: taps.len() < self.slots.len(),
+            taps,
+            status,
+            write_errors,
+            was_held_open,
+        })
     }
 
     /// Only this thread reaps the child, so its pid cannot have been reused when we signal it.
@@ -99,7 +127,10 @@ impl<T: Tap> Supervisor<T> {
             }
             match self.events.recv() {
                 Ok(Event::Pumped(pumped)) => self.pumped.push(pumped),
-                Ok(Event::Signal(origin)) => self.forward(&origin, Pid::from_child(child)),
+                Ok(Event::Signal(origin)) => {
+                    self.was_told_to_end |= ENDING.contains(&origin.signal);
+                    self.forward(&origin, Pid::from_child(child));
+                }
                 Err(_) => return child.wait(),
             }
         }
@@ -123,8 +154,8 @@ impl<T: Tap> Supervisor<T> {
         }
     }
 
-    /// Waits for `linger`, and then for the pumps to pass on what is already there. SIGINT or
-    /// SIGTERM skips the first wait; another gives up on a reader that has stalled.
+    /// Waits for `linger`, and then for the pumps to pass on what is already there: for ever,
+    /// unless we were told to end. A further signal skips each wait.
     fn wait_for_streams(&mut self) {
         let mut deadline = Instant::now().checked_add(self.wrapping.linger);
         while self.pumped.len() < self.channels.len() {
@@ -135,10 +166,14 @@ impl<T: Tap> Supervisor<T> {
                     .ok(),
                 None => self.events.recv().ok(),
             };
+            self.was_told_to_end |=
+                matches!(&event, Some(Event::Signal(origin)) if ENDING.contains(&origin.signal));
             match event {
                 Some(Event::Pumped(pumped)) => self.pumped.push(pumped),
-                Some(Event::Signal(origin)) if ![SIGINT, SIGTERM].contains(&origin.signal) => {}
-                _ if self.stop.take().is_some() => deadline = None,
+                Some(Event::Signal(origin)) if !ENDING.contains(&origin.signal) => {}
+                _ if self.stop.take().is_some() => {
+                    deadline = self.was_told_to_end.then(|| Instant::now() + PATIENCE)
+                }
                 _ => return,
             }
         }

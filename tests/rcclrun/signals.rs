@@ -109,3 +109,24 @@ fn a_grandchild_is_waited_for_but_not_for_ever() {
     ));
     ran.fails(0, &[SAID, "still holds its output"]);
 }
+
+#[test]
+fn a_stalled_reader_does_not_keep_the_summary_from_a_job_that_was_ended() {
+    let job = format!("{SAY}; yes | head -c 100000; kill -TERM $PPID; exec yes");
+    let stalled = "until [ -e summary ]; do sleep 0.1; done";
+    let scratch = Scratch::new();
+    scratch
+        .run(&format!("rcclrun --linger 0 -o summary sh -c '{job}' | ({stalled})"))
+        .fails(0, &["stalled"]);
+    assert!(scratch.read("summary").contains(SAID));
+}
+
+#[test]
+fn an_old_log_is_kept_until_the_command_runs() {
+    let scratch = Scratch::new();
+    scratch.run("echo a long line > raw; rcclrun --log raw ./missing").fails(127, &[]);
+    scratch.run("rcclrun --log raw -o raw true").fails(125, &["same file"]);
+    assert_eq!(scratch.read("raw"), "a long line\n");
+    scratch.run("rcclrun --log raw echo new").ok();
+    assert_eq!(scratch.read("raw"), "new\n");
+}

@@ -1,3 +1,4 @@
+mod cascades;
 mod cases;
 mod corpus;
 mod diagnoses;

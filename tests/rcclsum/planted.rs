@@ -59,7 +59,9 @@ fn buffered_output_invents_nothing_and_accuses_nobody() {
         else {
             unreachable!()
         };
-        assert_eq!((hosts, processes, comms), (2, 8, 1), "blocks of {block_bytes}");
+        assert_eq!((hosts, processes), (2, 8), "blocks of {block_bytes}");
+        // With blocks far smaller than stdio's, both init lines of a rank can be lost.
+        assert!(comms == 1 || block_bytes < 1024);
         assert!(
             calls <= 2400 && damaged > 0 && (block_bytes < 4096 || calls > 2100),
             "{calls}, {damaged}"

@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Case, Severity, Suspects, odd_sides};
 use crate::rccl::diagnoses::{Diagnosis, ENV_MISMATCH, NETWORK_MISMATCH, VERSION_MISMATCH};
-use crate::rccl::job::{Job, Joined, Place, Said};
+use crate::rccl::job::{Job, Place, Said};
 use crate::rccl::parse::Fact;
 use crate::table::lists::fold_hosts;
 
@@ -20,7 +20,7 @@ static SYSTEM: [(&str, &str, Severity, &Diagnosis); 5] = [
     ("network", "The network", Severity::Error, &NETWORK_MISMATCH),
 ];
 /// Settings with one of these in their name describe a host, so a difference is only a note.
-const PER_HOST: [&str; 6] = ["IFNAME", "_HCA", "GID_INDEX", "ADDR_RANGE", "DEBUG", "_PLUGIN"];
+const PER_HOST: [&str; 3] = ["IFNAME", "_HCA", "DEBUG"];
 /// These differ by design, or are read by one rank only.
 const PER_PROCESS: [&str; 6] = ["_FILE", "_PATH", "_DIR", "HOSTID", "COMM_ID", "RAS_ADDR"];
 const MOST_SIDES_NAMED: usize = 4;
@@ -79,7 +79,7 @@ pub(super) fn separate_jobs(job: &Job<'_>) -> Vec<usize> {
     };
     let mut in_comm = vec![false; job.processes.len()];
     let mut open_seats = Vec::new();
-    for comm in job.comms.iter().filter(|comm| comm.joined != Joined::Guess || comm.is_whole()) {
+    for comm in job.comms.iter().filter(|comm| comm.is_certain() || comm.is_whole()) {
         let first = job.ranks[comm.members[0]].process;
         for rank in job.members(comm) {
             join(first, rank.process);

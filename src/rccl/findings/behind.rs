@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 
 use super::{Case, Severity, capitalised};
 use crate::rccl::diagnoses::{CALL_MISMATCH, LOG_PARTIAL, RANK_BEHIND, Role};
-use crate::rccl::job::{Comm, Joined, Place, Rank};
+use crate::rccl::job::{Comm, Place, Rank};
 use crate::rccl::parse::Stage;
 use crate::table::human::{count, counted};
 
@@ -35,7 +35,7 @@ enum Verdict {
 pub(super) fn lags<'j, 'a>(case: &Case<'j, 'a>, mismatched: &HashSet<usize>) -> Vec<Lag<'j, 'a>> {
     let job = case.job;
     let comparable = |(index, comm): &(usize, &Comm)| {
-        comm.joined != Joined::Guess && !mismatched.contains(index)
+        comm.is_certain() && !mismatched.contains(index) && !case.attempt.comes_after(job, comm)
     };
     let mut lags = Vec::new();
     for (index, comm) in job.comms.iter().enumerate().filter(comparable) {
@@ -128,7 +128,7 @@ fn judge<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> Verdict {
     let has_lost = pieces().any(|piece| piece.member.calls.lost > 0 || piece.log.is_torn);
     let is_majority = behind.len() * 2 > comm.members.len();
 
-    if failed_first == Some(false) {
+    if failed_first == Some(false) && case.error_came_first() {
         Verdict::Explained
     } else if !comm.is_whole() || case.is_thinned() {
         Verdict::Weak("the log lacks some ranks' lines")
@@ -138,6 +138,8 @@ fn judge<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> Verdict {
         || (case.is_damaged(comm) && !(is_waited_for && timed_out(ahead) == ahead.len()))
     {
         Verdict::Weak("records were cut, and buffered ones may be lost")
+    } else if was_completed(case, lag) {
+        Verdict::Weak("PyTorch says that the next one completed, so records were lost")
     } else if all_in(ahead, Stage::Destroyed) && all_in(behind, Stage::Destroyed) {
         Verdict::Weak("all of them ended normally")
     } else if is_majority && all_in(behind, Stage::Destroyed) {
@@ -159,6 +161,18 @@ fn judge<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> Verdict {
     } else {
         Verdict::Weak("the job may still have been running")
     }
+}
+
+/// Whether the watchdogs saw the end of a collective that cannot end without the laggards.
+fn was_completed<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> bool {
+    let most = lag.ahead.iter().map(|rank| rank.collectives()).max();
+    let groups = case.timeouts.iter().filter(|group| group.comm == Some(lag.index));
+    // Only where PyTorch counts as we do.
+    let mut reports = groups
+        .flat_map(|group| group.reports.values())
+        .filter(|report| report.enqueued.and_then(|last| last.try_into().ok()) == most);
+    reports.any(|report| report.completed.is_some_and(|last| i128::from(last) > lag.fewest.into()))
+        && case.call_at(lag.ahead[0], lag.fewest).is_some_and(|call| !call.has_root())
 }
 
 /// Whether the others all stand at one call, further on than a running job would have them.

@@ -4,7 +4,7 @@ use super::Case;
 use crate::rccl::diagnoses::{
     INIT_INCOMPLETE, LOG_DAMAGED, LOG_FOLDED, LOG_PARTIAL, LOG_WITHOUT_INIT,
 };
-use crate::rccl::job::{Joined, Place};
+use crate::rccl::job::Place;
 use crate::rccl::summary::Log;
 use crate::table::human::counted;
 
@@ -32,8 +32,7 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
     let is_explained =
         case.findings.iter().any(|found| found.diagnosis.code == INIT_INCOMPLETE.code);
     let mut comms = job.comms.iter().enumerate();
-    if let Some((index, comm)) =
-        comms.find(|(_, comm)| !comm.is_whole() && comm.joined != Joined::Guess)
+    if let Some((index, comm)) = comms.find(|(_, comm)| !comm.is_whole() && comm.is_certain())
         && !is_explained
     {
         let message = format!(
@@ -43,7 +42,7 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
         );
         case.note(&LOG_PARTIAL, job.members(comm).map(|rank| rank.place).min(), message);
     }
-    let guessed = job.comms.iter().filter(|comm| comm.joined == Joined::Guess);
+    let guessed = job.comms.iter().filter(|comm| !comm.is_certain());
     let callers = guessed.flat_map(|comm| job.members(comm)).filter(|rank| rank.collectives() > 0);
     if let Some(place) = callers.map(|rank| rank.place).min() {
         let message = "The log does not say which ranks share some communicators, so their calls were not compared.";

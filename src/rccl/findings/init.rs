@@ -2,7 +2,7 @@
 
 use super::{Case, Severity, Suspects, capitalised, numbered};
 use crate::rccl::diagnoses::{INIT_INCOMPLETE, LOG_PARTIAL, Role};
-use crate::rccl::job::{Comm, Joined, Rank};
+use crate::rccl::job::{Comm, Rank};
 use crate::rccl::parse::Stage;
 use crate::table::human::counted;
 
@@ -11,7 +11,7 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
     let job = case.job;
     let is_stuck = |rank: &&Rank<'_>| rank.has_init() && !rank.has_completed_init();
     let has_stuck = |(_, comm): &(usize, &Comm)| {
-        comm.joined != Joined::Guess && job.members(comm).any(|rank| is_stuck(&rank))
+        comm.is_certain() && job.members(comm).any(|rank| is_stuck(&rank))
     };
     let Some((index, comm)) = job.comms.iter().enumerate().find(has_stuck) else { return };
     if case.is_thinned() || case.is_damaged(comm) {

@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 
 use super::{Case, Severity, Suspects, capitalised, odd_sides};
 use crate::rccl::diagnoses::{CALL_MISMATCH, LOG_DAMAGED, LOG_WITHOUT_INIT};
-use crate::rccl::job::{Comm, Job, Joined, Place, Rank};
+use crate::rccl::job::{Comm, Job, Piece, Place, Rank};
 use crate::rccl::parse::{Call, Stage};
 use crate::rccl::summary::{CallId, Map, Step};
 use crate::table::human::{count, counted};
@@ -33,9 +33,7 @@ pub(super) fn check(case: &mut Case<'_, '_>) -> HashSet<usize> {
     let job = case.job;
     let (mut mismatched, mut accused, mut has_noted) = (HashSet::new(), Vec::new(), false);
     let is_folded = job.logs().any(|log| log.first_folded.is_some());
-    for (index, comm) in
-        job.comms.iter().enumerate().filter(|(_, comm)| comm.joined != Joined::Guess)
-    {
+    for (index, comm) in job.comms.iter().enumerate().filter(|(_, comm)| comm.is_certain()) {
         let Some((position, sides)) = first_difference(job, comm).filter(|_| !is_folded) else {
             continue;
         };
@@ -43,7 +41,10 @@ pub(super) fn check(case: &mut Case<'_, '_>) -> HashSet<usize> {
         let (odd, is_tie) = odd_sides(&sides, |side| side.ranks.len());
         let doubt = match case.is_anchored(comm) {
             false => Some((&LOG_WITHOUT_INIT, "the log may lack their first calls")),
-            true if case.is_damaged(comm) && odd.iter().any(|side| realigns(side, &sides[0])) => {
+            true if (case.is_damaged(comm)
+                || job.members(comm).any(|rank| rank.pieces.len() > 1))
+                && odd.iter().any(|side| realigns(side, &sides[0])) =>
+            {
                 Some((&LOG_DAMAGED, "a lost record would look the same"))
             }
             true => None,
@@ -105,7 +106,7 @@ fn caveat(comm: &Comm, is_tie: bool) -> String {
 impl<'a> Case<'_, 'a> {
     /// The collective that a rank made after `position` others.
     pub(super) fn call_at(&self, rank: &Rank<'a>, position: u64) -> Option<&'a Call> {
-        let step = walk(self.job, path(rank)).nth(position.try_into().ok()?)?;
+        let step = walk(self.job, path(self.job, rank)).nth(position.try_into().ok()?)?;
         Some(&self.job.summary.calls[step.call as usize])
     }
 
@@ -125,9 +126,12 @@ impl<'a> Case<'_, 'a> {
 }
 
 /// The collectives of a rank, for as long as their order is certain.
-fn path(rank: &Rank<'_>) -> Path {
+fn path<'a>(job: &Job<'a>, rank: &Rank<'a>) -> Path {
     let callers: Vec<_> =
         rank.pieces.iter().filter(|piece| piece.member.calls.last.is_some()).collect();
+    // Where opCount cannot order the files of a split log, their names do if the init's is first.
+    let file = |piece: &Piece<'a>| Place::in_log(job.summary, piece.log, 0);
+    let follows_by_name = rank.has_init() && rank.pieces.is_sorted_by(|a, b| file(a) < file(b));
     let mut path = Path::new();
     for (index, piece) in callers.iter().enumerate() {
         let calls = &piece.member.calls;
@@ -137,6 +141,7 @@ fn path(rank: &Rank<'_>) -> Path {
             break;
         }
         let is_in_line = piece.member.began != Stage::Unknown
+            || follows_by_name
             || others
                 .next()
                 .is_none_or(|next| next.member.calls.first_op_count > calls.first_op_count);
@@ -164,7 +169,7 @@ fn first_difference<'j, 'a>(job: &'j Job<'a>, comm: &Comm) -> Option<(u64, Vec<S
     // Ranks on one path differ only in how far they got, so each path is walked once.
     let mut paths: Map<Path, Vec<(&Rank<'a>, u64)>> = Map::default();
     for rank in job.members(comm) {
-        let mut path = path(rank);
+        let mut path = path(job, rank);
         let length = path.iter().map(|&(_, length)| length).sum();
         if let Some((_, last_length)) = path.last_mut() {
             *last_length = u64::MAX;

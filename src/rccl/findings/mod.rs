@@ -4,6 +4,7 @@
 //! print is evidence only in a whole log, and otherwise ends up in a `log-incomplete` note.
 
 mod agreement;
+mod attempts;
 mod behind;
 mod coverage;
 mod init;
@@ -16,10 +17,11 @@ mod watchdog;
 
 use hashbrown::HashSet;
 
-use super::diagnoses::Diagnosis;
-use super::job::{Comm, Complaint, Job, Place, Rank};
+use super::diagnoses::{Diagnosis, Role};
+use super::job::{Comm, Complaint, Job, Place, Rank, Watched};
 use crate::table::human::counted;
 use crate::table::lists::{fold_hosts, fold_numbers};
+use attempts::Attempt;
 
 /// The gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, clap::ValueEnum)]
@@ -66,13 +68,21 @@ impl Suspects<'_> {
 
 /// The gravest first; within a severity, causes before their effects.
 pub(super) fn find<'a>(job: &Job<'a>) -> Vec<Finding<'a>> {
+    let watches = job.watches();
+    let mut timeouts = timeouts::gather(&watches);
+    let attempt =
+        Attempt::find(job, timeouts.iter().filter_map(timeouts::Group::first_timeout).min());
+    timeouts.iter_mut().for_each(|group| group.comm = attempt.communicator(job, group));
     let mut case = Case {
         job,
         complaints: job.complaints(),
-        timeouts: timeouts::gather(job),
+        watches,
+        timeouts,
+        attempt,
         findings: Vec::new(),
     };
     symptoms::check(&mut case);
+    watchdog::faults(&mut case);
     let mismatched = mismatch::check(&mut case);
     let lags = behind::lags(&case, &mismatched);
     let accused = behind::check(&mut case, &lags);
@@ -100,7 +110,9 @@ pub(super) fn find<'a>(job: &Job<'a>) -> Vec<Finding<'a>> {
 struct Case<'j, 'a> {
     job: &'j Job<'a>,
     complaints: Vec<Complaint<'a>>,
+    watches: Vec<Watched<'a>>,
     timeouts: Vec<timeouts::Group<'a>>,
+    attempt: Attempt<'a>,
     findings: Vec<Finding<'a>>,
 }
 
@@ -179,6 +191,17 @@ impl<'a> Case<'_, 'a> {
         let mut last = speakers.filter(|piece| piece.speaker.last_line == piece.log.last_record);
         last.any(|piece| {
             piece.log.speakers.iter().filter(|speaker| speaker.pid.is_some()).nth(1).is_some()
+        })
+    }
+
+    /// Whether an error that the log shows came before any timeout, and so may explain it.
+    fn error_came_first(&self) -> bool {
+        let timeout = self.timeouts.iter().filter_map(timeouts::Group::first_timeout).min();
+        // One that is later by the clock has already been made a follower.
+        self.harmful(Role::Cause).next().map(Complaint::first).is_some_and(|first| {
+            first.warning.time.is_some()
+                || timeout
+                    .is_none_or(|timeout| timeout.file != first.place.file || first.place < timeout)
         })
     }
 

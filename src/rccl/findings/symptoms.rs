@@ -118,7 +118,16 @@ fn first_error<'a>(case: &mut Case<'_, 'a>, peers: &Peers<'a>) {
         let hosts = case.job.hosts_of(complaint.sightings.iter().map(|seen| seen.process));
         message += &format!(" So did {}; in all, on {hosts}.", counted(others, "other rank"));
     }
-    case.report(Severity::Error, &FIRST_ERROR, case.speakers(&[first]), first.place, message);
+    // The first to complain is no suspect if many complain of one peer.
+    let alike = case.complaints.iter().filter(|other| {
+        other.symptom.zip(complaint.symptom).is_some_and(|(a, b)| std::ptr::eq(a, b))
+    });
+    let alike: Vec<_> = alike.flat_map(|other| other.sightings.iter().copied()).collect();
+    let names_peer = complaint.symptom.is_some_and(|symptom| symptom.blame != Blame::Speaker);
+    let suspects = shared_peer(case, peers, &alike)
+        .filter(|_| names_peer)
+        .unwrap_or_else(|| case.speakers(&[first]));
+    case.report(Severity::Error, &FIRST_ERROR, suspects, first.place, message);
 }
 
 /// Ranks that lose a peer, with no word from that peer, point at a process that was killed.
@@ -161,7 +170,8 @@ fn known_symptom<'a>(
     let mut message = format!("{}: {}.", symptom.meaning, case.quote(&first));
     let suspects = match symptom.blame {
         Blame::Speaker => case.speakers(sightings),
-        Blame::Nobody => Suspects::default(),
+        Blame::SharedPeer => shared_peer(case, peers, sightings).unwrap_or_default(),
+        Blame::MostNamedRanks => most_named_ranks(case, sightings),
         Blame::NamedRanks => named_ranks(case, sightings),
         Blame::Peer | Blame::UnreachablePeer => {
             if let Some(peer) = peers.named_in(&first) {
@@ -225,23 +235,54 @@ fn common_end<'a>(
     ))
 }
 
+/// The one host that the connections of several others have in common.
+fn shared_peer<'a>(
+    case: &Case<'_, 'a>,
+    peers: &Peers<'a>,
+    sightings: &[Sighting<'a>],
+) -> Option<Suspects<'a>> {
+    let speakers = case.host_names(sightings.iter().map(|seen| seen.process));
+    common_end(case, peers, sightings)
+        .filter(|common| speakers.len() > 1 && common.hosts.len() == 1)
+}
+
 /// `rank 0 and rank 1 both on CUDA device 1000`.
 fn named_ranks<'a>(case: &Case<'_, 'a>, sightings: &[Sighting<'a>]) -> Suspects<'a> {
     let mut suspects = case.speakers(sightings);
-    for seen in sightings {
-        let numbers = seen.warning.message.split("rank ").skip(1);
-        let numbers = numbers.filter_map(|rest| rest.split(' ').next()?.parse::<u32>().ok());
-        // They are ranks in the communicator that was being made.
-        let comm = case
-            .job
-            .ranks_of(seen.process)
-            .iter()
-            .rfind(|rank| rank.stage == Stage::Started)
-            .and_then(|rank| rank.comm);
-        let world_rank = |number| {
-            comm.and_then(|comm| case.job.member(comm, number)?.world_rank).unwrap_or(number)
-        };
-        suspects.ranks.extend(numbers.map(world_rank));
-    }
     suspects
+        .ranks
+        .extend(sightings.iter().flat_map(|seen| ranks_in(case, seen)).map(|(rank, _)| rank));
+    suspects
+}
+
+/// Each rank names itself and one that differs, so the odd one is named the most.
+fn most_named_ranks<'a>(case: &Case<'_, 'a>, sightings: &[Sighting<'a>]) -> Suspects<'a> {
+    let mut named: Vec<_> = sightings.iter().flat_map(|seen| ranks_in(case, seen)).collect();
+    named.sort_unstable();
+    let most = named.chunk_by(|a, b| a == b).map(<[_]>::len).max();
+    let odd = named
+        .chunk_by(|a, b| a == b)
+        .filter(|alike| Some(alike.len()) == most)
+        .map(|alike| alike[0]);
+    Suspects {
+        hosts: odd.clone().filter_map(|(_, host)| host).collect(),
+        ranks: odd.map(|(rank, _)| rank).collect(),
+    }
+}
+
+/// The ranks that a warning names, which are those of the communicator that was being made.
+fn ranks_in<'a>(case: &Case<'_, 'a>, sighting: &Sighting<'a>) -> Vec<(u32, Option<&'a str>)> {
+    let job = case.job;
+    let comm = job.ranks_of(sighting.process).iter().rev().find_map(|rank| rank.comm);
+    let numbers = sighting
+        .warning
+        .message
+        .split("rank ")
+        .skip(1)
+        .filter_map(|rest| rest.split(' ').next()?.parse().ok());
+    let resolve = |number| match comm.and_then(|comm| job.member(comm, number)) {
+        Some(member) => (member.world_rank.unwrap_or(number), job.processes[member.process].host),
+        None => (number, None),
+    };
+    numbers.map(resolve).collect()
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hashbrown::{HashMap, HashSet};
 
 use super::Case;
-use crate::rccl::job::{Job, Joined, Place, Rank};
+use crate::rccl::job::{Place, Rank, Watched};
 use crate::rccl::parse::{Watch, Work};
 
 /// A process group in which at least one rank timed out.
@@ -26,10 +26,33 @@ pub(super) struct Report<'a> {
     pub timed_out: Option<u64>,
     pub work: Option<&'a Work>,
     pub enqueued: Option<i64>,
+    pub completed: Option<i64>,
     pub place: Place<'a>,
 }
 
-impl Group<'_> {
+impl<'a> Group<'a> {
+    pub fn first_timeout(&self) -> Option<Place<'a>> {
+        self.reports
+            .values()
+            .filter(|report| report.timed_out.is_some())
+            .map(|report| report.place)
+            .min()
+    }
+
+    /// The world rank of a silent member, if those that report are evenly spaced in the world.
+    pub fn interpolate(&self, rank: u32) -> Option<u32> {
+        let known: Vec<(i64, i64)> = self
+            .reports
+            .keys()
+            .map(|&(rank, world)| Some((rank.into(), world?.into())))
+            .collect::<Option<_>>()?;
+        let [(first, origin), (second, next), _, ..] = known[..] else { return None };
+        let stride = (next - origin).checked_div(second - first)?;
+        let world_of = |rank: i64| (rank - first).checked_mul(stride)?.checked_add(origin);
+        known.iter().all(|&(rank, world)| world_of(rank) == Some(world)).then_some(())?;
+        world_of(rank.into())?.try_into().ok()
+    }
+
     pub fn is_default(&self) -> bool {
         self.name == Some(Watch::DEFAULT_GROUP)
     }
@@ -52,12 +75,9 @@ impl Case<'_, '_> {
     }
 }
 
-pub(super) fn gather<'a>(job: &Job<'a>) -> Vec<Group<'a>> {
-    let lines =
-        job.logs().flat_map(|log| log.watches.iter().map(move |(watch, &line)| (watch, log, line)));
-    let mut lines: Vec<_> =
-        lines.map(|(watch, log, line)| (Place::in_log(job.summary, log, line), watch)).collect();
-    lines.sort_by_key(|&(place, watch)| (place, watch.rank));
+pub(super) fn gather<'a>(watches: &[Watched<'a>]) -> Vec<Group<'a>> {
+    let lines = watches.iter().filter(|seen| seen.watch.fault.is_none());
+    let lines: Vec<_> = lines.map(|seen| (seen.place, seen.watch)).collect();
     // The line that names the work does not name the group; the next one does.
     let key = |watch: &Watch| (watch.world_rank, watch.rank, watch.timed_out);
     let names: HashMap<_, &str> =
@@ -83,17 +103,17 @@ pub(super) fn gather<'a>(job: &Job<'a>) -> Vec<Group<'a>> {
         let group = groups.entry(name).or_insert_with(new);
         let world_rank = if group.is_default() { Some(watch.rank) } else { watch.world_rank };
         group.timed_out_world.extend(watch.timed_out.and(world_rank));
-        let new = Report { timed_out: None, work: None, enqueued: None, place };
+        let new = Report { timed_out: None, work: None, enqueued: None, completed: None, place };
         add(group.reports.entry((watch.rank, world_rank)).or_insert(new), watch, place);
     }
     let has_timeout =
         |group: &Group<'_>| group.reports.values().any(|report| report.timed_out.is_some());
-    let with_comm = |group: Group<'a>| Group { comm: communicator(job, &group), ..group };
-    groups.into_values().filter(has_timeout).map(with_comm).collect()
+    groups.into_values().filter(has_timeout).collect()
 }
 
 fn add<'a>(report: &mut Report<'a>, watch: &'a Watch, place: Place<'a>) {
     report.enqueued = report.enqueued.max(watch.enqueued);
+    report.completed = report.completed.max(watch.completed);
     if watch.timed_out.is_some()
         && report.timed_out.is_none_or(|earliest| watch.timed_out < Some(earliest))
     {
@@ -102,25 +122,4 @@ fn add<'a>(report: &mut Report<'a>, watch: &'a Watch, place: Place<'a>) {
     if watch.timed_out == report.timed_out {
         report.work = report.work.or(watch.work.as_ref());
     }
-}
-
-/// The largest communicator for the default group; else one whose ranks are the reporting ones.
-fn communicator(job: &Job<'_>, group: &Group<'_>) -> Option<usize> {
-    let is_world = |index: usize| {
-        let comm = &job.comms[index];
-        job.members(comm).all(|rank| rank.world_rank.is_some() && rank.world_rank == rank.rank)
-            && group.reports.keys().all(|&(rank, _)| rank < comm.nranks)
-    };
-    if group.is_default() {
-        return (!job.comms.is_empty() && is_world(0)).then_some(0);
-    }
-    let fits = |&index: &usize| {
-        job.comms[index].joined != Joined::Guess
-            && group.reports.keys().all(|&(rank, world_rank)| {
-                world_rank.is_some()
-                    && job.member(index, rank).is_some_and(|member| member.world_rank == world_rank)
-            })
-    };
-    let mut candidates = (1..job.comms.len()).filter(fits);
-    candidates.next().filter(|_| candidates.next().is_none())
 }

@@ -8,14 +8,13 @@ use hashbrown::HashSet;
 use super::timeouts::{Group, Report};
 use super::{Case, Finding, Severity, Suspects, capitalised, numbered, odd_sides};
 use crate::rccl::diagnoses::{
-    CALL_MISMATCH, Diagnosis, LOG_PARTIAL, RANK_BEHIND, Role, WATCHDOG_TIMEOUT,
+    CALL_MISMATCH, Diagnosis, GPU_FAULT, LOG_PARTIAL, RANK_BEHIND, WATCHDOG_TIMEOUT,
 };
 use crate::rccl::job::{Place, Rank};
-use crate::rccl::parse::Work;
+use crate::rccl::parse::{Watch, Work};
 use crate::table::human::counted;
 
-/// No group is larger: a higher rank is damage, and must not cost memory.
-const MOST_RANKS: u32 = 1 << 22;
+const MOST_SILENT_EACH: u32 = 1 << 14;
 const MOST_GROUPS_NAMED: usize = 4;
 
 /// The ranks of a group that timed out at one work.
@@ -27,13 +26,17 @@ struct Waiters<'a> {
 /// `accused` are the world ranks that counting calls has already blamed.
 pub(super) fn check(case: &mut Case<'_, '_>, accused: &[u32]) {
     let is_explained = !accused.is_empty()
+        || case.watches.iter().any(|seen| seen.watch.fault.is_some())
         || case.findings.iter().any(|found| found.diagnosis.code == CALL_MISMATCH.code);
-    let mut findings = Vec::new();
+    let (mut findings, mut named) = (Vec::new(), HashSet::new());
     for (index, group) in case.timeouts.iter().enumerate() {
         let waiters = waiters(group);
         if group.is_certain() && !is_explained {
-            findings
-                .extend(mismatch(case, group, &waiters).or_else(|| behind(case, group, &waiters)));
+            let found = mismatch(case, group, &waiters).or_else(|| behind(case, group, &waiters));
+            // A rank that stops is missed in each of its groups.
+            findings.extend(
+                found.filter(|found| named.insert((found.suspects.ranks(), found.diagnosis.code))),
+            );
         }
         if index < MOST_GROUPS_NAMED {
             findings.push(timeout(case, group, &waiters));
@@ -45,6 +48,26 @@ pub(super) fn check(case: &mut Case<'_, '_>, accused: &[u32]) {
     }
     findings.sort_by_key(|found| found.diagnosis.code == WATCHDOG_TIMEOUT.code);
     case.findings.extend(findings);
+}
+
+/// A watchdog that dies of a GPU error says so, even when the library prints nothing.
+pub(super) fn faults(case: &mut Case<'_, '_>) {
+    let faults = case.watches.iter().filter_map(|seen| Some((seen, seen.watch.fault.as_deref()?)));
+    let Some((first, fault)) = faults.clone().min_by_key(|(seen, _)| (seen.time, seen.place))
+    else {
+        return;
+    };
+    let world_rank = |watch: &Watch| {
+        watch
+            .world_rank
+            .or((watch.group.as_deref() == Some(Watch::DEFAULT_GROUP)).then_some(watch.rank))
+    };
+    let suspects =
+        case.world_ranks(faults.filter_map(|(seen, _)| world_rank(seen.watch)).collect());
+    let who = world_rank(first.watch).map_or("a rank".to_owned(), |rank| format!("rank {rank}"));
+    let (place, message) =
+        (first.place, format!("PyTorch reports a GPU error, first on {who}: \"{fault}\"."));
+    case.report(Severity::Error, &GPU_FAULT, suspects, place, message);
 }
 
 /// The largest party first. Never empty.
@@ -63,8 +86,12 @@ fn waiters<'a>(group: &Group<'a>) -> Vec<Waiters<'a>> {
 }
 
 impl<'a> Waiters<'a> {
+    /// What most of them waited in.
     fn work(&self) -> Option<&'a Work> {
-        self.ranks.iter().find_map(|(_, report)| report.work)
+        let mut works: Vec<&Work> =
+            self.ranks.iter().filter_map(|(_, report)| report.work).collect();
+        works.sort_unstable();
+        works.chunk_by(|a, b| a == b).max_by_key(|alike| alike.len()).map(|alike| alike[0])
     }
 
     fn place(&self) -> Option<Place<'a>> {
@@ -94,19 +121,25 @@ impl<'a> Case<'_, 'a> {
             group.reports.range((rank, None)..=(rank, Some(u32::MAX))).find_map(|(key, _)| key.1);
         (group.is_default().then_some(rank).or(reported))
             .or_else(|| self.member_of(group, rank)?.world_rank)
+            .or_else(|| group.interpolate(rank))
     }
 
-    /// Ranks of a group as suspects, and in words.
+    fn world_ranks(&self, ranks: Vec<u32>) -> Suspects<'a> {
+        let members = ranks.iter().filter_map(|&rank| self.job.member(self.attempt.world?, rank));
+        Suspects {
+            hosts: members.filter_map(|member| self.job.processes[member.process].host).collect(),
+            ranks,
+        }
+    }
+
+    /// Ranks of a group as suspects, and in words. A number within a group names no suspect.
     fn group_ranks(&self, group: &Group<'a>, ranks: &[u32]) -> (Suspects<'a>, String) {
-        let world_ranks: Option<Vec<u32>> =
-            ranks.iter().map(|&rank| self.world_rank_of(group, rank)).collect();
-        let in_world =
-            |rank| self.job.member(0, rank).filter(|member| member.world_rank == Some(rank));
-        let members = world_ranks.iter().flatten().filter_map(|&rank| in_world(rank));
-        let hosts = members.filter_map(|member| self.job.processes[member.process].host).collect();
-        let noun = if world_ranks.is_some() { "rank" } else { "group rank" };
-        let suspects = Suspects { hosts, ranks: world_ranks.unwrap_or_else(|| ranks.to_vec()) };
-        let words = match (numbered(noun, &suspects.ranks), suspects.hosts()) {
+        let Some(world_ranks) = ranks.iter().map(|&rank| self.world_rank_of(group, rank)).collect()
+        else {
+            return (Suspects::default(), numbered("group rank", ranks));
+        };
+        let suspects = self.world_ranks(world_ranks);
+        let words = match (numbered("rank", &suspects.ranks), suspects.hosts()) {
             (who, hosts) if hosts.is_empty() => who,
             (who, hosts) => format!("{who} ({hosts})"),
         };
@@ -136,9 +169,7 @@ fn timeout<'a>(case: &Case<'_, 'a>, group: &Group<'a>, waiters: &[Waiters<'a>]) 
     );
     let size = group.comm.map(|comm| case.job.comms[comm].nranks as usize);
     message += match size {
-        Some(size) if size == main.ranks.len() => {
-            ". That is every rank, so none was late: the collective itself hung."
-        }
+        Some(size) if size == main.ranks.len() => ". That is every rank, so none was late.",
         _ => ".",
     };
     if case.timeouts.len() > MOST_GROUPS_NAMED {
@@ -260,9 +291,10 @@ fn behind<'a>(
     let size = group
         .comm
         .map_or(reported.iter().max()?.saturating_add(1), |comm| case.job.comms[comm].nranks);
-    let silent: Vec<u32> = (0..size.min(MOST_RANKS))
-        .filter(|rank| !reported.contains(rank) && is_free(rank))
-        .collect();
+    // A few lines with a huge rank are no reason to walk through millions.
+    let size = size.min(MOST_SILENT_EACH.saturating_mul(reported.len() as u32));
+    let silent: Vec<u32> =
+        (0..size).filter(|rank| !reported.contains(rank) && is_free(rank)).collect();
     match silence_excuse(case, group, silent.first().map(|_| &silent[..])?, reported.len()) {
         None => {
             let what = format!("reported no timeout while {at}, and so probably never got there.");
@@ -294,13 +326,17 @@ fn silence_excuse<'a>(
     let is_a_pair = comm.is_some_and(|comm| comm.nranks == 2);
     if silent.len() >= reporters && !is_a_pair {
         Some("the first timeout ends a job before other ranks can report theirs")
+    } else if case.timeouts.len() > 1
+        && silent.iter().any(|&rank| case.world_rank_of(group, rank).is_none())
+    {
+        Some("they may be waiting in another group")
     } else if case.is_thinned() || comm.map_or(is_block, |comm| !comm.is_whole()) {
         Some("the log may lack their lines")
     } else if comm.is_some_and(|comm| case.is_damaged(comm)) {
         Some("records were cut, and others may be lost")
     } else if silent.iter().any(has_arrived) {
         Some("the same collectives were logged")
-    } else if case.harmful(Role::Cause).next().is_some() {
+    } else if case.error_came_first() {
         Some("an error may have ended it first")
     } else {
         None

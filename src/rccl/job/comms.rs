@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use hashbrown::{HashMap, HashSet};
 
 use super::ranks::Seat;
+use super::world::find_world_ranks;
 use super::{Process, Rank};
 use crate::rccl::parse::Stage;
-use crate::rccl::summary::Map;
+use crate::rccl::summary::{Map, Summary};
 
 pub(crate) struct Comm {
     pub nranks: u32,
@@ -40,6 +41,11 @@ impl Joined {
 }
 
 impl Comm {
+    /// Whether its ranks surely belong together.
+    pub fn is_certain(&self) -> bool {
+        self.joined != Joined::Guess
+    }
+
     pub fn is_whole(&self) -> bool {
         self.members.len() == self.nranks as usize
     }
@@ -52,7 +58,11 @@ enum Key {
     Size,
 }
 
-pub(super) fn join(processes: &[Process<'_>], ranks: &mut [Rank<'_>]) -> Vec<Comm> {
+pub(super) fn join<'a>(
+    summary: &'a Summary,
+    processes: &[Process<'a>],
+    ranks: &mut [Rank<'a>],
+) -> Vec<Comm> {
     // Beside named processes, a nameless one is only the remains of their records.
     let has_names = processes.iter().any(|process| process.pid.is_some());
     let takes_part = |rank: &Rank<'_>| {
@@ -102,7 +112,7 @@ pub(super) fn join(processes: &[Process<'_>], ranks: &mut [Rank<'_>]) -> Vec<Com
         }
         number(ranks, &mut comms, first);
     }
-    find_world_ranks(ranks, &comms);
+    find_world_ranks(summary, processes, ranks, &comms);
     comms.sort_by_cached_key(|comm| {
         let members = comm.members.iter().map(|&index| &ranks[index]);
         let first = members.map(|rank| (rank.world_rank, rank.process)).min();
@@ -227,38 +237,4 @@ fn separate(
         }
     }
     (groups, is_certain)
-}
-
-/// The log has no world rank. It is a seat's rank in the first of its largest communicators,
-/// provided that no other seat of the same job would get the same number.
-fn find_world_ranks(ranks: &mut [Rank<'_>], comms: &[Comm]) {
-    let mut widest: HashMap<Seat, usize> = HashMap::new();
-    let is_root = |rank: &Rank<'_>| {
-        rank.comm.is_some() && rank.identity.parent.is_none() && rank.rank.is_some()
-    };
-    for (index, rank) in ranks.iter().enumerate().filter(|(_, rank)| is_root(rank)) {
-        let best = widest.entry(rank.seat()).or_insert(index);
-        if rank.nranks > ranks[*best].nranks {
-            *best = index;
-        }
-    }
-    // A communicator whose members disagree on the world shows that neither choice is one.
-    let world_of = |rank: &Rank<'_>| widest.get(&rank.seat()).and_then(|&index| ranks[index].comm);
-    let mut refuted: HashSet<usize> = HashSet::new();
-    for comm in comms.iter().filter(|comm| comm.joined != Joined::Guess) {
-        let worlds: HashSet<usize> =
-            comm.members.iter().filter_map(|&index| world_of(&ranks[index])).collect();
-        if worlds.len() > 1 {
-            refuted.extend(worlds);
-        }
-    }
-    let largest = comms.iter().map(|comm| comm.nranks).max().unwrap_or(0);
-    let world_ranks: Vec<Option<u32>> = (ranks.iter())
-        .map(|rank| {
-            let root = &ranks[*widest.get(&rank.seat())?];
-            let comm = root.comm.filter(|comm| !refuted.contains(comm))?;
-            root.rank.filter(|_| root.nranks == largest && comms[comm].joined != Joined::Guess)
-        })
-        .collect();
-    ranks.iter_mut().zip(world_ranks).for_each(|(rank, world_rank)| rank.world_rank = world_rank);
 }

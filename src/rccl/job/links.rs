@@ -78,7 +78,7 @@ impl<'a> Job<'a> {
     }
 
     fn peer(&self, rank: &Rank<'a>, link: &Link) -> Terminal<'a> {
-        let known = rank.comm.filter(|&comm| self.comms[comm].joined != super::Joined::Guess);
+        let known = rank.comm.filter(|&comm| self.comms[comm].is_certain());
         let known = known.zip(link.peer).and_then(|(comm, peer)| self.member(comm, peer));
         let is_local = link.transport == "SHM"
             || (link.transport.starts_with("P2P/") && link.transport != "P2P/MNNVL");

@@ -10,6 +10,8 @@ mod processes;
 mod ranks;
 mod rings;
 mod warnings;
+mod watches;
+mod world;
 
 use std::cmp::Ordering;
 
@@ -18,13 +20,14 @@ use hashbrown::HashSet;
 use super::summary::{FileId, Log, Summary};
 use crate::table::lists::{fold_hosts, natural_order};
 pub(super) use calls::CallTotal;
-pub(super) use comms::{Comm, Joined};
+pub(super) use comms::Comm;
 pub(super) use facts::Said;
 pub(super) use links::LinkEnd;
 pub(super) use processes::Process;
-pub(super) use ranks::Rank;
+pub(super) use ranks::{Piece, Rank};
 pub(super) use rings::ShapeKind;
 pub(super) use warnings::{Complaint, Sighting, all_timed};
+pub(super) use watches::Watched;
 
 pub(crate) struct Job<'a> {
     pub summary: &'a Summary,
@@ -53,7 +56,7 @@ impl<'a> Job<'a> {
         }
         let is_filtered = processes.iter().filter(|process| process.pid.is_some()).count() < all;
         let mut ranks = ranks::join(summary, &processes);
-        let comms = comms::join(&processes, &mut ranks);
+        let comms = comms::join(summary, &processes, &mut ranks);
         let (facts, cut_values) = facts::gather(summary, &processes);
         let calls = calls::total(summary, &processes, &ranks, &comms);
         let damaged_records =
@@ -86,6 +89,11 @@ impl<'a> Job<'a> {
         let nodes = self.members(comm).find_map(|rank| rank.find(|member| member.nodes));
         nodes.map_or(!comm.is_whole(), |nodes| nodes > 1)
             || self.members(comm).any(|rank| host(rank) != first)
+    }
+
+    /// The first record of a communicator, and its last call or change of state.
+    pub fn span(&self, comm: &Comm) -> (Place<'a>, Place<'a>) {
+        ranks::span(self.summary, &self.ranks, comm)
     }
 
     pub fn members<'j>(&'j self, comm: &Comm) -> impl Iterator<Item = &'j Rank<'a>> + Clone {

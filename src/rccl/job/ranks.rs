@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::{Place, Process};
+use super::{Comm, Place, Process};
 use crate::rccl::parse::{Identity, Stage};
 use crate::rccl::summary::{LastCall, Log, Member, Speaker, Summary};
 
@@ -74,6 +74,22 @@ impl<'a> Rank<'a> {
     pub fn has_init(&self) -> bool {
         self.pieces[0].member.began != Stage::Unknown
     }
+}
+
+pub(super) fn span<'a>(
+    summary: &'a Summary,
+    ranks: &[Rank<'a>],
+    comm: &Comm,
+) -> (Place<'a>, Place<'a>) {
+    let first = ranks[comm.members[0]].place;
+    let pieces = comm.members.iter().flat_map(|&index| &ranks[index].pieces);
+    pieces.fold((first, first), |(start, end), &Piece { log, member, .. }| {
+        let last = member.stage_line.max(member.calls.last.map_or(0, |last| last.line));
+        (
+            start.min(Place::in_log(summary, log, member.first_line)),
+            end.max(Place::in_log(summary, log, last)),
+        )
+    })
 }
 
 pub(super) fn join<'a>(summary: &'a Summary, processes: &[Process<'a>]) -> Vec<Rank<'a>> {

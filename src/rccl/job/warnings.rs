@@ -5,6 +5,9 @@ use crate::rccl::diagnoses::{Role, Symptom};
 use crate::rccl::parse::{Text, Time};
 use crate::rccl::summary::{Log, Map, Warning};
 
+/// For this long after a watchdog has ended one rank, the errors of the others follow from that.
+const TEARDOWN_SECONDS: i64 = 1800;
+
 pub(crate) struct Complaint<'a> {
     pub role: Role,
     pub symptom: Option<&'static Symptom>,
@@ -54,12 +57,27 @@ impl<'a> Job<'a> {
                 }
             }
         }
+        let timed_out = self
+            .watches()
+            .iter()
+            .filter(|seen| seen.watch.timed_out.is_some())
+            .filter_map(|seen| seen.time)
+            .min();
         let complaint = |sightings: Vec<Sighting<'a>>| {
             let symptom = Symptom::of(&sightings[0].warning.message);
-            Complaint {
-                role: symptom.map_or(Role::Cause, |symptom| symptom.role),
-                symptom,
-                sightings,
+            let is_in_teardown = |seen: &Sighting<'a>| {
+                let since = seen
+                    .warning
+                    .time
+                    .zip(timed_out)
+                    .map(|(time, timed_out)| time.seconds_since(timed_out));
+                since.is_some_and(|seconds| (1..=TEARDOWN_SECONDS).contains(&seconds))
+            };
+            match symptom.map_or(Role::Cause, |symptom| symptom.role) {
+                Role::Cause if sightings.iter().all(is_in_teardown) => {
+                    Complaint { role: Role::Follower, symptom: None, sightings }
+                }
+                role => Complaint { role, symptom, sightings },
             }
         };
         let mut complaints: Vec<_> = by_pattern.into_values().map(complaint).collect();

@@ -20,6 +20,9 @@ pub(crate) struct Watch {
     pub work: Option<Work>,
     /// The number of the last work that the rank queued.
     pub enqueued: Option<i64>,
+    pub completed: Option<i64>,
+    /// The GPU error that the watchdog died of.
+    pub fault: Option<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,13 +37,13 @@ impl Watch {
     /// Starts the name of a group that has only a number within its process.
     pub const LOCAL_GROUP: &str = "#";
 
-    /// The reports in a line. Ranks that share a stream glue theirs together.
-    pub fn all_in(line: &[u8]) -> Vec<Self> {
+    /// The reports in a line, each with the text before it. Ranks that share a stream glue theirs together.
+    pub fn all_in(line: &[u8]) -> Vec<(&[u8], Self)> {
         let mut starts: Vec<usize> = line.find_iter("[rank").skip(1).collect();
         starts.insert(0, 0);
         starts.push(line.len());
         let parts = starts.windows(2).map(|bounds| &line[bounds[0]..bounds[1]]);
-        parts.filter_map(Self::parse).collect()
+        parts.filter_map(|part| Some((&part[..part.find("NCCL")?], Self::parse(part)?))).collect()
     }
 
     fn parse(line: &[u8]) -> Option<Self> {
@@ -55,7 +58,11 @@ impl Watch {
         let is_timeout = !line.contains_str("Exception (either an error or timeout)");
         let timed_out = timed_out.or(status.filter(|_| is_timeout).and_then(|n| n.try_into().ok()));
         let enqueued = number_after(&["ast enqueued NCCL work: ", "ast enqueued work: "]);
-        if timed_out.is_none() && enqueued.is_none() {
+        let exception =
+            Cursor::after(line, "terminated with exception: ").map(|at| at.rest.trim_ascii());
+        let fault = exception
+            .filter(|what| what.starts_with(b"CUDA error") || what.starts_with(b"HIP error"));
+        if timed_out.is_none() && enqueued.is_none() && fault.is_none() {
             return None;
         }
         let name_after = |key| {
@@ -75,6 +82,11 @@ impl Watch {
             timed_out,
             work: timeout.map(|(_, work)| work),
             enqueued,
+            // It may end the line. If it was cut, it is too low, which accuses nobody more.
+            completed: ["ast completed NCCL work: ", "ast completed work: "]
+                .iter()
+                .find_map(|key| Cursor::after(line, key)?.signed()),
+            fault: fault.map(|fault| text(&fault[..fault.len().min(256)])),
         })
     }
 }

@@ -12,12 +12,11 @@ pub(super) struct Hider {
     scanner: Scanner,
     /// The start of a line, which may yet turn out to be a record.
     held: Vec<u8>,
-    passed: Vec<u8>,
 }
 
 impl Hider {
     pub fn new() -> Self {
-        Self { scanner: Scanner::new(), held: Vec::new(), passed: Vec::new() }
+        Self { scanner: Scanner::new(), held: Vec::new() }
     }
 
     pub fn is_holding(&self) -> bool {
@@ -25,8 +24,8 @@ impl Hider {
     }
 
     /// What to pass on now. An empty `chunk` gives up waiting for the end of the line.
-    pub fn filter(&mut self, chunk: &[u8]) -> &[u8] {
-        self.passed.clear();
+    pub fn filter(&mut self, chunk: &[u8]) -> Vec<u8> {
+        let mut passed = Vec::new();
         self.held.extend_from_slice(chunk);
         let mut ready = self.held.rfind_byte(b'\n').map_or(0, |at| at + 1);
         // A progress bar that never pauses is let through at each return.
@@ -34,10 +33,10 @@ impl Hider {
             ready = self.held.len();
         }
         for line in self.held[..ready].lines_with_terminator() {
-            self.passed.extend_from_slice(visible(&self.scanner, line));
+            passed.extend_from_slice(visible(&self.scanner, line));
         }
         self.held.drain(..ready);
-        &self.passed
+        passed
     }
 }
 

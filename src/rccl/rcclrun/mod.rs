@@ -86,6 +86,9 @@ impl Tool for Rcclrun {
         let placement = Placement::detect();
         let is_per_rank = self.is_per_rank();
         let is_shown = is_per_rank || placement.rank.is_none_or(|rank| rank == 0);
+        if self.log.is_some() && self.log == self.view.output.output {
+            return Err(Error::usage("--log and -o name the same file; give each its own"));
+        }
         let output = is_shown.then(|| self.open_output(&placement)).transpose()?;
         let log = self.log.as_deref().map(|path| placement.create_log(path)).transpose()?;
         let debug_files = DebugFiles::before_run(&placement, is_per_rank || !is_shown);
@@ -102,9 +105,10 @@ impl Tool for Rcclrun {
             LogTap::new(stream, hide, Arc::clone(&for_taps))
         }) {
             Ok(run) => run,
-            Err(failure) => return Ok(failure.report(report)),
+            Err(failure) => return failure.report(report),
         };
 
+        shared.empty_log();
         // From here on the job has run, and no fault of ours may change how it ended.
         let aside = Report::new(Self::NAME);
         let mut collector = Collector::new(&aside);

@@ -53,7 +53,14 @@ impl Placement {
             path.as_mut_os_string().push(format!(".{rank}"));
         }
         let name = path.display().to_string();
-        File::create(&path).map_err(|error| Error::io(&name, error)).map(|file| (name, file))
+        // It is emptied only once the command has started.
+        File::options()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&path)
+            .map_err(|error| Error::io(&name, error))
+            .map(|file| (name, file))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use hashbrown::HashSet;
 
@@ -20,6 +20,7 @@ pub(super) struct Shared {
     log: Mutex<Option<(String, File)>>,
     /// The output while it takes events, and whether it still does.
     events: Mutex<Option<(Output, bool)>>,
+    emptied: Once,
     hosts: Option<HashSet<String>>,
     faults: Mutex<Vec<Error>>,
 }
@@ -30,7 +31,13 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Shared {
     pub fn new(log: Option<(String, File)>, hosts: Option<HashSet<String>>) -> Self {
-        Self { log: Mutex::new(log), events: Mutex::new(None), hosts, faults: Mutex::default() }
+        Self {
+            log: Mutex::new(log),
+            events: Mutex::new(None),
+            emptied: Once::new(),
+            hosts,
+            faults: Mutex::default(),
+        }
     }
 
     /// Keeps `output` until `take_back_output` if it wants events; else returns it.
@@ -46,6 +53,12 @@ impl Shared {
         let (mut output, _) = lock(&self.events).take()?;
         self.survive(output.end().map(drop));
         Some(output)
+    }
+
+    /// Drops what an earlier run left in the log, the first time that it is called.
+    pub fn empty_log(&self) {
+        // A device or a pipe cannot be emptied, and need not be.
+        self.emptied.call_once(|| lock(&self.log).iter().for_each(|(_, file)| _ = file.set_len(0)));
     }
 
     pub fn faults(&self) -> Vec<Error> {
@@ -92,8 +105,8 @@ impl LogTap {
 }
 
 impl Tap for LogTap {
-    fn filter<'a>(&'a mut self, chunk: &'a [u8]) -> &'a [u8] {
-        self.hider.as_mut().map_or(chunk, |hider| hider.filter(chunk))
+    fn filter(&mut self, chunk: &[u8]) -> Option<Vec<u8>> {
+        self.hider.as_mut().map(|hider| hider.filter(chunk))
     }
 
     fn is_holding(&self) -> bool {
@@ -102,6 +115,7 @@ impl Tap for LogTap {
 
     fn observe(&mut self, chunk: &[u8]) {
         let shared = &*self.shared;
+        shared.empty_log();
         lock(&shared.log).take_if(|(name, file)| {
             !shared.survive(file.write_all(chunk).map_err(|error| Error::io(name, error)))
         });

@@ -114,6 +114,7 @@ impl Recorder {
         let fits = |member: &Member| {
             member.pointer == Some(pointer)
                 && member.stage < Stage::Destroyed
+                && !member.is_outlived
                 && (member.nranks == nranks || member.nranks == 0)
         };
         let index = members

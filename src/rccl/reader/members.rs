@@ -102,6 +102,16 @@ impl Recorder {
         }
     }
 
+    /// The process began again: none of its communicators lives on.
+    pub fn restart(&mut self, who: usize) {
+        let voice = &mut self.voices[who];
+        for (_, index) in voice.live.drain() {
+            self.log.speakers[who].members[index].is_outlived = true;
+        }
+        voice.in_init.clear();
+        voice.active = None;
+    }
+
     fn member_for(&mut self, line: u64, who: usize, record: &Record<'_>, clues: Clues) -> usize {
         let (tid, device) = (record.head.tid(), record.head.device);
         let (voice, members) = (&self.voices[who], &self.log.speakers[who].members);

@@ -11,7 +11,7 @@ use super::{Contents, Heard, Listener};
 use crate::input::{Block, BlockEnd, clean};
 use crate::rccl::digest::Inbox;
 use crate::rccl::parse::{
-    Call, Ending, Event, Fact, Message, Record, Scanner, Watch, backtrace_result,
+    Call, Ending, Event, Fact, Message, Record, Scanner, Time, Watch, backtrace_result,
 };
 use crate::rccl::summary::{CallId, FactId, Log, Recording, Set, Summary, Tally};
 
@@ -141,7 +141,17 @@ impl Recorder {
             Message::Fact(fact) => self.voices[who].said = Said::Fact(self.fact(line, who, fact)),
             Message::Facts(facts) => {
                 self.open_banner(line, who, record);
-                facts.into_iter().for_each(|fact| _ = self.fact(line, who, fact));
+                for fact in facts {
+                    let is_once_only =
+                        matches!(fact.name_and_value(), Some(("bootstrap_interface", _)));
+                    let id = self.fact(line, who, fact);
+                    if is_once_only
+                        && self.log.speakers[who].facts[&id].records > 1
+                        && !record.head.who.is_empty()
+                    {
+                        self.restart(who);
+                    }
+                }
             }
             Message::Damaged if record.level.is_problem() && record.ending != Ending::Cut => {}
             Message::Damaged => self.damaged(line, who, record),
@@ -168,8 +178,8 @@ impl Recorder {
     }
 
     fn torch(&mut self, line: u64, text: &[u8]) {
-        for watch in Watch::all_in(text) {
-            self.log.watches.entry(watch).or_insert(line);
+        for (lead, watch) in Watch::all_in(text) {
+            self.log.watches.entry(watch).or_insert_with(|| (line, Time::last_in(lead)));
             if text.contains_str("x across cluster]") {
                 self.log.first_folded.get_or_insert(line);
             }

@@ -66,9 +66,9 @@ pub(crate) struct Log {
     /// What that record said, which may be the start of something longer.
     pub last_fact: Option<FactId>,
     pub speakers: Vec<Speaker>,
-    /// Each with its first line.
+    /// Each with its first line, and the time on that.
     #[serde(with = "serde_seq")]
-    pub watches: Map<Watch, u64>,
+    pub watches: Map<Watch, (u64, Option<Time>)>,
 }
 
 /// A `host:pid` as it stands in a log. Damage makes up names, so it is not yet a process.
@@ -128,6 +128,8 @@ pub(crate) struct Member {
     pub stage_line: u64,
     /// Whether its `Init COMPLETE` was seen.
     pub is_complete: bool,
+    /// Whether a new process has since taken its pid, as after a restart in a container.
+    pub is_outlived: bool,
     pub gpu: Option<u32>,
     pub bus_id: Option<u64>,
     pub nodes: Option<u32>,

@@ -1,0 +1,94 @@
+//! Allow, deny and ignore lists: one pattern on each line.
+
+use std::path::PathBuf;
+
+use aho_corasick::AhoCorasick;
+use bstr::ByteSlice;
+use hashbrown::DefaultHashBuilder;
+use indexmap::IndexMap;
+
+use super::glob::Glob;
+use crate::error::{Error, Result};
+use crate::input::{Block, BlockEnd, Input, Lines, Source};
+
+pub(super) struct Entry {
+    /// As typed.
+    pub text: Vec<u8>,
+    pub file: String,
+    pub line: u64,
+}
+
+pub(super) struct List {
+    pub entries: Vec<Entry>,
+    globs: Vec<Glob>,
+    /// Finds the longest literal of each entry, so that a name meets only entries that may match.
+    literals: AhoCorasick,
+    by_literal: Vec<Vec<usize>>,
+}
+
+impl List {
+    pub fn new(entries: Vec<Entry>, is_substring: bool) -> Result<Self> {
+        let globs: Vec<Glob> =
+            entries.iter().map(|entry| Glob::new(&entry.text, is_substring)).collect();
+        let mut by_literal: IndexMap<&[u8], Vec<usize>, DefaultHashBuilder> = IndexMap::default();
+        for (index, glob) in globs.iter().enumerate() {
+            by_literal.entry(glob.longest_literal()).or_default().push(index);
+        }
+        let literals = AhoCorasick::new(by_literal.keys())
+            .map_err(|error| Error::usage(format_args!("a list is too large: {error}")))?;
+        Ok(Self { entries, literals, by_literal: by_literal.into_values().collect(), globs })
+    }
+
+    /// The entries that may match `name`, in their order.
+    pub fn candidates(&self, name: &[u8], candidates: &mut Vec<usize>) {
+        candidates.clear();
+        candidates.extend(
+            self.literals
+                .find_overlapping_iter(name)
+                .flat_map(|found| &self.by_literal[found.pattern().as_usize()]),
+        );
+        candidates.sort_unstable();
+        candidates.dedup();
+    }
+
+    pub fn matches(&self, entry: usize, name: &[u8]) -> bool {
+        self.globs[entry].matches(name)
+    }
+
+    pub fn first_match(&self, name: &[u8]) -> Option<&Entry> {
+        let mut candidates = Vec::new();
+        if !self.entries.is_empty() {
+            self.candidates(name, &mut candidates);
+        }
+        candidates
+            .into_iter()
+            .find(|&entry| self.matches(entry, name))
+            .map(|entry| &self.entries[entry])
+    }
+}
+
+/// A blank line is no entry: as a pattern it would admit everything.
+pub(super) fn read(paths: &[PathBuf]) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for source in paths.iter().map(|path| Source::new(path)) {
+        let (mut lines, mut line) = (Lines::default(), 0);
+        let mut sink = |block: Block<'_>| {
+            for text in block.text.lines() {
+                line += 1;
+                if block.end == BlockEnd::Split || text.contains(&0) {
+                    let problem = "this is no list of names; give one pattern on each line";
+                    return Err(Error::unusable(format_args!("{source}:{line}"), problem));
+                }
+                // Lists that were joined with cat have a byte order mark in the middle.
+                let text = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text);
+                if !text.trim_ascii().is_empty() {
+                    entries.push(Entry { text: text.to_vec(), file: source.label(), line });
+                }
+            }
+            Ok(())
+        };
+        Input::default().read(&source, |chunk| lines.feed(chunk, &mut sink))?;
+        lines.finish(&mut sink)?;
+    }
+    Ok(entries)
+}
