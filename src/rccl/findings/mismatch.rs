@@ -41,8 +41,7 @@ pub(super) fn check(case: &mut Case<'_, '_>) -> HashSet<usize> {
         let (odd, is_tie) = odd_sides(&sides, |side| side.ranks.len());
         let doubt = match case.is_anchored(comm) {
             false => Some((&LOG_WITHOUT_INIT, "the log may lack their first calls")),
-            true if (case.is_damaged(comm)
-                || job.members(comm).any(|rank| rank.pieces.len() > 1))
+            true if (case.is_damaged(comm) || may_lack_a_file(job, comm))
                 && odd.iter().any(|side| realigns(side, &sides[0])) =>
             {
                 Some((&LOG_DAMAGED, "a lost record would look the same"))
@@ -211,6 +210,12 @@ fn first_difference<'j, 'a>(job: &'j Job<'a>, comm: &Comm) -> Option<(u64, Vec<S
         (Reverse(side.ranks.len()), side.ranks.first().map(|rank| (rank.rank, rank.process)))
     });
     Some((position, sides))
+}
+
+/// A file that is missing from the middle of a split log leaves the ranks with unequal counts.
+fn may_lack_a_file(job: &Job<'_>, comm: &Comm) -> bool {
+    let counts = || job.members(comm).map(Rank::collectives);
+    job.members(comm).any(|rank| rank.pieces.len() > 1) && counts().min() != counts().max()
 }
 
 /// Whether two sides agree again if one of them has lost a few records.

@@ -103,6 +103,8 @@ const LEVELS: [(&[u8], Level); 5] = [
 /// RCCL 2.27 and later report HIP errors with no `NCCL` in the line.
 const FATAL: &[u8] = b"[FATAL ERROR]:";
 
+const LONGEST_TORCH_PREFIX: usize = 256;
+
 pub(crate) struct Scanner {
     ccl: Finder<'static>,
     fatal: Finder<'static>,
@@ -231,7 +233,7 @@ impl Scanner {
         }
         // The record whose message begins at `start`.
         let mut open: Option<(Option<&'a [u8]>, Head<'a>, Level)> = None;
-        let mut banner = None;
+        let (mut banner, mut last_record) = (None, None);
         let mut start = 0;
         let fatal = self.fatal.find(line).filter(|_| !line.contains_str("NCCL "));
         let fatal =
@@ -244,7 +246,11 @@ impl Scanner {
                 Marker::Banner => {}
                 Marker::Torch => {
                     // Its own prefix, `[rank3]:[E1206 ...`, is where the record stopped.
-                    let prefix = before.rfind("[rank").or_else(|| before.rfind("[E"));
+                    let near = before.len().saturating_sub(LONGEST_TORCH_PREFIX);
+                    let prefix = before[near..]
+                        .rfind("[rank")
+                        .or_else(|| before[near..].rfind("[E"))
+                        .map(|at| near + at);
                     match (open.take(), prefix) {
                         (Some(record), None) => open = Some(record),
                         (Some((lead, head, level)), Some(end)) => {
@@ -253,7 +259,9 @@ impl Scanner {
                             emit(Event::Record(record));
                             return emit(Event::Torch(&line[start + end..]));
                         }
-                        (None, _) if line[at..].contains_str("] NCCL ") => {}
+                        (None, _)
+                            if *last_record.get_or_insert_with(|| line.rfind("] NCCL "))
+                                > Some(at) => {}
                         (None, _) => return emit(Event::Torch(line)),
                     }
                 }
