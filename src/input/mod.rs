@@ -34,6 +34,18 @@ pub(crate) fn aligned(storage: &mut Vec<u8>, length: usize) -> &mut [u8] {
     &mut storage[start..start + length]
 }
 
+/// The text in `stored`, for a reader that also needs the bytes as they were stored.
+pub(crate) fn decoded(stored: &[u8], source: &Source) -> Result<Vec<u8>> {
+    let mut text = decode::Text::open(stored, source)?;
+    let (mut whole, mut buffer) = (Vec::new(), [0; PAGE_BYTES]);
+    loop {
+        match text.read(&mut buffer, source)? {
+            0 => return Ok(whole),
+            length => whole.extend_from_slice(&buffer[..length]),
+        }
+    }
+}
+
 /// A FILE argument.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Source {
