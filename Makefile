@@ -39,3 +39,23 @@ bench: build
 
 clean:
 	$(CARGO) clean
+
+.PHONY: ort-reduce ort-shim ort-test
+ort_root = "$(or $(ORT_ROOT),$(error name an ONNX Runtime tree with ORT_ROOT=DIR))"
+
+# Writes BUILD_DIR/op_reduction.generated for the operator config CONFIG. FLAGS go to ortreduce.
+ort-reduce: build
+	$(BIN)/ortreduce "$(CONFIG)" --ort-root $(ort_root) --cmake_build_dir "$(BUILD_DIR)" $(FLAGS)
+
+# Makes the tree's build.py call ortreduce. Its own script stays, as reduce_op_kernels_upstream.py.
+ort-shim:
+	cd $(ort_root)/tools/ci_build && \
+	    { grep -q ortreduce reduce_op_kernels.py || mv reduce_op_kernels.py reduce_op_kernels_upstream.py; }
+	cp python/reduce_op_kernels.py $(ort_root)/tools/ci_build/
+
+# Compares with the tree's own script on ROUNDS random configs, and with CORPUS if that is given.
+ort-test: build
+	$(PYTHON) -m venv $(BIN)/../ort-test
+	$(BIN)/../ort-test/bin/pip install --quiet flatbuffers
+	$(BIN)/../ort-test/bin/python tests/ort/real_tree.py $(ort_root) --bin $(BIN) \
+	    $(if $(CORPUS),--corpus "$(CORPUS)/ort/corpus") $(if $(ROUNDS),--rounds $(ROUNDS))

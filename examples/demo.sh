@@ -10,3 +10,5 @@ show() {
 
 show 'rcclsum -f table healthy.log'
 show 'nvpairs -f table cube-mesh.topo'
+show 'ortkernels -f table kernels.cc --config package.config --need model.config'
+show 'ortreduce package.config < kernels.cc'

@@ -6,6 +6,7 @@
 mod cli;
 mod error;
 mod input;
+mod ort;
 mod rccl;
 mod table;
 mod topo;
@@ -26,4 +27,14 @@ pub fn rcclrun() -> ExitCode {
 /// Runs `nvpairs`.
 pub fn nvpairs() -> ExitCode {
     cli::main::<topo::Nvpairs>()
+}
+
+/// Runs `ortreduce`.
+pub fn ortreduce() -> ExitCode {
+    cli::main::<ort::Ortreduce>()
+}
+
+/// Runs `ortkernels`.
+pub fn ortkernels() -> ExitCode {
+    cli::main::<ort::Ortkernels>()
 }

@@ -2,6 +2,7 @@
 
 mod engine;
 mod nvpairs;
+mod ort;
 mod rcclrun;
 mod rcclsum;
 mod support;

@@ -19,6 +19,8 @@ fn generated_files_are_current() {
     check::<crate::rccl::Rcclsum>();
     check::<crate::rccl::Rcclrun>();
     check::<crate::topo::Nvpairs>();
+    check::<crate::ort::Ortreduce>();
+    check::<crate::ort::Ortkernels>();
 }
 
 fn check<T: Tool>() {
@@ -67,6 +69,9 @@ fn page<T: Tool>() -> String {
 }
 
 fn tables(tables: &[&Table]) -> String {
+    if tables.is_empty() {
+        return String::new();
+    }
     let mut roff = Roff::new();
     roff.control("SH", ["TABLES"]);
     for table in tables {

@@ -1,0 +1,71 @@
+"""ortreduce on a whole tree with all three flags. ORT_ROOT names a real tree, whose script is the peer."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+from harness import Command, Context, compare, target
+
+FLAGS = ["--enable_type_reduction", "--use_cuda", "--is_extended_minimal_build_or_higher"]
+OPS = ["Add", "Cast", "Conv", "Gather", "Gemm", "MatMul", "MaxPool", "Mul", "Relu", "Softmax", "Transpose"]
+TYPES = ["float", "double", "MLFloat16", "int32_t", "int64_t"]
+FILES = [
+    "onnxruntime/core/providers/{0}/{0}_execution_provider.cc",
+    "onnxruntime/contrib_ops/{0}/{0}_contrib_kernels.cc",
+    "orttraining/orttraining/training_ops/{0}/{0}_training_kernels.cc",
+]
+REGION = "onnxruntime/core/optimizer/layout_transformation/layout_transformation_potentially_added_ops.h"
+OVERRIDES = "onnxruntime/core/providers/op_kernel_type_control_overrides.inc"
+
+
+def write_tree(root: Path) -> None:
+    """About as many registrations and bytes as release 1.30 has."""
+    names = [
+        f"ONNX_OPERATOR_VERSIONED_TYPED_KERNEL_CLASS_NAME(kCpuExecutionProvider, kOnnxDomain, "
+        f"{start}, {start + 6}, {kind}, {op})"
+        for op in [*OPS, *(f"Made{number}" for number in range(25))]
+        for start in (1, 8, 15)
+        for kind in TYPES
+    ]
+    table = "".join(f"class {name};\n" for name in names) + "static const Maker table[] = {\n"
+    table += "".join(f"      BuildKernelCreateInfo<{name}>,\n" for name in names) + "};\n"
+    files = {file.format(provider): table for provider in ("cpu", "cuda") for file in FILES}
+    files[REGION] = ""
+    files[OVERRIDES] = "".join(f"// @@insertion_point_{end}(allowed_types)@@\n" for end in ("begin", "end"))
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+
+
+def write_config(path: Path) -> None:
+    types = json.dumps({"inputs": {"0": ["float"]}})
+    path.write_text("ai.onnx;13;" + ",".join(op + types for op in OPS) + "\n")
+
+
+def run(context: Context) -> None:
+    real = os.environ.get("ORT_ROOT")
+    root = Path(real).resolve() if real else context.generated("ort-tree", write_tree)
+    config = context.generated("ort.config", write_config)
+    builds = context.work / "ort-builds"
+    shutil.rmtree(builds, ignore_errors=True)
+    ours: list[str | Path] = [context.tool("ortreduce"), config, "--ort-root", root, *FLAGS]
+    # The shell's process id gives each round a new folder, so that every file is written.
+    afresh: list[str | Path] = ["sh", "-c", 'exec "$@" --cmake_build_dir "$0/$$"', builds]
+    checks: list[str | Path] = ["--ort-root", root, "--config", config, "-t", "problems", *FLAGS]
+    files = [root / file.format(provider) for provider in ("cpu", "cuda") for file in FILES]
+    commands = [
+        Command("rg -c", ["rg", "-c", "BuildKernelCreateInfo", *files]),
+        Command("ortreduce", [*afresh, *ours]),
+        Command("ortreduce, nothing to change", [*ours, "--cmake_build_dir", builds / "same"]),
+        Command("ortkernels -t problems", [context.tool("ortkernels"), *checks]),
+    ]
+    if real:
+        script = next(iter(sorted(root.glob("tools/ci_build/reduce_op_kernels*.py"), reverse=True)))
+        python = context.python_with("flatbuffers") / "python"
+        commands.append(Command("upstream", [*afresh, python, script, config, *FLAGS]))
+    costs = compare(f"ortreduce: {'the tree of ORT_ROOT' if real else 'a made-up tree'}", commands)
+    if real:
+        target("upstream's CPU / ours", costs["upstream"].cpu / costs["ortreduce"].cpu, at_least=30)
+    else:
+        print("  ORT_ROOT=DIR adds a real tree's own script, and the target")

@@ -1,0 +1,183 @@
+//! The kernels of a build by domain and op, each with its fate.
+
+use std::collections::BTreeMap;
+
+use super::SwitchArgs;
+use crate::ort::dialect::{MICROSOFT, ML, ONNX};
+use crate::ort::plan::Plan;
+use crate::ort::reduction::{Reduction, SourceFile};
+use crate::ort::scan::{Kernel, Registration};
+use crate::ort::selection::Verdict;
+use crate::ort::text::{nearest, quoted};
+
+/// With this many ops, the sources are taken to show a domain's newest opset.
+const WHOLE_DOMAIN_OPS: usize = 15;
+/// No excerpt is this far behind its release.
+const LONGEST_OPSET_LEAD: i64 = 15;
+
+/// A file's part in the build.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::ort) enum Role {
+    Reduced,
+    /// A CUDA file, in a build without CUDA.
+    Unbuilt,
+    OtherProvider,
+}
+
+pub(in crate::ort) struct Unit {
+    pub file: SourceFile,
+    pub role: Role,
+    /// Only for a reduced file, and only with a config.
+    pub reduction: Option<Reduction>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Item<'a> {
+    pub file: &'a SourceFile,
+    pub registration: &'a Registration,
+    pub kernel: &'a Kernel,
+    pub verdict: Verdict,
+    /// The guard around the call that registers its table, which is in another place.
+    outer_guard: &'static str,
+}
+
+pub(in crate::ort) struct Catalog<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) units: &'a [Unit],
+    pub(super) switches: &'a SwitchArgs,
+    is_tree: bool,
+    pub(super) ops: BTreeMap<(&'a str, &'a str), Vec<Item<'a>>>,
+    /// Each domain's number of ops and highest version.
+    domains: BTreeMap<&'a str, (usize, i64)>,
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(plan: &'a Plan, units: &'a [Unit], switches: &'a SwitchArgs, is_tree: bool) -> Self {
+        let mut ops: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for Unit { file, reduction, .. } in units {
+            let verdicts = reduction.iter().flat_map(|reduction| &reduction.verdicts);
+            for (registration, &verdict) in file.scan.registrations.iter().zip(verdicts) {
+                let kernel = &registration.kernel;
+                let domain = plan.dialect.domain_label(&kernel.constant);
+                let outer_guard = outer_guard(&file.label, domain);
+                let item = Item { file, registration, kernel, verdict, outer_guard };
+                ops.entry((domain, kernel.op.as_str())).or_default().push(item);
+            }
+        }
+        let mut domains = BTreeMap::new();
+        for (&(domain, _), items) in &ops {
+            let (count, highest) = domains.entry(domain).or_insert((0, 0));
+            let versions = items.iter().map(|item| item.kernel.end.unwrap_or(item.kernel.start));
+            (*count, *highest) = (*count + 1, versions.fold(*highest, i64::max));
+        }
+        Self { plan, units, switches, is_tree, ops, domains }
+    }
+
+    pub(super) fn kernels<'s>(&'s self, domain: &'s str, op: &'s str) -> &'s [Item<'s>] {
+        let ops: &BTreeMap<(&str, &str), Vec<Item<'s>>> = &self.ops;
+        ops.get(&(domain, op)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The kernels that would run an op at `opset`, if they were kept.
+    pub(super) fn serving<'s>(&'s self, domain: &'s str, op: &'s str, opset: i64) -> Vec<Item<'s>> {
+        let all = self.kernels(domain, op);
+        // At run time an open range matches only its start, so it ends where the op next changes.
+        let is_superseded = |own: &Kernel| {
+            own.end.is_none()
+                && all.iter().any(|Item { kernel, .. }| {
+                    (kernel.provider == own.provider || kernel.provider == "kCpuExecutionProvider")
+                        && own.start < kernel.start
+                        && kernel.start <= opset
+                })
+        };
+        let serves = |item: &Item<'_>| item.kernel.spans(opset) && !is_superseded(item.kernel);
+        all.iter().copied().filter(serves).collect()
+    }
+
+    /// The guard that keeps a kernel out of this build.
+    pub(super) fn blocking_guard(&self, item: &Item<'a>) -> Option<&'a str> {
+        item.guards().find(|guard| self.switches.usually_allow(guard) == Some(false))
+    }
+
+    pub(super) fn is_live(&self, item: &Item<'_>) -> bool {
+        !item.verdict.disables()
+            && item.guards().all(|guard| self.switches.usually_allow(guard) != Some(false))
+    }
+
+    /// If `opset` is above every version in the domain: the highest, and whether that is the
+    /// release's highest rather than an excerpt's.
+    pub(super) fn exceeded_opset(&self, domain: &str, opset: i64) -> Option<(i64, bool)> {
+        let &(ops, highest) = self.domains.get(domain).filter(|(_, highest)| opset > *highest)?;
+        let is_sure = ops >= WHOLE_DOMAIN_OPS
+            || (self.is_tree && domain == ONNX)
+            || opset - highest > LONGEST_OPSET_LEAD;
+        Some((highest, is_sure))
+    }
+
+    /// Why an op has no kernel at any opset, with what was probably meant.
+    pub(super) fn explain_unknown(&self, domain: &str, op: &str) -> String {
+        let absent = format!("no kernel for {} in {}", quoted(op), quoted(domain));
+        let homes = self.ops.keys().filter(|key| key.1 == op).map(|key| key.0);
+        let homes: Vec<_> = homes.collect();
+        let siblings = self.ops.keys().filter(|key| key.0 == domain).map(|key| key.1);
+        let close_domain = nearest(domain, self.domains.keys().copied());
+        if !homes.is_empty() {
+            let home = close_domain.filter(|close| homes.contains(close));
+            let home = home.map_or(homes.join(" or "), str::to_owned);
+            format!("{absent}; did you mean domain {home}?")
+        } else if let Some(close) = nearest(op, siblings) {
+            format!("{absent}; did you mean {close}?")
+        } else if let Some(close) = nearest(op, self.ops.keys().map(|key| key.1))
+            && let Some((home, _)) = self.ops.keys().find(|key| key.1 == close)
+        {
+            format!("{absent}; did you mean {close} in domain {home}?")
+        } else if op == "*" {
+            format!("{absent}; there is no wildcard, so list each op")
+        } else if self.is_in_unbuilt_file(domain, op) {
+            format!("{absent} on the CPU; CUDA has one, with --use_cuda")
+        } else {
+            format!("{absent}; unless it is a custom op or a function, the model will not load")
+        }
+    }
+
+    fn is_in_unbuilt_file(&self, domain: &str, op: &str) -> bool {
+        let unbuilt = self.units.iter().filter(|unit| unit.role == Role::Unbuilt);
+        unbuilt.flat_map(|unit| &unit.file.scan.registrations).any(
+            |Registration { kernel, .. }| {
+                kernel.op == op && self.plan.dialect.domain_label(&kernel.constant) == domain
+            },
+        )
+    }
+
+    /// Why an op that has kernels has none at `opset`.
+    pub(super) fn explain_opset(&self, domain: &str, op: &str, opset: i64) -> String {
+        let starts = self.kernels(domain, op).iter().map(|item| item.kernel.start);
+        match starts.filter(|&start| start > opset).min() {
+            Some(next) => format!("{op} has no kernel at opset {opset}; the next starts at {next}"),
+            None => format!("{op} has no kernel at opset {opset}; all end before it"),
+        }
+    }
+}
+
+impl<'a> Item<'a> {
+    pub fn guards(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        [&*self.registration.guard, self.outer_guard].into_iter()
+    }
+}
+
+fn outer_guard(file: &str, domain: &str) -> &'static str {
+    if file.ends_with("_training_kernels.cc") {
+        "defined(ENABLE_TRAINING_OPS)"
+    } else if file.ends_with("_contrib_kernels.cc") || domain.starts_with(MICROSOFT) {
+        "!defined(DISABLE_CONTRIB_OPS)"
+    } else if domain == ML {
+        "!defined(DISABLE_ML_OPS)"
+    } else {
+        ""
+    }
+}
+
+/// The loader turns this op into an initialiser.
+pub(super) fn needs_no_kernel(domain: &str, op: &str) -> bool {
+    (domain, op) == (ONNX, "Constant")
+}

@@ -1,0 +1,14 @@
+//! Checks a config against the sources before the build does.
+
+mod advice;
+mod catalog;
+mod missing;
+mod problems;
+mod switches;
+mod type_control;
+
+pub(super) use catalog::{Catalog, Role, Unit};
+pub(super) use missing::{Gap, missing};
+pub(super) use problems::{Problem, Severity, problems};
+pub(super) use switches::SwitchArgs;
+pub(super) use type_control::TypeControl;

@@ -1,0 +1,227 @@
+//! The `ortkernels` command.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::check::{self, Catalog, Gap, Role, Severity, SwitchArgs, TypeControl, Unit};
+use super::config::{Config, ConfigFile, Rules};
+use super::dialect::Dialect;
+use super::plan::{BuildArgs, Plan};
+use super::reduction::{Reduction, SourceFile};
+use super::tables::{self, KERNELS, MISSING, PROBLEMS};
+use super::text::{self, joined};
+use super::tree::{self, Tree};
+use crate::cli::{Ending, OutputArgs, Report, Tool};
+use crate::error::{Error, Result};
+use crate::input::{Input, Source};
+use crate::table::human::counted;
+use crate::table::{Output, Table};
+
+/// List ONNX Runtime's kernels, and check an operator config against them
+#[derive(Debug, clap::Parser)]
+#[command(
+    name = "ortkernels",
+    version,
+    after_help = "Example: ortkernels --ort-root onnxruntime --config ops.config -t problems --check"
+)]
+pub(crate) struct Ortkernels {
+    /// Registration sources; none is the files of --ort-root, or else standard input
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// The operator config of the build
+    #[arg(short, long, value_name = "CONFIG")]
+    config: Option<PathBuf>,
+
+    /// The config of a model that the build should run; may be repeated
+    #[arg(long, value_name = "CONFIG", requires = "config")]
+    need: Vec<PathBuf>,
+
+    /// Exit 1 if `problems` or `missing` has a row that is more than a note
+    #[arg(long, requires = "config")]
+    check: bool,
+
+    /// Also list the tree's providers that are never reduced, such as WebGPU and XNNPACK
+    #[arg(long, requires = "ort_root", conflicts_with = "files")]
+    all_providers: bool,
+
+    #[command(flatten)]
+    build: BuildArgs,
+
+    #[command(flatten)]
+    switches: SwitchArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Tool for Ortkernels {
+    const NAME: &'static str = "ortkernels";
+    const TABLES: &'static [&'static Table] = tables::ALL;
+
+    fn run(self, report: &Report) -> Result<Ending> {
+        if self.output.list_tables {
+            return self.output.list(Self::TABLES);
+        }
+        let tree = self.build.tree(false)?;
+        let sources = self.sources(tree.as_ref())?;
+        let mut output = self.open_output(&sources)?;
+        let dialect = self.build.dialect(tree.as_ref(), report);
+        let plan = self.config.as_ref().map(|path| self.build.plan(path, tree.as_ref(), &dialect));
+        let plan = plan.transpose()?;
+        let read = |path: &PathBuf| ConfigFile::read(path)?.parse(&dialect, Rules::Repaired, true);
+        let needs: Vec<_> = self.need.iter().map(read).collect::<Result<_>>()?;
+        let units = load(&sources, &dialect, plan.as_ref(), report)?;
+
+        let (mut problems, mut gaps) = (BTreeSet::new(), Vec::new());
+        if let Some(plan) = &plan {
+            if report.had_trouble() {
+                // Kernels in the unread part would pass for missing.
+                output.settings.tables.retain(|table| table.name == KERNELS.name);
+                report.note("no check was made, since the sources could not all be read");
+            } else {
+                let catalog = Catalog::new(plan, &units, &self.switches, self.reads_tree());
+                problems = check::problems(&catalog);
+                gaps = coverage(&catalog, plan, &needs, tree.as_ref(), report);
+            }
+        }
+        let serious = problems.iter().filter(|problem| problem.severity != Severity::Note).count();
+        if self.check && serious + gaps.len() > 0 {
+            report.fail_check();
+        }
+        for table in output.settings.tables.clone() {
+            match table.name {
+                "problems" => tables::problems(&problems, &mut output)?,
+                "missing" => tables::missing(&gaps, &mut output)?,
+                _ => tables::kernels(&units, &dialect, plan.is_some(), &mut output)?,
+            }
+        }
+        for (table, rows) in [(&PROBLEMS, serious), (&MISSING, gaps.len())] {
+            let is_shown = output.settings.tables.iter().any(|shown| shown.name == table.name);
+            if rows > 0 && !is_shown && (self.check || self.output.table.is_empty()) {
+                let (rows, name) = (counted(rows, "row"), table.name);
+                report.note(format_args!("`{name}` has {rows} to look at; see -t {name}"));
+            }
+        }
+        output.finish().map(|()| Ending::Done)
+    }
+}
+
+impl Ortkernels {
+    fn reads_tree(&self) -> bool {
+        self.files.is_empty() && self.build.ort_root.is_some()
+    }
+
+    fn sources(&self, tree: Option<&Tree>) -> Result<Vec<(Source, Role)>> {
+        let Some(tree) = tree.filter(|_| self.reads_tree()) else {
+            let hint = "name a file like cpu_execution_provider.cc, or a tree with --ort-root DIR";
+            let sources = Source::all(&self.files, hint)?;
+            return Ok(sources.into_iter().map(|source| (source, Role::Reduced)).collect());
+        };
+        let cuda = if self.build.use_cuda { Role::Reduced } else { Role::Unbuilt };
+        let mut files = Vec::new();
+        for (provider, role) in [("cpu", Role::Reduced), ("cuda", cuda)] {
+            let paths = tree::registration_files(provider).map(|path| tree.root.join(path));
+            let paths = paths.into_iter().filter(|path| role == Role::Reduced || path.exists());
+            files.extend(paths.map(|path| (path, role)));
+        }
+        if self.all_providers {
+            files
+                .extend(tree.unreduced_files().into_iter().map(|path| (path, Role::OtherProvider)));
+        }
+        Ok(files.into_iter().map(|(path, role)| (Source::File(path), role)).collect())
+    }
+
+    fn open_output(&self, sources: &[(Source, Role)]) -> Result<Output> {
+        let configs = self.config.iter().chain(&self.need).map(|path| Source::new(path));
+        let inputs: Vec<_> =
+            sources.iter().map(|(source, _)| source.clone()).chain(configs).collect();
+        if inputs.iter().filter(|&input| *input == Source::Stdin).count() > 1 {
+            return Err(Error::usage("standard input can be read only once; name a file"));
+        }
+        let lacks = |table: &Table| match table.name {
+            "problems" | "missing" if self.config.is_none() => Some("--config"),
+            "missing" if self.need.is_empty() => Some("--need"),
+            _ => None,
+        };
+        let mut output = self.output.open(tables::ALL, &[&KERNELS], &inputs)?;
+        if self.output.table.is_empty() && output.is_for_people() {
+            output.settings.tables = vec![&MISSING, &PROBLEMS, &KERNELS];
+        }
+        for table in &output.settings.tables {
+            if let Some(option) = lacks(table).filter(|_| output.settings.tables_named) {
+                return Err(Error::usage(format!("table `{}` needs {option} CONFIG", table.name)));
+            }
+        }
+        output.settings.tables.retain(|table| lacks(table).is_none());
+        Ok(output)
+    }
+}
+
+fn load(
+    sources: &[(Source, Role)],
+    dialect: &Dialect,
+    plan: Option<&Plan>,
+    report: &Report,
+) -> Result<Vec<Unit>> {
+    let mut units = Vec::new();
+    for (source, role) in sources {
+        let mut bytes = Vec::new();
+        let read = Input::default().read(source, |chunk| {
+            bytes.extend_from_slice(chunk);
+            Ok(())
+        });
+        read.unwrap_or_else(|error| report.trouble(&error));
+        let file = SourceFile::new(source, text::tidy(&bytes), dialect);
+        for flaw in &file.scan.flaws {
+            report.note(format_args!("{source}:{}: {}", flaw.line, flaw.problem));
+        }
+        let reduction =
+            plan.filter(|_| *role == Role::Reduced).map(|plan| Reduction::new(&file, plan));
+        units.push(Unit { file, role: *role, reduction });
+    }
+    if units.iter().any(|unit| !unit.file.scan.registrations.is_empty()) {
+        return Ok(units);
+    }
+    let place = match sources {
+        [(only, _)] => only.to_string(),
+        _ => format!("{} files", sources.len()),
+    };
+    let cure = "give a file like cpu_execution_provider.cc, or a tree with --ort-root DIR";
+    Err(Error::unusable(place, format_args!("no kernel registrations; {cure}")))
+}
+
+/// The rows of `missing`. What cannot be decided is said on stderr.
+fn coverage(
+    catalog: &Catalog<'_>,
+    plan: &Plan,
+    needs: &[Config],
+    tree: Option<&Tree>,
+    report: &Report,
+) -> Vec<Gap> {
+    let has_types = !needs.is_empty() && plan.config.first_typed_line.is_some();
+    if has_types && !plan.reads_types {
+        report.note("the config's types are ignored without --enable_type_reduction");
+    }
+    let control = tree.filter(|_| has_types).map(TypeControl::read).unwrap_or_default();
+    let (mut gaps, mut unproven, mut conditional) =
+        (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    for need in needs {
+        let coverage = check::missing(catalog, need, &control);
+        gaps.extend(coverage.gaps);
+        unproven.extend(coverage.unproven);
+        conditional.extend(coverage.conditional);
+    }
+    if !unproven.is_empty() {
+        let ops = joined(unproven, ", ");
+        report.note(format_args!(
+            "kept for some types only, and --need does not say which it uses: {ops}"
+        ));
+    }
+    if !conditional.is_empty() {
+        let ops = joined(conditional, ", ");
+        report
+            .note(format_args!("taken as built, though {ops}; say with -D or -U what is defined"));
+    }
+    gaps.into_iter().collect()
+}

@@ -1,0 +1,187 @@
+//! The one decision: whether a config keeps a kernel.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hashbrown::HashMap;
+
+use super::config::{Config, OpTypes, Rules, by_op};
+use super::processors::{
+    Argument, Processor, component_types, processor, split_compound, upstream_type,
+};
+use super::region::Region;
+use super::scan::Kernel;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Required,
+    /// Required by an extended minimal build.
+    Added,
+    OpUnneeded,
+    TypeUnneeded,
+    /// The op's JSON lacks the argument that decides, at which upstream stops.
+    Undecidable {
+        argument: Argument,
+        line: usize,
+    },
+    UnknownDomain,
+    /// A form that upstream does not read.
+    Unseen,
+    /// It shares its lines with other code, so commenting them out would break the file.
+    Inseparable,
+}
+
+impl Verdict {
+    pub fn disables(self) -> bool {
+        matches!(self, Self::OpUnneeded | Self::TypeUnneeded)
+    }
+
+    pub fn name(self) -> &'static str {
+        if self.disables() { "disabled" } else { "kept" }
+    }
+
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Required => "required",
+            Self::Added => "added for an extended minimal build",
+            Self::OpUnneeded => "op is not required",
+            Self::TypeUnneeded => "type is not required",
+            Self::Undecidable { .. } => "its types cannot be judged",
+            Self::UnknownDomain => "unknown domain",
+            Self::Unseen => "upstream does not reduce this form",
+            Self::Inseparable => "shares its lines with other code",
+        }
+    }
+}
+
+/// What is asked of one op.
+#[derive(Default)]
+pub(super) struct Wanted {
+    pub opsets: BTreeSet<i64>,
+    /// Only ops with a processor have types.
+    pub types: Option<OpTypes>,
+    types_line: usize,
+    /// The opsets at which an extended minimal build adds it.
+    added_at: Vec<i64>,
+}
+
+pub(super) struct Selection {
+    rules: Rules,
+    requires_all_ops: bool,
+    pub global_types: Option<BTreeSet<String>>,
+    /// By domain, then op.
+    wanted: BTreeMap<String, HashMap<String, Wanted>>,
+}
+
+impl Selection {
+    pub fn new(config: &Config, region: &Region, rules: Rules) -> Self {
+        let mut selection = Self {
+            rules,
+            requires_all_ops: config.requires_all_ops(),
+            global_types: config.global_types.clone(),
+            wanted: BTreeMap::new(),
+        };
+        for ((domain, op), mentions) in by_op(config.mentions()) {
+            let wanted = selection.entry(domain, op);
+            wanted.opsets.extend(mentions.iter().flat_map(|mention| mention.opsets));
+            let typed = mentions.iter().rfind(|mention| mention.types.is_some());
+            wanted.types_line = typed.map_or(0, |mention| mention.line);
+            wanted.types = processor(domain, op).and_then(|_| match rules {
+                Rules::Upstream => OpTypes::last(&mentions).cloned(),
+                Rules::Repaired => OpTypes::union(&mentions),
+            });
+        }
+        for added in &region.ops {
+            let wanted = selection.entry(&added.domain, &added.op);
+            wanted.opsets.insert(added.opset);
+            wanted.added_at.push(added.opset);
+        }
+        if rules == Rules::Upstream {
+            selection.share_opsets(config);
+        }
+        selection
+    }
+
+    fn entry(&mut self, domain: &str, op: &str) -> &mut Wanted {
+        self.wanted.entry(domain.to_owned()).or_default().entry_ref(op).or_default()
+    }
+
+    /// Upstream gives all the opsets that one line introduces a single set of ops.
+    fn share_opsets(&mut self, config: &Config) {
+        let mut seen = BTreeSet::new();
+        for line in &config.lines {
+            let is_new = |opset: &i64| seen.insert((&line.domain, *opset));
+            let shared: Vec<i64> = line.opsets.iter().copied().filter(is_new).collect();
+            let Some(ops) = self.wanted.get_mut(&line.domain).filter(|_| shared.len() > 1) else {
+                continue;
+            };
+            for wanted in ops.values_mut() {
+                if shared.iter().any(|opset| wanted.opsets.contains(opset)) {
+                    wanted.opsets.extend(&shared);
+                }
+            }
+        }
+    }
+
+    pub fn wanted(&self, domain: &str, op: &str) -> Option<&Wanted> {
+        self.wanted.get(domain)?.get(op)
+    }
+
+    /// Each domain and op that has types of its own, in no order.
+    pub fn typed_ops(&self) -> impl Iterator<Item = (&str, &str, &OpTypes)> {
+        self.wanted.iter().flat_map(|(domain, ops)| {
+            ops.iter().filter_map(|(op, wanted)| Some((&**domain, &**op, wanted.types.as_ref()?)))
+        })
+    }
+
+    pub fn judge(&self, domain: &str, kernel: &Kernel) -> Verdict {
+        let wanted = self.wanted(domain, &kernel.op);
+        let lowest = wanted.and_then(|wanted| wanted.opsets.range(kernel.start..).next());
+        if !self.requires_all_ops && !lowest.is_some_and(|&opset| kernel.spans(opset)) {
+            return Verdict::OpUnneeded;
+        }
+        let added_at = wanted.map_or(&[][..], |wanted| &wanted.added_at);
+        let verdict = match &kernel.types {
+            Some(types) => self.judge_types(processor(domain, &kernel.op), wanted, types),
+            None => Verdict::Required,
+        };
+        let is_exempt = verdict != Verdict::Required && !added_at.is_empty();
+        match is_exempt || added_at.iter().any(|&opset| kernel.spans(opset)) {
+            true => Verdict::Added,
+            false => verdict,
+        }
+    }
+
+    fn judge_types(&self, by: Option<Processor>, wanted: Option<&Wanted>, types: &str) -> Verdict {
+        let verdict = |passes| if passes { Verdict::Required } else { Verdict::TypeUnneeded };
+        let own = wanted.and_then(|wanted| Some((wanted.types.as_ref()?, wanted.types_line)));
+        if own.is_none() && self.global_types.is_none() {
+            return Verdict::Required;
+        }
+        let names: Vec<&str> = match (self.rules, by) {
+            (Rules::Repaired, _) => component_types(types).collect(),
+            (_, Some(Processor::Triple)) => split_compound(types).map(upstream_type).collect(),
+            _ => vec![upstream_type(types)],
+        };
+        let first = names.first().copied().unwrap_or_default();
+        let is_always_kept = by.is_some_and(|by| by.always_keeps(first));
+        let argument = match (by, self.rules) {
+            (Some(Processor::Generator), Rules::Upstream) => Some(Argument::Input(0)),
+            _ => by.and_then(Processor::argument),
+        };
+        match (own, argument) {
+            (Some((own, _)), None) => verdict(own.triples.iter().any(|triple| *triple == names)),
+            (Some((own, line)), Some(argument)) => match own.arguments.get(&argument) {
+                Some(listed) => verdict(is_always_kept || listed.contains(first)),
+                None => Verdict::Undecidable { argument, line },
+            },
+            (None, Some(argument)) if Some(argument) != by.and_then(Processor::argument) => {
+                Verdict::Undecidable { argument, line: 0 }
+            }
+            (None, _) => {
+                let is_allowed =
+                    |name: &&str| self.global_types.as_ref().is_some_and(|set| set.contains(*name));
+                verdict(names.iter().skip(usize::from(is_always_kept)).all(is_allowed))
+            }
+        }
+    }
+}

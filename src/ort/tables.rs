@@ -1,0 +1,155 @@
+//! The tables of `ortkernels`.
+
+use std::collections::BTreeSet;
+
+use super::check::{Gap, Problem, Role, Severity, Unit};
+use super::dialect::Dialect;
+use super::scan::Registration;
+use super::text::newlines;
+use crate::error::Result;
+use crate::table::human::counted;
+use crate::table::{Column, Layout, Output, Screen, Table, Tone, row};
+
+pub(super) const ALL: &[&Table] = &[&KERNELS, &PROBLEMS, &MISSING];
+
+const DOMAIN: Column = Column::text("domain", "the op's domain, as a config names it");
+const OP: Column = Column::text("op", "the op");
+
+pub(super) static KERNELS: Table = Table {
+    name: "kernels",
+    help: "every kernel registration, in the order of the sources",
+    when_empty: "none",
+    layout: Layout::Grid,
+    columns: &[
+        Column::text("provider", "the execution provider's C++ constant").minor(),
+        DOMAIN,
+        OP,
+        Column::id("start", "the first opset"),
+        Column::id("end", "the last opset; missing if the range is open"),
+        Column::text("types", "the types in its name, joined by commas; missing if untyped"),
+        Column::text("verdict", "kept or disabled; needs --config"),
+        Column::text("reason", "why").minor(),
+        Column::text("guard", "the condition of the #if lines around it").minor(),
+        Column::text("file", "the source file").minor(),
+        Column::id("line", "its first line"),
+        Column::count("lines", "the number of its lines").minor(),
+        Column::text("macro", "the macro that it is written with").minor(),
+        Column::text("domain_constant", "the domain's C++ constant").minor(),
+        Column::text("upstream_sees", "yes, swallowed, unhandled or wrapper").minor(),
+    ],
+};
+
+pub(super) static PROBLEMS: Table = Table {
+    name: "problems",
+    help: "what is wrong with --config for these sources, worst first",
+    when_empty: "none found",
+    layout: Layout::Grid,
+    columns: &[
+        Column::text("severity", "error, warning or note"),
+        Column::text("code", "the kind of problem"),
+        DOMAIN,
+        OP,
+        Column::id("opset", "the opset concerned, or the first of several"),
+        Column::text("file", "the config or source file that holds the cause"),
+        Column::id("line", "its line"),
+        Column::text("message", "what is wrong, and what to do"),
+    ],
+};
+
+pub(super) static MISSING: Table = Table {
+    name: "missing",
+    help: "what --need needs and --config does not keep",
+    when_empty: "nothing",
+    layout: Layout::Grid,
+    columns: &[
+        DOMAIN,
+        OP,
+        Column::id("opset", "the opset at which it is needed"),
+        Column::text("types", "the needed types that cannot run; missing if none were named"),
+        Column::text("reason", "why"),
+    ],
+};
+
+pub(super) fn kernels(
+    units: &[Unit],
+    dialect: &Dialect,
+    has_config: bool,
+    output: &mut Output,
+) -> Result<()> {
+    output.begin(&KERNELS)?;
+    for Unit { file, role, reduction } in units {
+        for (index, registration) in file.scan.registrations.iter().enumerate() {
+            let Registration { kernel, form, guard, line, span, .. } = registration;
+            let verdict = reduction.as_ref().map(|reduction| reduction.verdicts[index]);
+            let (verdict, reason) = match (verdict, role) {
+                (Some(verdict), _) => (verdict.name(), verdict.reason()),
+                (None, Role::Unbuilt) if has_config => ("", "not built without --use_cuda"),
+                (None, Role::OtherProvider) if has_config => ("kept", "this file is never reduced"),
+                (None, _) => ("", ""),
+            };
+            output.row(row![
+                kernel.provider.as_str(),
+                dialect.domain_label(&kernel.constant),
+                kernel.op.as_str(),
+                kernel.start,
+                kernel.end,
+                kernel.types.as_ref().map(|types| types.replace(", ", ",")),
+                verdict,
+                reason,
+                &**guard,
+                file.label.as_str(),
+                *line,
+                1 + newlines(&file.text.as_bytes()[span.start..span.end - 1]),
+                form.as_str(),
+                kernel.constant.as_str(),
+                file.sight(registration).name(),
+            ])?;
+        }
+    }
+    output.end().map(drop)
+}
+
+pub(super) fn problems(problems: &BTreeSet<Problem>, output: &mut Output) -> Result<()> {
+    if output.is_for_people() {
+        let limit = output.settings.row_limit.unwrap_or(usize::MAX);
+        return output.draw(&PROBLEMS, |screen| draw_problems(problems, limit, screen));
+    }
+    output.begin(&PROBLEMS)?;
+    for Problem { severity, code, domain, op, opset, file, line, message } in problems {
+        let [domain, op, file, message] = [domain, op, file, message].map(String::as_str);
+        output.row(row![severity.name(), *code, domain, op, *opset, file, *line, message])?;
+    }
+    output.end().map(drop)
+}
+
+fn draw_problems(problems: &BTreeSet<Problem>, limit: usize, screen: &mut Screen) {
+    let title = (Tone::Strong, "problems: ");
+    match problems.is_empty() {
+        true => screen.line(&[title, (Tone::Good, PROBLEMS.when_empty)]),
+        false => screen.paragraph(title, 2, (Tone::Faint, PROBLEMS.help)),
+    }
+    for Problem { severity, code, file, line, message, .. } in problems.iter().take(limit) {
+        let tone = match severity {
+            Severity::Error => Tone::Bad,
+            Severity::Warning => Tone::Warning,
+            Severity::Note => Tone::Accent,
+        };
+        let place = line.map_or(file.clone(), |line| format!("{file}:{line}"));
+        let label = format!("  {} {code}  ", severity.name());
+        screen.paragraph((tone, &label), 4, (Tone::Strong, &place));
+        screen.paragraph((Tone::Plain, "    "), 4, (Tone::Plain, message));
+    }
+    if problems.len() > limit {
+        let more = counted(problems.len() - limit, "more problem");
+        screen.line(&[(Tone::Faint, &format!("  … {more}; -t problems shows them all"))]);
+    }
+}
+
+pub(super) fn missing(gaps: &[Gap], output: &mut Output) -> Result<()> {
+    output.begin(&MISSING)?;
+    for Gap { domain, op, opset, types, reason } in gaps {
+        let [domain, op, types, reason] = [domain, op, types, reason].map(String::as_str);
+        output.row(row![domain, op, *opset, types, reason])?;
+    }
+    output.end().map(drop)
+}

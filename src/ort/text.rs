@@ -1,0 +1,134 @@
+//! Text as Python reads it, since the output must equal that of a Python script.
+
+use std::io::Read;
+
+use memchr::{memchr, memchr_iter};
+
+use crate::error::{Error, Result};
+use crate::input::{self, Source};
+
+/// The bytes of `source` as they are stored.
+pub(super) fn read_stored(source: &Source) -> Result<Vec<u8>> {
+    let mut stored = Vec::new();
+    source.open()?.read_to_end(&mut stored).map_err(|error| Error::io(source, error))?;
+    Ok(stored)
+}
+
+/// A source file for the reducer. Plain UTF-8 keeps every byte, even a byte order mark.
+pub(super) fn read_exact(source: &Source) -> Result<String> {
+    let stored = match String::from_utf8(read_stored(source)?) {
+        Ok(text) if memchr(0, text.as_bytes()).is_none() => return Ok(unix_newlines(text)),
+        Ok(text) => text.into_bytes(),
+        Err(error) => error.into_bytes(),
+    };
+    strict(input::decoded(&stored, source)?, source).map(unix_newlines)
+}
+
+pub(super) fn strict(bytes: Vec<u8>, source: &Source) -> Result<String> {
+    String::from_utf8(bytes).map_err(|error| {
+        let line = 1 + newlines(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
+        let problem = "this line is not valid UTF-8; save the file as UTF-8";
+        Error::unusable(format_args!("{source}:{line}"), problem)
+    })
+}
+
+/// A source file for the lister, without whatever an editor or a terminal added.
+pub(super) fn tidy(bytes: &[u8]) -> String {
+    unix_newlines(String::from_utf8_lossy(input::clean(bytes, &mut Vec::new())).into_owned())
+}
+
+pub(super) fn unix_newlines(text: String) -> String {
+    match memchr(b'\r', text.as_bytes()) {
+        None => text,
+        Some(_) => text.replace("\r\n", "\n").replace('\r', "\n"),
+    }
+}
+
+pub(super) fn newlines(bytes: &[u8]) -> usize {
+    memchr_iter(b'\n', bytes).count()
+}
+
+pub(super) fn line_start(text: &str, at: usize) -> usize {
+    memchr::memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |newline| newline + 1)
+}
+
+/// The offset just past the newline of the line that holds `at`.
+pub(super) fn line_end(text: &str, at: usize) -> usize {
+    memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |newline| at + newline + 1)
+}
+
+/// Line numbers for offsets that never go back.
+#[derive(Default)]
+pub(super) struct LineCounter {
+    offset: usize,
+    newlines: usize,
+}
+
+impl LineCounter {
+    pub fn line_at(&mut self, text: &str, offset: usize) -> usize {
+        self.newlines += newlines(&text.as_bytes()[self.offset..offset]);
+        self.offset = offset;
+        self.newlines + 1
+    }
+}
+
+pub(super) fn is_space(character: char) -> bool {
+    character.is_whitespace() || ('\x1c'..='\x1f').contains(&character)
+}
+
+/// Python's `str.strip`.
+pub(super) fn strip(text: &str) -> &str {
+    text.trim_matches(is_space)
+}
+
+/// Python's `int`: ` +13`, `013` and `1_3` all pass. Huge values saturate.
+pub(super) fn integer(text: &str) -> Option<i64> {
+    let text = text.trim();
+    let digits = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let mut value: i64 = 0;
+    for group in digits.split('_') {
+        if group.is_empty() {
+            return None;
+        }
+        for character in group.chars() {
+            value = value.saturating_mul(10).saturating_add(character.to_digit(10)?.into());
+        }
+    }
+    Some(if text.starts_with('-') { -value } else { value })
+}
+
+pub(super) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// The identifier or number at the start of `text`, which may be empty, and the rest.
+pub(super) fn split_word(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().position(|byte| !is_word_byte(byte)).unwrap_or(text.len()))
+}
+
+/// Input for a message, in backquotes and cut to a readable length.
+pub(super) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((cut, _)) => format!("`{}…`", &text[..cut]),
+        None => format!("`{text}`"),
+    }
+}
+
+pub(super) fn joined<T: AsRef<str>>(items: impl IntoIterator<Item = T>, between: &str) -> String {
+    items.into_iter().map(|item| item.as_ref().to_owned()).collect::<Vec<_>>().join(between)
+}
+
+/// The candidate that `name` is most likely a misspelling of.
+pub(super) fn nearest<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let most = name.len().div_ceil(4).min(3);
+    let close = candidates.into_iter().filter(|other| other.len().abs_diff(name.len()) <= most);
+    close
+        .map(|other| (strsim::osa_distance(&name, &other.to_lowercase()), other))
+        .filter(|&(distance, _)| distance <= most)
+        .min()
+        .map(|(_, other)| other)
+}

@@ -1,0 +1,85 @@
+//! `problems` and `missing`.
+
+use super::*;
+
+fn missing(desk: &Desk, need: &str, flags: &str) -> Vec<String> {
+    desk.write("need", need);
+    desk.rows(&format!("--ort-root ort -c config --need need -t missing {flags}"), "op opset types")
+}
+
+#[test]
+fn slips_get_a_suggestion() {
+    let source = table(&["Softmax 13 float", "Gelu@kMSDomain 1"]);
+    let cases = [
+        ("ai.onnx;13;SoftMax".to_owned(), "did you mean Softmax?"),
+        ("ai.onnx;13;Sotfmax".to_owned(), "did you mean Softmax?"),
+        ("ai.onnx;13;Gelu".to_owned(), "did you mean domain com.microsoft?"),
+        (";13;Softmax".to_owned(), "did you mean domain ai.onnx?"),
+        ("ai.onnx;13;Foo".to_owned(), "custom op"),
+        ("ai.onnx;12;Softmax".to_owned(), "the next starts at 13"),
+        ("ai.onnx;99;Softmax".to_owned(), "opset 99 is above 13"),
+        (format!("ai.onnx;13;{}", typed("Softmax", &["float32"])), "did you mean float?"),
+        (format!("ai.onnx;13;{}", typed("Softmax", &["bool"])), "no kernel for bool"),
+        ("ai.onnx;13;Softmax\n!globally_allowed_types;bool".to_owned(), "leave Softmax no kernel"),
+    ];
+    for (config, want) in cases {
+        let desk = Desk::new(&config, &source);
+        let rows = desk.problems(TYPES, "severity line message");
+        assert!(
+            rows.len() == 1 && rows[0].starts_with("warning|1|") && rows[0].contains(want),
+            "{rows:?}"
+        );
+        desk.sh(&format!("ortkernels source -c config --check {TYPES}")).fails(1, &[]);
+    }
+    Desk::new("ai.onnx;13;Constant,Softmax", &source)
+        .sh("ortkernels source -c config --check")
+        .ok();
+}
+
+#[test]
+fn an_open_range_ends_where_the_op_next_changes() {
+    let desk = Desk::new("ai.onnx;13;Pad", &table(&["Pad 13", "Pad 19", "Abs 20"]));
+    assert_eq!(missing(&desk, "ai.onnx;14,19;Pad,Constant", ""), ["Pad|19|-"]);
+    desk.write("config", "ai.onnx;21;Abs");
+    assert_eq!(missing(&desk, "ai.onnx;20,21;Abs", ""), ["Abs|21|-"]);
+}
+
+#[test]
+fn types_are_compared_for_typed_and_untyped_kernels() {
+    let source = table(&["Relu 13 float", "Relu 13 double", "Add 13 int64_t", "Cast 13"]);
+    let line =
+        |types: &[&str]| format!("ai.onnx;13;{},{}", typed("Relu", types), typed("Cast", types));
+    let desk = Desk::new(format!("{},{}", line(&["float"]), typed("Add", &["float"])), &source);
+    let need = format!("{},{}", line(&["double", "float"]), typed("Add", &["int64_t"]));
+    assert_eq!(missing(&desk, &need, TYPES), ["Cast|13|double", "Relu|13|double"]);
+    assert_eq!(missing(&desk, &need, ""), [""; 0]);
+    desk.write(
+        "ort/onnxruntime/core/providers/cpu/tensor/cast.cc",
+        "ORT_SPECIFY_OP_KERNEL_ARG_REQUIRED_TYPES_ALL_OPSETS(kCpu, kOnnxDomain, Cast, Input, 0, double);",
+    );
+    assert_eq!(missing(&desk, &need, TYPES), ["Relu|13|double"]);
+    desk.write("need", "ai.onnx;13;Relu");
+    desk.sh(&format!("ortkernels source -c config --need need {TYPES}"))
+        .fails(0, &["some types only"]);
+}
+
+#[test]
+fn a_kernel_counts_only_if_the_build_has_it() {
+    let desk = Desk::new("com.microsoft;1;Gelu,Fast", &table(&["Gelu@kMSDomain 1"]));
+    desk.write(
+        "ort/onnxruntime/contrib_ops/cuda/cuda_contrib_kernels.cc",
+        table(&["Fast@kMSDomain 1"]),
+    );
+    let need = "com.microsoft;1;Gelu,Fast";
+    assert_eq!(missing(&desk, need, ""), ["Fast|1|-"]);
+    assert_eq!(missing(&desk, need, "--use_cuda"), [""; 0]);
+    assert_eq!(missing(&desk, need, "--use_cuda --disable_contrib_ops"), ["Fast|1|-", "Gelu|1|-"]);
+}
+
+#[test]
+fn no_check_is_made_without_all_its_inputs() {
+    let desk = Desk::new("ai.onnx;13;Abs", &table(&["Abs 13"]));
+    desk.sh("ortkernels source -t problems").fails(2, &["needs --config"]);
+    desk.sh("ortkernels source -c config -t missing").fails(2, &["needs --need"]);
+    desk.sh("ortkernels source absent -c config -t problems").fails(2, &["no check was made"]);
+}
