@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::config::{Mention, OpTypes, Rules, by_op};
 use super::plan::Plan;
-use super::processors::{component_types, processor};
+use super::processors::{component_types, processor, upstream_type};
 use super::reduction::{Reduction, Sight, SourceFile};
 use super::scan::Registration;
 use super::selection::Verdict;
@@ -89,19 +89,20 @@ pub(super) fn in_file(file: &SourceFile, reduction: &Reduction, plan: &Plan) -> 
             groups.entry((cause, domain, &kernel.op)).or_default().push(registration);
         }
     }
-    let loss = |(((code, cause), domain, op), lost): (((_, &str), &str, _), Vec<&Registration>)| {
-        let first = lost[0];
-        let op: &compact_str::CompactString = op;
+    let mut losses = Vec::new();
+    for (((code, cause), domain, op), lost) in groups {
+        let Registration { kernel, line, .. } = lost[0];
         let opsets = plan.intent.wanted(domain, op).map(|wanted| &wanted.opsets);
-        let opset = opsets.and_then(|opsets| opsets.range(first.kernel.start..).next().copied());
+        let opset = opsets.and_then(|opsets| opsets.range(kernel.start..).next().copied());
         let kernels = joined(lost.iter().map(|lost| lost.kernel.to_string()), ", ");
         let (verb, them) = if lost.len() == 1 { ("is", "it") } else { ("are", "them") };
         let message = format!(
             "{kernels} {verb} required but disabled, because {cause}; --repair keeps {them}"
         );
-        Loss { code, domain: domain.into(), op: op.to_string(), opset, line: first.line, message }
-    };
-    groups.into_iter().map(loss).collect()
+        let (domain, op) = (domain.to_owned(), op.to_string());
+        losses.push(Loss { code, domain, op, opset, line: *line, message });
+    }
+    losses
 }
 
 /// None if the cause lies in the config, where it is reported.
@@ -120,7 +121,7 @@ fn cause(
         return Some(("swallowed-entry", cause));
     }
     let types = kernel.types.as_deref().filter(|_| verdict == Verdict::TypeUnneeded)?;
-    let is_plain = |types| component_types(types).eq([super::processors::upstream_type(types)]);
+    let is_plain = |types| component_types(types).eq([upstream_type(types)]);
     match types {
         _ if types.contains(',') => {
             Some(("two-typed", "a two-typed entry never passes the type filter"))

@@ -13,7 +13,6 @@ use super::{generated, overrides, scan, text};
 use crate::cli::{Ending, Report, Tool};
 use crate::error::{Error, Result};
 use crate::input::Source;
-use crate::table::human::counted;
 use crate::table::{Destination, Table};
 
 /// Disable the ONNX Runtime kernels that an operator config does not need
@@ -115,7 +114,7 @@ impl Ortreduce {
 
     fn filter(&self, run: &mut Run<'_>) -> Result<(), Stop> {
         let source = Source::Stdin;
-        let text = text::read_exact(&source)?;
+        let text = text::tidy(text::read_exact(&source)?.as_bytes());
         if text.contains(scan::MAKER) || text.contains("KERNEL_CREATE_INFO") {
             self.write(run.reduce(&source, text)?.as_bytes())?;
             run.report.note(run.summary());
@@ -183,14 +182,15 @@ impl Run<'_> {
                 error.into()
             });
         }
-        for (registration, &verdict) in file.scan.registrations.iter().zip(&reduction.verdicts) {
+        for (index, registration) in file.scan.registrations.iter().enumerate() {
+            let verdict = reduction.verdicts[index];
             let (line, kernel) = (registration.line, &registration.kernel);
             if verdict == Verdict::UnknownDomain {
                 let constant = &kernel.constant;
                 self.warn(source, line, &format!("{kernel} is kept: unknown domain {constant}"));
             } else if self.verbose {
                 let domain = self.plan.dialect.domain_label(&kernel.constant);
-                let (name, reason) = (verdict.name(), verdict.reason());
+                let (name, reason) = (verdict.name(), reduction.reason(&file, index));
                 self.report
                     .note(format_args!("{source}:{line}: {name} {domain}:{kernel}: {reason}"));
             }
@@ -232,9 +232,8 @@ impl Run<'_> {
             unseen => format!(" ({unseen} in forms that upstream never reduces)"),
         };
         format!(
-            "kept {} of {}{unseen}, disabled {by_op} by op and {by_type} by type, as {dialect}",
+            "kept {} of {all} kernels{unseen}, disabled {by_op} by op and {by_type} by type, as {dialect}",
             all - by_op - by_type,
-            counted(all, "kernel"),
         )
     }
 }

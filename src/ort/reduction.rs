@@ -9,6 +9,7 @@ use super::scan::upstream::{self, Entry};
 use super::scan::{self, Kernel, Registration, Scan};
 use super::selection::Verdict;
 use super::text::strip;
+use crate::input::Source;
 
 pub(super) struct SourceFile {
     /// The name for a `file` column, and the one for a message.
@@ -41,7 +42,7 @@ impl Sight {
 }
 
 impl SourceFile {
-    pub fn new(source: &crate::input::Source, text: String, dialect: &Dialect) -> Self {
+    pub fn new(source: &Source, text: String, dialect: &Dialect) -> Self {
         let (scan, entries) = (scan::scan(&text), upstream::entries(&text, dialect));
         Self { label: source.label(), name: source.to_string(), text, scan, entries }
     }
@@ -90,11 +91,12 @@ pub(super) struct Reduction {
     pub verdicts: Vec<Verdict>,
     pub faults: Vec<Fault>,
     cuts: Vec<Cut>,
+    is_repaired: bool,
 }
 
 impl Reduction {
     pub fn new(file: &SourceFile, plan: &Plan) -> Self {
-        let mut reduction = Self::default();
+        let mut reduction = Self { is_repaired: plan.rules == Rules::Repaired, ..Self::default() };
         match plan.rules {
             Rules::Upstream => reduction.follow_upstream(file, plan),
             Rules::Repaired => reduction.repair(file, plan),
@@ -184,6 +186,14 @@ impl Reduction {
     fn refuse_entry(&mut self, line: usize, problem: &str) {
         let problem = format!("{problem}; restore the source file");
         self.faults.push(Fault { code: "bad-registration", is_in_config: false, line, problem });
+    }
+
+    /// Why the registration at `index` has its verdict.
+    pub fn reason(&self, file: &SourceFile, index: usize) -> &'static str {
+        match file.sight(&file.scan.registrations[index]) {
+            Sight::Swallowed if !self.is_repaired => "shares the fate of the next entry",
+            _ => self.verdicts[index].reason(),
+        }
     }
 
     pub fn disables_offset(&self, offset: usize) -> bool {

@@ -80,9 +80,8 @@ pub(super) fn kernels(
     for Unit { file, role, reduction } in units {
         for (index, registration) in file.scan.registrations.iter().enumerate() {
             let Registration { kernel, form, guard, line, span, .. } = registration;
-            let verdict = reduction.as_ref().map(|reduction| reduction.verdicts[index]);
-            let (verdict, reason) = match (verdict, role) {
-                (Some(verdict), _) => (verdict.name(), verdict.reason()),
+            let (verdict, reason) = match (reduction, role) {
+                (Some(done), _) => (done.verdicts[index].name(), done.reason(file, index)),
                 (None, Role::Unbuilt) if has_config => ("", "not built without --use_cuda"),
                 (None, Role::OtherProvider) if has_config => ("kept", "this file is never reduced"),
                 (None, _) => ("", ""),

@@ -32,7 +32,7 @@ pub(super) fn strict(bytes: Vec<u8>, source: &Source) -> Result<String> {
     })
 }
 
-/// A source file for the lister, without whatever an editor or a terminal added.
+/// Text without whatever an editor or a terminal added.
 pub(super) fn tidy(bytes: &[u8]) -> String {
     unix_newlines(String::from_utf8_lossy(input::clean(bytes, &mut Vec::new())).into_owned())
 }

@@ -21,8 +21,7 @@ fn trees_equal_upstreams_in_the_oldest_and_the_newest_dialect() {
             if name == "09_bom_crlf" || (name, version) == ("12_old_region", "1.30") {
                 continue;
             }
-            let (desk, flags) =
-                (desk(name), flags.replace("-\t", "").trim_end_matches('-').to_owned());
+            let (desk, flags) = (desk(name), flags.trim_end_matches('-').to_owned());
             desk.write(&format!("ort/{region}"), own("region").unwrap_or_default());
             desk.sh(&format!("{REDUCE_TREE} {flags}")).ok();
             assert_eq!(desk.generated(CPU), want, "{name} as {version}");
@@ -53,7 +52,8 @@ fn a_package_for_newer_opsets_lacks_older_kernels() {
     let rows = desk.rows("source --config config --need need -t missing", "op opset");
     assert_eq!(rows, ["Conv|1", "Pad|2", "Tan|7"]);
     desk.sh("ortkernels source --config config --need need --check").fails(1, &["-t missing"]);
-    desk.sh("ortkernels source --config config --need config --check").ok();
+    desk.write("need", "ai.onnx;11;Conv,Pad\nai.onnx;1;Transpose");
+    desk.sh("ortkernels source --config config --need need --check").ok();
 }
 
 #[test]

@@ -83,3 +83,11 @@ fn no_check_is_made_without_all_its_inputs() {
     desk.sh("ortkernels source -c config -t missing").fails(2, &["needs --need"]);
     desk.sh("ortkernels source absent -c config -t problems").fails(2, &["no check was made"]);
 }
+
+#[test]
+fn a_need_for_all_ops_is_limited_by_its_global_types() {
+    let source = table(&["Abs 13 float", "Abs 13 double", "BitShift 11 uint8_t", "Shape 13"]);
+    let desk = Desk::new(format!("ai.onnx;13;{}", typed("Abs", &["double"])), &source);
+    let need = "!no_ops_specified_means_all_ops_are_required\n!globally_allowed_types;float";
+    assert_eq!(missing(&desk, need, TYPES), ["Abs|13|float", "Shape|13|-"]);
+}

@@ -89,3 +89,12 @@ fn global_types_survive_a_merge_only_if_every_config_has_them() {
     mixed.fails(0, &["only some configs have global types"]);
     assert_eq!(mixed.stdout, "ai.onnx;13;Abs,Exp\n");
 }
+
+#[test]
+fn colour_codes_and_inner_byte_order_marks_hide_no_op() {
+    let config = "ai.onnx;13;\x1b[31mShape\x1b[0m\n\u{FEFF}ai.onnx;13;Size";
+    let source = table(&["Shape 13", "Size 13", "Abs 13"]).replace("Abs", "\x1b[1mAbs\x1b[m");
+    let desk = Desk::new(config, &source);
+    assert_eq!(desk.disabled(""), [3]);
+    assert_eq!(desk.problems("", "code line"), ["encoding|1", "encoding|2"]);
+}

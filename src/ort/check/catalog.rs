@@ -165,7 +165,7 @@ impl<'a> Item<'a> {
     }
 }
 
-fn outer_guard(file: &str, domain: &str) -> &'static str {
+pub(super) fn outer_guard(file: &str, domain: &str) -> &'static str {
     if file.ends_with("_training_kernels.cc") {
         "defined(ENABLE_TRAINING_OPS)"
     } else if file.ends_with("_contrib_kernels.cc") || domain.starts_with(MICROSOFT) {

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::TypeControl;
 use super::catalog::{Catalog, Item, needs_no_kernel};
-use crate::ort::config::{Config, Mention, OpTypes, by_op};
-use crate::ort::processors::{Argument, Processor, component_types, processor};
-use crate::ort::selection::Verdict;
+use super::uses::{Use, deciding};
+use crate::ort::config::{Config, Mention, Rules, by_op};
+use crate::ort::processors::{Argument, processor};
+use crate::ort::region::Region;
+use crate::ort::selection::{Selection, Verdict};
 use crate::ort::text::joined;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -28,45 +30,6 @@ pub(in crate::ort) struct Coverage {
     pub conditional: BTreeSet<String>,
 }
 
-/// A type that a model uses.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Use<'a> {
-    At(Argument, &'a str),
-    Triple(&'a [String]),
-}
-
-impl<'a> Use<'a> {
-    pub fn all_of(types: &'a OpTypes) -> impl Iterator<Item = Self> {
-        let singles = types
-            .arguments
-            .iter()
-            .flat_map(|(&argument, names)| names.iter().map(move |name| Self::At(argument, name)));
-        singles.chain(types.triples.iter().map(|triple| Self::Triple(triple)))
-    }
-
-    pub fn name(&self) -> String {
-        match self {
-            Self::At(_, name) => (*name).to_owned(),
-            Self::Triple(triple) => triple.join("/"),
-        }
-    }
-
-    /// Whether a kernel's registration allows this use.
-    pub fn fits(&self, item: &Item<'_>, by: Option<Processor>) -> bool {
-        let Some(types) = &item.kernel.types else { return true };
-        match *self {
-            Self::Triple(triple) => component_types(types).eq(triple),
-            Self::At(argument, name) => {
-                argument != deciding(by) || component_types(types).next() == Some(name)
-            }
-        }
-    }
-}
-
-fn deciding(by: Option<Processor>) -> Argument {
-    by.and_then(Processor::argument).unwrap_or(Argument::Input(0))
-}
-
 pub(in crate::ort) fn missing(
     catalog: &Catalog<'_>,
     need: &Config,
@@ -74,9 +37,11 @@ pub(in crate::ort) fn missing(
 ) -> Coverage {
     let mut check = Check { catalog, need, control, coverage: Coverage::default() };
     if need.requires_all_ops() {
+        let needed = Selection::new(need, &Region::default(), Rules::Repaired);
         for (&(domain, op), items) in &catalog.ops {
-            let built = items.iter().filter(|item| catalog.blocking_guard(item).is_none());
-            let opsets: Vec<i64> = built.map(|item| item.kernel.start).collect();
+            let is_needed = |item: &&Item<'_>| !needed.judge(domain, item.kernel).disables();
+            let opsets: Vec<i64> =
+                items.iter().filter(is_needed).map(|item| item.kernel.start).collect();
             check.op(&[Mention { line: 0, domain, op, opsets: &opsets, types: None }]);
         }
     }

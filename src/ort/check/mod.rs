@@ -6,6 +6,7 @@ mod missing;
 mod problems;
 mod switches;
 mod type_control;
+mod uses;
 
 pub(super) use catalog::{Catalog, Role, Unit};
 pub(super) use missing::{Gap, missing};

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::advice;
-use super::catalog::{Catalog, Item, Unit, needs_no_kernel};
-use super::missing::Use;
+use super::catalog::{Catalog, Item, Unit, needs_no_kernel, outer_guard};
+use super::uses::Use;
 use crate::ort::config::{Mention, by_op};
 use crate::ort::dialect::all_types;
 use crate::ort::losses::{self, Loss};
@@ -110,10 +110,12 @@ fn in_file(catalog: &Catalog<'_>, file: &SourceFile, reduction: &Reduction) -> V
             && members().any(|index| reduction.verdicts[index].disables())
             && table.others.iter().all(|&offset| reduction.disables_offset(offset))
     };
+    let is_built = catalog.switches.usually_allow(outer_guard(label, "")) == Some(true);
+    let severity = if is_built { Severity::Warning } else { Severity::Note };
     for table in file.scan.tables.iter().filter(is_left_empty) {
         let message = "this table is left empty, which is not standard C++; add \
                        BuildKernelCreateInfo<void> to it, or keep one of its ops";
-        let problem = Problem::new(Severity::Warning, "empty-table", message.to_owned());
+        let problem = Problem::new(severity, "empty-table", message.to_owned());
         found.push(problem.at(label, table.line));
     }
     found

@@ -51,6 +51,9 @@ impl ConfigFile {
         }
         let text = text::unix_newlines(String::from_utf8_lossy(&decoded).into_owned());
         for (content, line) in text.split('\n').zip(1..) {
+            if content.contains('\x1b') {
+                encoding_faults.push((line, "colour codes"));
+            }
             // Joining files with `cat` leaves their marks inside.
             if content.starts_with('\u{FEFF}') {
                 encoding_faults.push((line, "a byte order mark (BOM)"));
@@ -59,7 +62,7 @@ impl ConfigFile {
                 encoding_faults.push((line, "bytes that are not UTF-8"));
             }
         }
-        Ok(Self { source, text, encoding_faults })
+        Ok(Self { source, text: text::tidy(text.as_bytes()), encoding_faults })
     }
 
     /// Without `reads_types` the type information is passed over unchecked.
