@@ -8,7 +8,7 @@ use super::plan::Plan;
 use super::scan::upstream::{self, Entry};
 use super::scan::{self, Kernel, Registration, Scan};
 use super::selection::Verdict;
-use super::text::strip;
+use super::text::{line_end, strip};
 use crate::input::Source;
 
 pub(super) struct SourceFile {
@@ -206,9 +206,13 @@ impl Reduction {
         let mut copied = 0;
         for Cut { span, ending } in &self.cuts {
             reduced.push_str(&text[copied..span.start]);
-            reduced.extend(text[span.clone()].split_inclusive('\n').flat_map(|line| ["// ", line]));
+            copied = span.start;
+            while copied < span.end {
+                let end = line_end(text, copied);
+                reduced.extend(["// ", &text[copied..end]]);
+                copied = end;
+            }
             reduced.push_str(ending);
-            copied = span.end;
         }
         reduced + &text[copied..]
     }

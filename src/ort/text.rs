@@ -78,11 +78,28 @@ pub(super) fn is_space(character: char) -> bool {
 
 /// Python's `str.strip`.
 pub(super) fn strip(text: &str) -> &str {
-    text.trim_matches(is_space)
+    let text = text.trim_ascii();
+    match text.as_bytes() {
+        [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] => text,
+        _ => text.trim_matches(is_space),
+    }
+}
+
+/// A macro's arguments, stripped. They are too short for `str::split` to pay.
+pub(super) fn split_arguments(text: &str) -> Vec<&str> {
+    let (mut arguments, mut start) = (Vec::with_capacity(8), 0);
+    for comma in memchr_iter(b',', text.as_bytes()).chain([text.len()]) {
+        arguments.push(strip(&text[start..comma]));
+        start = comma + 1;
+    }
+    arguments
 }
 
 /// Python's `int`: ` +13`, `013` and `1_3` all pass. Huge values saturate.
 pub(super) fn integer(text: &str) -> Option<i64> {
+    if let Ok(plain) = text.parse() {
+        return Some(plain);
+    }
     let text = text.trim();
     let digits = text.strip_prefix(['+', '-']).unwrap_or(text);
     let mut value: i64 = 0;

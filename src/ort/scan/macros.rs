@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{Kernel, MAKER};
-use crate::ort::text::{integer, is_word_byte, quoted, split_word, strip};
+use crate::ort::text::{integer, is_word_byte, quoted, split_arguments, split_word};
 
 /// The wrappers that are understood even where their `#define` is not in the input.
 const CUDA_WRAPPERS: [(&str, &str); 3] = [
@@ -73,7 +73,7 @@ impl<'a> Call<'a> {
         let (name, rest) = split_word(text);
         let inside = rest.trim_start().strip_prefix('(')?;
         let close = memchr::memchr(b')', &inside.as_bytes()[..inside.len().min(MAX_CALL_BYTES)])?;
-        let arguments = inside[..close].split(',').map(strip).collect();
+        let arguments = split_arguments(&inside[..close]);
         Some(Self { name, arguments, rest: &inside[close + 1..] })
     }
 }

@@ -10,6 +10,8 @@ const CUT_SHORT: &str = "this registration is cut short";
 pub(in crate::ort) fn scan(text: &str) -> Scan {
     let code = code_only(text);
     let mut scanner = Scanner { text, code: &code, ..Scanner::default() };
+    // Untouched pages cost nothing, and growing would copy.
+    scanner.found.registrations.reserve(text.len() / 128);
     let mut at = 0;
     while let Some(&byte) = code.as_bytes().get(at) {
         at = match byte {
@@ -73,7 +75,7 @@ impl Scanner<'_> {
         let end = match word {
             MAKER => self.maker(at, rest),
             // Half of a real file is forward declarations, which need no closer look.
-            "class" => Call::at(rest.trim_start()).map(|call| self.offset_of(call.rest)),
+            "class" => self.end_of_declaration(rest),
             _ if self.macros.is_entry(word) => match Call::at(&self.code[at..]) {
                 Some(call) => self.register(at, &call, self.offset_of(call.rest)),
                 None => self.flaw(at, CUT_SHORT.to_owned(), true),
@@ -86,16 +88,22 @@ impl Scanner<'_> {
         end.unwrap_or(at + word.len())
     }
 
+    fn end_of_declaration(&self, rest: &str) -> Option<usize> {
+        let rest = rest.strip_prefix(" ONNX_OPERATOR_")?;
+        let end = memchr::memchr2(b')', b';', rest.as_bytes())?;
+        Some(self.offset_of(&rest[end..]))
+    }
+
     fn maker(&mut self, at: usize, rest: &str) -> Option<usize> {
         // After its return type, this is the function's definition.
         if self.code[..at].trim_end().ends_with("KernelCreateInfo") {
             return None;
         }
         let argument = template_argument(rest)?;
-        if split_word(argument).1.trim_start().starts_with(['>', ':']) {
+        let call = Call::at(argument);
+        if call.is_none() && split_word(argument).1.trim_start().starts_with(['>', ':']) {
             return None;
         }
-        let call = Call::at(argument);
         match call.as_ref().and_then(|call| Some((call, call.rest.trim_start().strip_prefix('>')?)))
         {
             Some((call, rest)) => self.register(at, call, self.offset_of(rest)),

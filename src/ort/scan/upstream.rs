@@ -8,7 +8,7 @@ use memchr::memmem::Finder;
 use super::Kernel;
 use super::macros::Shape;
 use crate::ort::dialect::Dialect;
-use crate::ort::text::{LineCounter, line_end, line_start, strip};
+use crate::ort::text::{LineCounter, line_end, line_start, split_arguments, strip};
 
 const START: &str = "BuildKernelCreateInfo<ONNX";
 const END_MARKS: [&str; 5] = [")>,", ");", ")>", ")>,};", ")>};"];
@@ -37,7 +37,7 @@ pub(in crate::ort) fn entries(text: &str, dialect: &Dialect) -> Vec<Entry> {
         .map(|&(name, is_versioned, types)| (Finder::new(name), Shape { is_versioned, types }))
         .collect();
     let (finder, mut lines) = (Finder::new(START), LineCounter::default());
-    let (mut entries, mut from) = (Vec::new(), 0);
+    let (mut entries, mut from) = (Vec::with_capacity(text.len() / 128), 0);
     while let Some(found) = finder.find(&text.as_bytes()[from..]) {
         let at = from + found;
         let start = line_start(text, at);
@@ -76,5 +76,5 @@ fn read(code: &str, mark: &str, macros: &[(Finder<'_>, Shape)]) -> Option<Result
     })?;
     let mut inside = code.get(name_end..code.len() - mark.len()).unwrap_or_default().chars();
     inside.next();
-    Some(shape.kernel(&inside.as_str().split(',').map(strip).collect::<Vec<_>>()))
+    Some(shape.kernel(&split_arguments(inside.as_str())))
 }
