@@ -8,6 +8,7 @@ mod error;
 mod input;
 mod ipu;
 mod mlir;
+mod ort;
 mod rccl;
 mod table;
 mod topo;
@@ -43,4 +44,14 @@ pub fn ipusets() -> ExitCode {
 /// Runs `ipudev`.
 pub fn ipudev() -> ExitCode {
     cli::main::<ipu::Ipudev>()
+}
+
+/// Runs `ortreduce`.
+pub fn ortreduce() -> ExitCode {
+    cli::main::<ort::Ortreduce>()
+}
+
+/// Runs `ortkernels`.
+pub fn ortkernels() -> ExitCode {
+    cli::main::<ort::Ortkernels>()
 }

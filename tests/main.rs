@@ -4,6 +4,7 @@ mod engine;
 mod ipu;
 mod mlirchains;
 mod nvpairs;
+mod ort;
 mod rcclrun;
 mod rcclsum;
 mod support;

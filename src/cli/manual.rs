@@ -22,6 +22,8 @@ fn generated_files_are_current() {
     check::<crate::mlir::Mlirchains>();
     check::<crate::ipu::Ipusets>();
     check::<crate::ipu::Ipudev>();
+    check::<crate::ort::Ortreduce>();
+    check::<crate::ort::Ortkernels>();
 }
 
 fn check<T: Tool>() {
@@ -70,6 +72,9 @@ fn page<T: Tool>() -> String {
 }
 
 fn tables(tables: &[&Table]) -> String {
+    if tables.is_empty() {
+        return String::new();
+    }
     let mut roff = Roff::new();
     roff.control("SH", ["TABLES"]);
     for table in tables {
