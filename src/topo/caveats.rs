@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use super::link::Link;
 use super::place::MAX_EXACT_GPUS;
 use super::tables::{Plan, Plans};
+use super::topology::pairs;
 use crate::cli::Report;
 use crate::table::human::counted;
 use crate::table::lists::fold_hosts;
@@ -32,6 +33,14 @@ fn of_plan(plan: &Plan<'_>, names_nics: bool) -> Vec<String> {
     }
     if let Some(link) = topology.links.iter().find(|link| matches!(link, Link::Unknown(_))) {
         caveats.push(format!("the path `{link}` is of unknown class, and scores 0"));
+    }
+    let disabled = pairs(&plan.gpus).filter(|&(a, b)| *topology.link(a, b) == Link::XgmiDisabled);
+    let disabled =
+        Vec::from_iter(disabled.map(|(a, b)| format!("{}-{}", topology.id(a), topology.id(b))));
+    if !disabled.is_empty() {
+        let list = disabled.join(", ");
+        caveats
+            .push(format!("peer access is DISABLED for GPUs {list}, so they count as not linked"));
     }
     if names_nics && topology.lacks_names() {
         caveats

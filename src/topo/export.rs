@@ -1,5 +1,6 @@
 //! A placement as shell assignments.
 
+use super::nvpairs::gpu_ids;
 use super::topology::{Affinity, Topology, Vendor};
 use crate::cli::Report;
 use crate::error::{Error, Result};
@@ -40,6 +41,38 @@ pub(super) fn script(
         ]);
     }
     Ok(variables.iter().map(|(name, value)| quote::export(name, value)).collect())
+}
+
+/// A scheduler hands out GPUs in the variables that the answer is meant to replace.
+pub(super) fn check_allocation(
+    topology: &Topology,
+    order: &[usize],
+    chosen: Option<&[u32]>,
+    report: &Report,
+) {
+    let names: &[&str] = match topology.vendor {
+        Vendor::Nvidia => &["CUDA_VISIBLE_DEVICES"],
+        Vendor::Amd => &["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"],
+    };
+    for name in names {
+        let Ok(value) = std::env::var(name) else { continue };
+        let ids = gpu_ids(&value).ok();
+        // UUIDs cannot be matched to a dump, so the user's own choice is trusted.
+        let allowed = ids.as_deref().or(chosen).unwrap_or_default();
+        if order.iter().any(|&gpu| !allowed.contains(&topology.id(gpu))) {
+            let list = if ids.is_some() { &value } else { "LIST" };
+            report.note(format_args!(
+                "{name} is `{value}`, but the answer uses GPUs {}; to keep to the job's own, give --gpus {list}",
+                topology.id_list(order)
+            ));
+        }
+        let is_renumbering = ids.is_none_or(|ids| ids.iter().zip(0..).any(|(id, at)| *id != at));
+        if name.starts_with("ROCR") && is_renumbering {
+            report.note(format_args!(
+                "{name} renumbers the GPUs for HIP; unset it when you use this answer"
+            ));
+        }
+    }
 }
 
 fn adapters(topology: &Topology, gpu: usize, report: &Report) -> Option<String> {

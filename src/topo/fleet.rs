@@ -28,7 +28,8 @@ pub(super) fn kinds<'a>(hosts: &'a Hosts, expected: Option<&Topology>) -> Vec<Ki
     for topology in &hosts.topologies {
         let devices =
             topology.devices.iter().map(|d| (&d.label, d.name(), d.affinity.known_numa()));
-        let entry = by_build.entry((topology.vendor, Vec::from_iter(devices), &topology.links));
+        let paths = (&topology.links, &topology.bandwidths);
+        let entry = by_build.entry((topology.vendor, Vec::from_iter(devices), paths));
         kind_of.push(entry.index());
         entry.or_insert(Kind { topology, hosts: Vec::new(), difference: String::new() });
     }
@@ -37,7 +38,8 @@ pub(super) fn kinds<'a>(hosts: &'a Hosts, expected: Option<&Topology>) -> Vec<Ki
         kinds[kind_of[host.topology]].hosts.push(&host.name);
     }
     kinds.sort_by_cached_key(|Kind { topology, hosts, .. }| {
-        let health = (topology.score(&topology.gpus()), topology.devices.len());
+        let health =
+            (topology.score(&topology.gpus()), topology.devices.len(), total_bandwidth(topology));
         (Reverse((hosts.len(), health)), hosts.first().copied())
     });
     let Some(commonest) = kinds.first().map(|kind| kind.topology) else { return kinds };
@@ -58,7 +60,12 @@ pub(super) fn kinds<'a>(hosts: &'a Hosts, expected: Option<&Topology>) -> Vec<Ki
     kinds
 }
 
-/// With `is_lenient`, names and NUMA nodes that `usual` does not give may be anything.
+fn total_bandwidth(topology: &Topology) -> u64 {
+    let bounds = topology.bandwidths.iter().flat_map(|range| range.split('-'));
+    bounds.filter_map(|bound| bound.parse::<u32>().ok()).map(u64::from).sum()
+}
+
+/// With `is_lenient`, names, bandwidths and NUMA nodes that `usual` does not give may be anything.
 fn differences(own: &Topology, usual: &Topology, is_lenient: bool) -> Vec<String> {
     if own.vendor != usual.vendor {
         return vec!["GPUs of another vendor".to_owned()];
@@ -93,7 +100,19 @@ fn differences(own: &Topology, usual: &Topology, is_lenient: bool) -> Vec<String
         let (link, usual_link) = (own.link(a, b), usual.link(twin_a, twin_b));
         if link != usual_link {
             found.push(format!("{}-{} is {link}, not {usual_link}", own_keys[a], own_keys[b]));
+            continue;
         }
+        let there = own.bandwidth(a, b).zip(usual.bandwidth(twin_a, twin_b));
+        let back = own.bandwidth(b, a).zip(usual.bandwidth(twin_b, twin_a));
+        if let Some((own, usual)) = there.into_iter().chain(back).find(|(own, usual)| own != usual)
+        {
+            found.push(format!("{}-{} has bandwidth {own}, not {usual}", own_keys[a], own_keys[b]));
+        }
+    }
+    match (own.bandwidths.is_empty(), usual.bandwidths.is_empty()) {
+        (true, false) => found.push("no bandwidth table".to_owned()),
+        (false, true) if !is_lenient => found.push("a bandwidth table".to_owned()),
+        _ => {}
     }
     for ((device, twin), key) in own.devices.iter().zip(twins).zip(&own_keys) {
         let Some(twin) = twin.map(|twin| &usual.devices[twin]) else { continue };

@@ -13,6 +13,8 @@ pub(super) enum Link {
     Xgmi,
     /// XGMI by way of another GPU.
     XgmiIndirect,
+    /// XGMI without peer access, so that data goes through the host.
+    XgmiDisabled,
     /// An index into `PCIE_PATHS`.
     Pcie(u8),
     /// A cell that we do not know, carried through as text.
@@ -33,6 +35,7 @@ impl Link {
             Self::Nv(lanes) => 100 * u32::from(*lanes),
             Self::Xgmi => 100,
             Self::XgmiIndirect => 60,
+            Self::XgmiDisabled => 10,
             Self::Pcie(path) => PCIE_PATHS[usize::from(*path)].1,
             Self::Itself | Self::Unknown(_) => 0,
         }
@@ -58,6 +61,7 @@ impl fmt::Display for Link {
             Self::Itself => "X",
             Self::Xgmi => "XGMI",
             Self::XgmiIndirect => "XGMI-indirect",
+            Self::XgmiDisabled => "XGMI-disabled",
             Self::Pcie(path) => PCIE_PATHS[usize::from(*path)].0,
             Self::Unknown(text) => text,
         })

@@ -32,14 +32,21 @@ pub(super) struct Hosts {
 }
 
 impl Hosts {
-    /// Reads the hosts that `wanted` names, or all.
-    pub fn load(sources: &[Source], wanted: Option<&[String]>, report: &Report) -> Self {
+    /// Reads the hosts that `wanted` names, or all. With `counts_hosts`, a lone source that
+    /// repeats a dump is taken for a loop over hosts.
+    pub fn load(
+        sources: &[Source],
+        wanted: Option<&[String]>,
+        counts_hosts: bool,
+        report: &Report,
+    ) -> Self {
         let wanted_set: Option<HashSet<&String>> = wanted.map(|names| names.iter().collect());
         let is_wanted = |name: &String| wanted_set.as_ref().is_none_or(|set| set.contains(name));
         let input = Input::default().with_progress(sources);
         let mut hosts = Self::default();
         for (source, own_name) in sources.iter().zip(source_names(sources)) {
-            let dumps = read(&input, source, report);
+            let dumps =
+                read(&input, source, Parser::new(counts_hosts && sources.len() == 1), report);
             if dumps.is_empty() {
                 hosts.unique(own_name.clone());
             }
@@ -99,8 +106,7 @@ impl Hosts {
 }
 
 /// The dumps of a source. After an error, which is reported, those that could be read.
-fn read(input: &Input, source: &Source, report: &Report) -> Vec<Dump> {
-    let mut parser = Parser::default();
+fn read(input: &Input, source: &Source, mut parser: Parser, report: &Report) -> Vec<Dump> {
     let result = input.read(source, |chunk| parser.feed(chunk));
     let mut dumps = parser.finish().unwrap_or_default();
     if let Err(error) = result {

@@ -110,9 +110,11 @@ impl Tool for Nvpairs {
             sources.iter().cloned().chain(self.expect.as_deref().map(Source::new)).collect();
         let output = self.output.open(Self::TABLES, &[&tables::PAIRS], &inputs)?;
         let expected = self.expect.as_deref().map(load::expected).transpose()?;
+        let has_fleet = output.settings.tables.iter().any(|table| table.name == tables::FLEET.name);
+        let counts_hosts = has_fleet || self.check && !is_document;
         let hosts = match probes {
             true => Hosts::only(probe::probe(report)?),
-            false => Hosts::load(&sources, self.hosts.as_deref(), report),
+            false => Hosts::load(&sources, self.hosts.as_deref(), counts_hosts, report),
         };
         let kinds = fleet::kinds(&hosts, expected.as_ref());
         if self.check {
@@ -181,6 +183,16 @@ impl Nvpairs {
         mut output: Output,
         report: &Report,
     ) -> Result<()> {
+        if let ([(_, plan)], false) = (plans, has_several)
+            && (self.export || self.order || self.best.is_some() && !self.dot)
+        {
+            export::check_allocation(
+                plan.topology,
+                &plan.placement().order,
+                self.gpus.as_deref(),
+                report,
+            );
+        }
         let text = if self.export {
             let ([(_, plan)], false) = (plans, has_several) else {
                 return Err(Error::usage(
@@ -226,7 +238,7 @@ fn positive() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=u64::from(MAX_GPU_ID))
 }
 
-fn gpu_ids(list: &str) -> Result<Vec<u32>, String> {
+pub(super) fn gpu_ids(list: &str) -> Result<Vec<u32>, String> {
     let mut ids = Vec::new();
     for range in list.split(',') {
         let (first, last) = range.split_once('-').unwrap_or((range, range));

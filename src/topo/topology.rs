@@ -73,6 +73,8 @@ pub(super) struct Topology {
     pub devices: Vec<Device>,
     /// Row by row.
     pub links: Vec<Link>,
+    /// Row by row, as `amd-smi` spells them: `50000-200000`. Empty if the dump has none.
+    pub bandwidths: Vec<CompactString>,
     /// The dump is of `topo -mp`, which shows PCIe paths only.
     pub hides_links: bool,
     /// What the dump leaves in doubt.
@@ -82,6 +84,16 @@ pub(super) struct Topology {
 impl Topology {
     pub fn link(&self, a: usize, b: usize) -> &Link {
         &self.links[a * self.devices.len() + b]
+    }
+
+    pub fn bandwidth(&self, a: usize, b: usize) -> Option<&str> {
+        self.bandwidths.get(a * self.devices.len() + b).map(CompactString::as_str)
+    }
+
+    /// Whether the two say the same, whatever each leaves in doubt.
+    pub fn is_same_box(&self, other: &Self) -> bool {
+        (&self.devices, &self.links, &self.bandwidths, self.hides_links)
+            == (&other.devices, &other.links, &other.bandwidths, other.hides_links)
     }
 
     /// Every GPU, as an index into `devices`.

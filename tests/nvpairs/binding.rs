@@ -61,3 +61,13 @@ fn people_also_see_islands_and_the_order() {
         assert!(view.contains(line), "{view}");
     }
 }
+
+#[test]
+fn an_answer_beyond_the_allocation_is_pointed_out() {
+    let (nvidia, amd) = (Dump::cube_mesh(), Dump::case(9));
+    nvidia.run_with(&[("CUDA", "2,3")], "--export").fails(0, &["give --gpus 2,3"]);
+    nvidia.run_with(&[("CUDA", "GPU-1f0c")], "--order").fails(0, &["give --gpus LIST"]);
+    assert_eq!(nvidia.run_with(&[("CUDA", "2,3"), ("HIP", "0")], "--export --gpus 2,3").stderr, "");
+    amd.run_with(&[("HIP", "1")], "--export").fails(0, &["HIP_VISIBLE_DEVICES is `1`"]);
+    amd.run_with(&[("ROCR", "2,3")], "--export --gpus 2,3").fails(0, &["renumbers"]);
+}

@@ -205,3 +205,30 @@ fn amd_smi_labels_by_bus_id() {
     assert_eq!([dump.pairs(), dump.print("--order")], ["0-2:XGMI 1-2:XGMI", "0,2,1"]);
     survives_pasting(&dump);
 }
+
+#[test]
+fn lines_clipped_on_the_right_give_no_wrong_nic() {
+    let mesh = Dump::cube_mesh();
+    for dump in [mesh.clone(), Dump(mesh.0.replace("NIC", "mlx5_"))] {
+        let whole = dump.table("gpus", "nics");
+        for width in 16..130 {
+            let clipped = dump.each_line(|line| shown(line).chars().take(width).collect());
+            if clipped.run("").code != Some(2) {
+                assert_eq!(clipped.table("gpus", "nics"), whole, "{}", clipped.0);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_name_at_the_very_end_is_doubted() {
+    let text = Dump::cube_mesh().0;
+    assert_eq!(Dump(text.clone()).run("-t gpus").stderr, "");
+    Dump(text.trim_end().to_owned()).run("-t gpus").fails(0, &["`mlx5_3` may be cut short"]);
+}
+
+#[test]
+fn an_unreadable_cell_is_quoted() {
+    let dump = Dump::generate(&[0; 3], |a, b| if (a, b) == (0, 2) { "ERR!" } else { "NV2" });
+    dump.is_refused("", &["the row for GPU2 has \"ERR!\" for its path to GPU0"]);
+}

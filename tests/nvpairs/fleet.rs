@@ -111,3 +111,44 @@ fn a_renamed_nic_or_a_moved_gpu_is_a_difference() {
         ["-", "no mlx5_2; extra mlx5_9", "GPU0 has NUMA node 1, not 0"]
     );
 }
+
+#[test]
+fn a_host_that_a_loop_did_not_reach_is_an_error() {
+    let good = bridged("NV12").0;
+    for failure in [
+        "ssh: Could not resolve hostname b2: Name or service not known",
+        "bash: line 1: nvidia-smi: command not found",
+        "/bin/sh: 1: nvidia-smi: not found",
+        "zsh:1: command not found: nvidia-smi",
+        "me@b2: Permission denied (publickey).",
+        "Host key verification failed.",
+    ] {
+        let ran = Dump(format!("{good}{failure}\n{good}")).run("-H -t fleet --check");
+        ran.fails(2, &[failure]);
+        assert_eq!(columns(&ran.stdout, "count"), ["2"]);
+        Dump(format!("== b1 ==\n{good}== b2 ==\n{failure}\n"))
+            .run("")
+            .fails(2, &["host b2", failure]);
+    }
+    let fallback = Dump(format!("bash: rocm-smi: command not found\n{good}"));
+    assert_eq!(fallback.print("--order"), "0,1,2,3");
+}
+
+#[test]
+fn equal_dumps_without_names_are_counted() {
+    let three = Dump(bridged("NV12").0.repeat(3));
+    assert_eq!(three.table("fleet", "count"), ["3"]);
+    assert_eq!(three.print("--order"), "0,1,2,3");
+}
+
+#[test]
+fn fenced_headings_and_tags_name_hosts() {
+    let (good, bad) = (bridged("NV12"), bridged("SYS"));
+    let fenced = Dump(format!("=== a1 ===\n{}### a2 ###\n{}", good.0, bad.0));
+    assert_eq!(fenced.table("fleet", "hosts pairs"), ["a1|2", "a2|1"]);
+    let tagged =
+        interleaved(&[good.clone(), bad, good]).each_line(|line| line.replacen(": ", "\t", 1));
+    assert_eq!(tagged.table("fleet", "hosts pairs"), ["node[001,003]|2", "node002|1"]);
+    let failed = Dump(format!("far\tssh: connect to host far: No route to host\n{}", tagged.0));
+    failed.run("").fails(2, &["host far", "No route to host"]);
+}

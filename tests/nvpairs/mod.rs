@@ -1,3 +1,4 @@
+mod amd_tables;
 mod binding;
 mod cases;
 mod corpus;
@@ -50,7 +51,18 @@ impl Dump {
     }
 
     pub fn run(&self, arguments: &str) -> Ran {
-        run(tool("nvpairs").args(arguments.split_whitespace()).write_stdin(self.0.as_str()))
+        self.run_with(&[], arguments)
+    }
+
+    /// Only the `visible` devices are set, whatever the job that runs the tests was given.
+    pub fn run_with(&self, visible: &[(&str, &str)], arguments: &str) -> Ran {
+        let mut command = tool("nvpairs");
+        for vendor in ["CUDA", "HIP", "ROCR"] {
+            command.env_remove(format!("{vendor}_VISIBLE_DEVICES"));
+        }
+        command
+            .envs(visible.iter().map(|(vendor, ids)| (format!("{vendor}_VISIBLE_DEVICES"), ids)));
+        run(command.args(arguments.split_whitespace()).write_stdin(self.0.as_str()))
     }
 
     #[track_caller]

@@ -1,7 +1,7 @@
 //! `rocm-smi --showtopo` and `amd-smi topology`: several titled tables that make one topology.
 
 use bstr::ByteSlice;
-use compact_str::{ToCompactString, format_compact};
+use compact_str::{CompactString, ToCompactString, format_compact};
 
 use super::Fault;
 use super::matrix::{Matrix, Row};
@@ -17,6 +17,8 @@ const WEIGHT_OF_ONE_HOP: u32 = 15;
 pub(super) enum Title {
     Weight,
     LinkType,
+    Access,
+    Bandwidth,
     Other,
 }
 
@@ -28,6 +30,8 @@ impl Title {
         is_title.then(|| match () {
             () if has("= Weight") || has("WEIGHT TABLE") => Self::Weight,
             () if has("= Link Type") || has("LINK TYPE TABLE") => Self::LinkType,
+            () if has("ACCESS TABLE") => Self::Access,
+            () if has("NUMA BW TABLE") => Self::Bandwidth,
             () => Self::Other,
         })
     }
@@ -50,6 +54,8 @@ pub(super) fn true_title(matrix: &Matrix, given: Option<Title>) -> Option<Title>
 pub(super) struct Draft {
     weights: Option<Matrix>,
     types: Option<Matrix>,
+    access: Option<Matrix>,
+    bandwidths: Option<Matrix>,
     /// Each GPU's id and NUMA node.
     nodes: Vec<(u32, u32)>,
 }
@@ -60,6 +66,8 @@ impl Draft {
         match title {
             Title::Weight => self.weights.is_some(),
             Title::LinkType => self.types.is_some(),
+            Title::Access => self.access.is_some(),
+            Title::Bandwidth => self.bandwidths.is_some(),
             Title::Other => false,
         }
     }
@@ -68,6 +76,8 @@ impl Draft {
         match title {
             Title::Weight => self.weights = Some(matrix),
             Title::LinkType => self.types = Some(matrix),
+            Title::Access => self.access = Some(matrix),
+            Title::Bandwidth => self.bandwidths = Some(matrix),
             Title::Other => {}
         }
     }
@@ -102,6 +112,15 @@ impl Draft {
         if !is_weighed && types.rows.len() > 2 && links.contains(&Link::Xgmi) {
             caveats.push("weights are missing, so XGMI by way of another GPU looks direct".into());
         }
+        let mut cells_of = |table: &Option<Matrix>, name: &str| {
+            let cells = table.as_ref().map(|table| cells(table, types));
+            if cells == Some(None) {
+                caveats.push(format!("the {name} table is cut short or unreadable, and left out"));
+            }
+            cells.flatten().unwrap_or_default()
+        };
+        mark_disabled(&mut links, &cells_of(&self.access, "access"), types.rows.len());
+        let bandwidths = cells_of(&self.bandwidths, "bandwidth");
         let device = |(position, row): (u32, &Row)| {
             let id = numbered(row.label.as_bytes(), "GPU").unwrap_or(position);
             let node = self.nodes.iter().find(|(gpu, _)| *gpu == id);
@@ -115,8 +134,14 @@ impl Draft {
             }
         };
         let devices = (0..).zip(&types.rows).map(device).collect();
-        let topology =
-            Topology { vendor: Vendor::Amd, devices, links, hides_links: false, caveats };
+        let topology = Topology {
+            vendor: Vendor::Amd,
+            devices,
+            links,
+            bandwidths,
+            hides_links: false,
+            caveats,
+        };
         match topology.gpus().iter().map(|&gpu| topology.id(gpu)).is_sorted_by(|a, b| a < b) {
             true => Ok(topology),
             false => Err(Fault::at(types.line, "the GPUs are out of order; take the dump again")),
@@ -151,11 +176,34 @@ fn mark_indirect(links: &mut [Link], types: &Matrix, weights: &Matrix) -> Result
     Ok(is_weighed)
 }
 
-/// A line's end either stood for a blank or cut a number. The count tells which.
+/// A link is of no use if either end may not reach the other.
+fn mark_disabled(links: &mut [Link], access: &[CompactString], size: usize) {
+    for (at, _) in access.iter().enumerate().filter(|(_, cell)| *cell == "DISABLED") {
+        if matches!(links[at], Link::Xgmi | Link::XgmiIndirect) {
+            links[at] = Link::XgmiDisabled;
+            links[at % size * size + at / size] = Link::XgmiDisabled;
+        }
+    }
+}
+
+/// Row by row, if `table` is whole and has the GPUs of `types`.
+fn cells(table: &Matrix, types: &Matrix) -> Option<Vec<CompactString>> {
+    let size = types.rows.len();
+    let is_whole = table.header.labels() == types.header.labels() && table.rows.len() == size;
+    let rows = table.rows.iter().map(|row| row_cells(row, size));
+    is_whole.then(|| rows.collect::<Option<Vec<_>>>())?.map(|rows| rows.concat())
+}
+
 fn read_weights(row: &Row, size: usize) -> Result<Vec<Option<u32>>, Fault> {
+    let cells = row_cells(row, size);
+    let cells = cells.ok_or_else(|| row.fault("does not have one weight for each GPU"))?;
+    Ok(cells.iter().map(|cell| numbered(cell.as_bytes(), "")).collect())
+}
+
+/// A line's end either stood for a blank or cut a cell. The count tells which.
+fn row_cells(row: &Row, size: usize) -> Option<Vec<CompactString>> {
     let mut spaced = row.text.clone();
     row.breaks.iter().rev().for_each(|&end| spaced.insert(end, b' '));
-    let text = [&spaced, &row.text].into_iter().find(|text| words(text).count() == size);
-    let text = text.ok_or_else(|| row.fault("does not have one weight for each GPU"))?;
-    Ok(words(text).map(|word| numbered(word, "")).collect())
+    let text = [&spaced, &row.text].into_iter().find(|text| words(text).count() == size)?;
+    Some(words(text).map(CompactString::from_utf8_lossy).collect())
 }

@@ -3,8 +3,9 @@
 use bstr::ByteSlice;
 
 use super::Fault;
-use super::words::quoted;
+use super::words::{is_among, quoted};
 use crate::input::Cursor;
+use crate::topo::topology::Vendor;
 
 /// A matrix right after this line lacks a GPU, or misnumbers the rest.
 pub(super) const LOST_GPU: &str = "Unable to determine the device handle";
@@ -32,6 +33,57 @@ const TELLING: [&str; 11] = [
     "No AMD GPUs",
     "Unable to detect any GPU",
 ];
+
+/// Programs whose complaints start with their own name, which is then no host's.
+const RUNNERS: [&str; 12] = [
+    "ssh",
+    "kex_exchange_identification",
+    "ssh_exchange_identification",
+    "bash",
+    "-bash",
+    "sh",
+    "dash",
+    "zsh",
+    "sudo",
+    "env",
+    "timeout",
+    "nvidia-smi",
+];
+const UNREACHED: [&str; 8] = [
+    "ssh: ",
+    "kex_exchange_identification: ",
+    "ssh_exchange_identification: ",
+    "Host key verification failed",
+    "Permission denied (",
+    "Connection closed by ",
+    "Connection reset by ",
+    "Connection timed out",
+];
+const NOT_RUN: [&str; 3] = ["not found", "No such file or directory", "Permission denied"];
+
+/// Why the vendor's tool never ran.
+#[derive(Clone, Copy)]
+pub(super) enum Absence {
+    Host,
+    Tool(Vendor),
+}
+
+/// What a `line` of `ssh` or a shell says is absent. `speaker` is what looks like its prefix.
+pub(super) fn absence(speaker: &[u8], line: &[u8]) -> Option<Absence> {
+    if speaker.contains(&b'@') && line.contains_str(": Permission denied (") {
+        return Some(Absence::Host);
+    }
+    let program = speaker.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+    if !speaker.is_empty() && !is_among(program, &RUNNERS) {
+        return None;
+    }
+    if UNREACHED.iter().any(|start| line.starts_with_str(start)) {
+        return Some(Absence::Host);
+    }
+    let before = &line[..line.find("-smi")?];
+    let vendor = if before.ends_with(b"nvidia") { Vendor::Nvidia } else { Vendor::Amd };
+    NOT_RUN.iter().any(|cause| line.contains_str(cause)).then_some(Absence::Tool(vendor))
+}
 
 pub(super) fn is_fatal(text: &[u8]) -> bool {
     FATAL.iter().any(|start| text.starts_with(start.as_bytes()))

@@ -100,6 +100,16 @@ impl Matrix {
         let is_gpu = numbered(label, "GPU").is_some() || starts_with_bus_id(label);
         let is_row = (is_gpu || self.header.labels().contains_str(label) && label.len() > 2)
             && (known_cell(cell).is_some() || is_gpu && numbered(cell, "").is_some());
+        let clipped = if is_row || !self.has_all_rows() { None } else { self.clipped_row(text) };
+        if let Some(label) = clipped {
+            let problem = format!(
+                "the header has no column for the row {}, so the lines seem to be clipped on the \
+                 right; {COPY_AGAIN}",
+                label.as_bstr()
+            );
+            self.stray.get_or_insert(Fault::at(line, problem));
+            return true;
+        }
         if is_row {
             self.stray_gpus += usize::from(is_gpu);
             let (label, known) = (label.to_str_lossy(), self.header.labels().contains_str(label));
@@ -113,6 +123,16 @@ impl Matrix {
             self.stray.get_or_insert(Fault::at(line, problem));
         }
         is_row
+    }
+
+    /// The label of `text`, if it is some device's row with a path to every GPU.
+    fn clipped_row<'a>(&self, text: &'a [u8]) -> Option<&'a [u8]> {
+        let is_cell = |word: &[u8]| known_cell(word).is_some_and(|(_, end)| end == word.len());
+        let first = words(text).position(is_cell).filter(|&at| at == 1 || self.header.has_lead)?;
+        let label = words(text).nth(first.checked_sub(1)?)?;
+        let cells = words(text).skip(first).take_while(|word| is_cell(word)).count();
+        let is_label = label[0].is_ascii_alphabetic() && label.iter().any(u8::is_ascii_digit);
+        (is_label && cells >= self.header.gpu_count()).then_some(label)
     }
 
     /// Says which row is the first to be missing.
@@ -154,6 +174,12 @@ impl Matrix {
             for column in 0..size {
                 let mirror = (column + 1 == size).then(|| &links[column * size + index]);
                 links[index * size + column] = row.cell(&mut at, mirror).ok_or_else(|| {
+                    // A CPU list here means that a cell is missing, not that one is garbled.
+                    let is_garbled = |word: &&[u8]| !word[0].is_ascii_digit();
+                    if let Some(word) = words(&row.text[at..]).next().filter(is_garbled) {
+                        let to = &self.rows[column].label;
+                        return row.fault(&format!("has {} for its path to {to}", quoted(word)));
+                    }
                     let cells = counted(column, "readable cell");
                     row.fault(&format!("has {cells} for {}", counted(size, "column")))
                 })?;
@@ -249,7 +275,10 @@ fn split_row<'a>(text: &'a [u8], wanted: &[u8]) -> Option<(&'a [u8], &'a [u8])> 
             || first == b"CPU"
             || numbered(first, "NIC").is_some()
             || after.starts_with(first);
-        let is_other = is_cell_like(first) && !is_heading || numbered(first, "").is_some();
+        // AMD has weights and ranges of bandwidth. A self mark shows a row that starts with garbage.
+        let is_other = is_cell_like(first) && !is_heading
+            || first.splitn(2, |&byte| byte == b'-').all(|part| numbered(part, "").is_some())
+            || !is_heading && words(cells).any(|word| matches!(word, b"X" | b"SELF"));
         ends_label && (known_cell(first).is_some() || is_apart && is_other)
     })
 }

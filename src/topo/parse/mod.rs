@@ -53,9 +53,15 @@ pub(super) struct Dump {
 pub(super) struct Parser {
     lines: Lines,
     router: Router,
+    keeps_repeats: bool,
 }
 
 impl Parser {
+    /// With `keeps_repeats`, equal dumps that name no host are several hosts, not one quoted again.
+    pub fn new(keeps_repeats: bool) -> Self {
+        Self { keeps_repeats, ..Self::default() }
+    }
+
     pub fn feed(&mut self, chunk: &[u8]) -> Result<()> {
         self.lines.feed(chunk, &mut |block| self.router.block(block))
     }
@@ -63,7 +69,7 @@ impl Parser {
     /// At least one dump, which is a fault if the text has none.
     pub fn finish(mut self) -> Result<Vec<Dump>> {
         self.lines.finish(&mut |block| self.router.block(block))?;
-        Ok(self.router.finish())
+        Ok(self.router.finish(self.keeps_repeats))
     }
 }
 
@@ -75,6 +81,7 @@ struct Router {
     /// Where a line without a prefix goes: wrapping and loggers leave it off after the first.
     follower: usize,
     headings: prefix::Headings,
+    tags: prefix::Tags,
     line: u64,
     scratch: Vec<u8>,
 }
@@ -87,6 +94,7 @@ impl Default for Router {
             section: PLAIN,
             follower: PLAIN,
             headings: prefix::Headings::default(),
+            tags: prefix::Tags::default(),
             line: 1,
             scratch: Vec::new(),
         }
@@ -97,8 +105,9 @@ impl Router {
     fn block(&mut self, block: Block<'_>) -> Result<()> {
         let mut scratch = std::mem::take(&mut self.scratch);
         for line in block.text.lines() {
-            for piece in repair::repair(line, &mut scratch).split_str("\n") {
-                self.route(piece, block.end == BlockEnd::Eof);
+            let mut pieces = repair::repair(line, &mut scratch).split_str("\n").peekable();
+            while let Some(piece) = pieces.next() {
+                self.route(piece, block.end == BlockEnd::Eof && pieces.peek().is_none());
             }
             self.line += u64::from(block.end == BlockEnd::Newline);
         }
@@ -112,12 +121,15 @@ impl Router {
             self.follower = self.section;
             return;
         }
-        let (speaker, text) = prefix::split(line);
+        let (speaker, text) = self.tags.split(line).unwrap_or_else(|| prefix::split(line));
         if let Some((host, text)) = failures::relayed(speaker, text) {
             if let Some(index) = self.stream_of(host, true) {
                 self.streams[index].1.launcher_failed(self.line, text);
             }
             return;
+        }
+        if let Some(absence) = failures::absence(speaker, line.trim_ascii()) {
+            return self.streams[self.section].1.did_not_run(self.line, line, absence);
         }
         let index = if speaker.is_empty() {
             if self.follower != self.section && stream::starts_output(text) {
@@ -146,10 +158,10 @@ impl Router {
         })
     }
 
-    fn finish(self) -> Vec<Dump> {
+    fn finish(self, keeps_repeats: bool) -> Vec<Dump> {
         let (mut dumps, mut silent) = (Vec::new(), Vec::new());
         for (speaker, stream) in self.streams {
-            match stream.finish() {
+            match stream.finish(keeps_repeats && speaker.is_empty()) {
                 Ok(mut found) => {
                     // A named host that failed at all is not answered for.
                     if let Some(fault) = found.iter().find(|one| one.is_err())

@@ -57,12 +57,19 @@ impl Draft {
                 "the affinity of GPU {gpus} is cut short or unreadable, and left out"
             ));
         }
-        let topology = Topology { vendor: Vendor::Nvidia, devices, links, hides_links, caveats };
+        let topology = Topology {
+            vendor: Vendor::Nvidia,
+            devices,
+            links,
+            bandwidths: Vec::new(),
+            hides_links,
+            caveats,
+        };
         Ok(Self { topology, explains_pcie: false, explains_nvlink: false })
     }
 
     /// Reads any line after the matrix. A paste may run a legend's lines together.
-    pub fn read_legend(&mut self, text: &[u8]) {
+    pub fn read_legend(&mut self, text: &[u8], may_be_cut: bool) {
         for (key, value) in words(text).zip(words(text).skip(1)) {
             if value == b"=" {
                 self.explains_pcie |= key == b"PIX";
@@ -77,6 +84,13 @@ impl Draft {
             {
                 let name = value.trim_end_with(|c| matches!(c, ',' | '`'));
                 device.real_name = Some(CompactString::from_utf8_lossy(name));
+                if may_be_cut && name.as_ptr_range().end == text.as_ptr_range().end {
+                    self.topology.caveats.push(format!(
+                        "the input ends without a newline in the name of {}, so `{}` may be cut short",
+                        device.label,
+                        name.as_bstr()
+                    ));
+                }
             }
         }
     }

@@ -1,8 +1,11 @@
 //! Tells who printed a line, from a launcher's prefix or a heading above it.
 
 use bstr::ByteSlice;
+use hashbrown::HashSet;
 
+use super::amd::Title;
 use super::words::{is_among, is_end_of_bus_id, numbered, starts_with_bus_id, words};
+use super::{failures, family, stream};
 use crate::input::Cursor;
 
 const MAX_HOST_BYTES: usize = 253;
@@ -86,7 +89,51 @@ fn is_time(word: &[u8]) -> bool {
         && (is_date || has_clock())
 }
 
-/// Follows the headings of `dshbak`, `clush -b`, `ansible`, `pssh -i`, `head` and `tail`.
+/// Follows `parallel --tag`, which puts the host and a tab before each line. A row's label has a
+/// tab after it too, so a host must first be seen before the start of a tool's output.
+#[derive(Default)]
+pub(super) struct Tags {
+    families: HashSet<String>,
+}
+
+impl Tags {
+    pub fn split<'a>(&mut self, line: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+        let end = line.iter().position(|&byte| !is_host_byte(byte))?;
+        let (host, text) = (&line[..end], line[end..].strip_prefix(b"\t")?);
+        if !is_host_name(host) {
+            return None;
+        }
+        let family = family(&host.to_str_lossy());
+        if !self.families.contains(&family) {
+            let is_start = stream::starts_output(text)
+                || Title::find(text).is_some()
+                || failures::absence(split(text).0, text).is_some();
+            is_start.then(|| self.families.insert(family))?;
+        }
+        Some((host, text))
+    }
+}
+
+fn is_host_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b".-_@".contains(&byte)
+}
+
+/// A name or an IPv4 address, and so no line number, date or GPU.
+fn is_host_name(word: &[u8]) -> bool {
+    is_host(word)
+        && !word.starts_with(b"GPU")
+        && word.iter().all(|&byte| is_host_byte(byte))
+        && (word[0].is_ascii_alphabetic() || word.iter().filter(|&&byte| byte == b'.').count() == 3)
+}
+
+/// The host of `=== node2 ===`. Without a digit it is more likely the title of a section.
+fn fenced(line: &[u8]) -> Option<&[u8]> {
+    let &[first @ (b'=' | b'-' | b'#'), .., last] = line else { return None };
+    let name = line.trim_with(|letter| letter == char::from(first)).trim_ascii();
+    (first == last && is_host_name(name) && name.iter().any(u8::is_ascii_digit)).then_some(name)
+}
+
+/// Follows the headings of `dshbak`, `clush -b`, `ansible`, `pssh -i`, `head`, `tail` and shell loops.
 #[derive(Default)]
 pub(super) struct Headings {
     after_rule: bool,
@@ -103,6 +150,9 @@ impl Headings {
         self.after_rule = is_rule && candidate.is_none();
         if is_rule {
             return candidate;
+        }
+        if let Some(host) = fenced(line) {
+            return Some(host.to_vec());
         }
         if !(after_rule
             || line.ends_with(b"<==")

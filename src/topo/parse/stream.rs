@@ -3,12 +3,12 @@
 use bstr::ByteSlice;
 
 use super::amd::{self, Title};
-use super::failures::{self, LOST_GPU, Silence};
+use super::failures::{self, Absence, LOST_GPU, Silence};
 use super::header::Header;
 use super::matrix::Matrix;
 use super::words::{known_cell, numbered, quoted, words};
 use super::{Fault, nvidia};
-use crate::topo::topology::Topology;
+use crate::topo::topology::{Topology, Vendor};
 
 /// Whether a run of a vendor's tool starts with this line.
 pub(super) fn starts_output(text: &[u8]) -> bool {
@@ -19,6 +19,8 @@ pub(super) fn starts_output(text: &[u8]) -> bool {
 #[derive(Default)]
 pub(super) struct Stream {
     results: Vec<Result<Topology, Fault>>,
+    /// Each result that says a tool is not installed, and that tool's vendor.
+    missing_tools: Vec<(usize, Vendor)>,
     /// The table being read, and the AMD title above it.
     matrix: Option<(Box<Matrix>, Option<Title>)>,
     title: Option<Title>,
@@ -65,7 +67,7 @@ impl Stream {
             self.close_matrix();
             self.title = Some(title);
         } else {
-            self.read_other(line, trimmed);
+            self.read_other(line, trimmed, is_unterminated && text.ends_with(trimmed));
         }
     }
 
@@ -79,6 +81,15 @@ impl Stream {
         }
     }
 
+    /// In a loop over hosts, `text` stands where a dump should.
+    pub fn did_not_run(&mut self, line: u64, text: &[u8], absence: Absence) {
+        self.close_all();
+        if let Absence::Tool(vendor) = absence {
+            self.missing_tools.push((self.results.len(), vendor));
+        }
+        self.results.push(Err(failures::fatal(line, text)));
+    }
+
     fn fail(&mut self, line: u64, text: &[u8], is_repeat: bool) {
         self.matrix.take_if(|(matrix, _)| !matrix.has_all_rows());
         self.close_all();
@@ -89,7 +100,7 @@ impl Stream {
         self.skips_rows = true;
     }
 
-    fn read_other(&mut self, line: u64, text: &[u8]) {
+    fn read_other(&mut self, line: u64, text: &[u8], may_be_cut: bool) {
         // Warnings of other programs may stand between rows.
         let is_legend = text.contains_str("Legend:");
         if self.matrix.as_ref().is_some_and(|(matrix, _)| is_legend || matrix.has_all_rows()) {
@@ -111,7 +122,7 @@ impl Stream {
             self.silence.explain(nvidia::lone_p2p(line));
         }
         if let Some(draft) = &mut self.nvidia {
-            draft.read_legend(text);
+            draft.read_legend(text, may_be_cut);
         } else if let Some(draft) = &mut self.amd {
             draft.read_node(text);
         } else if self.results.is_empty() {
@@ -164,9 +175,16 @@ impl Stream {
     }
 
     /// One result for each run of a tool, or why there was none.
-    pub fn finish(mut self) -> Result<Vec<Result<Topology, Fault>>, Silence> {
+    pub fn finish(mut self, keeps_repeats: bool) -> Result<Vec<Result<Topology, Fault>>, Silence> {
         self.close_all();
         let mut results = self.results;
+        // A script that tries each vendor's tool in turn has not failed.
+        let vendors = Vec::from_iter(results.iter().flatten().map(|topology| topology.vendor));
+        for (index, vendor) in self.missing_tools.into_iter().rev() {
+            if !vendors.is_empty() && !vendors.contains(&vendor) && index < results.len() {
+                drop(results.remove(index));
+            }
+        }
         // Reports show `-mp` beside `-m`, and quote a dump twice. Both are still one host.
         if let [Ok(a), Ok(b)] = &results[..]
             && a.hides_links != b.hides_links
@@ -174,7 +192,8 @@ impl Stream {
         {
             results.retain(|result| result.as_ref().is_ok_and(|topology| !topology.hides_links));
         }
-        if results.windows(2).all(|pair| pair[0] == pair[1]) {
+        let is_repeat = |pair: &[_]| matches!(pair, [Ok(a), Ok(b)] if Topology::is_same_box(a, b));
+        if !keeps_repeats && results.windows(2).all(is_repeat) {
             results.truncate(1);
         }
         if results.is_empty() { Err(self.silence) } else { Ok(results) }
