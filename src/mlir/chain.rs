@@ -93,6 +93,8 @@ pub(super) struct Chain {
     /// The type that is sent or received.
     pub payload_type: Option<Rc<str>>,
     pub has_same_sizes: bool,
+    /// Whether it takes turns with another chain at writing what may be the same places.
+    pub is_entangled: bool,
     pub start: Box<[Term]>,
     motion: Option<Box<Motion>>,
     pub function: Option<Rc<str>>,
@@ -115,6 +117,7 @@ impl Chain {
             write,
             payload_type: None,
             has_same_sizes: true,
+            is_entangled: false,
             start: start.into(),
             motion: None,
             function: None,
@@ -202,9 +205,7 @@ impl Chain {
     /// The nest that replaces the chain, outermost first.
     pub fn loops(&self) -> Option<Vec<&Loop>> {
         let motion = self.motion.as_ref().filter(|_| self.fragments >= FEWEST_FOR_LOOP)?;
-        let is_unknown =
-            |series: &Series| series.varies() && series.sequence() == Sequence::Dynamic;
-        motion.nest.loops().filter(|_| !motion.series.iter().any(is_unknown))
+        motion.nest.loops().filter(|_| !motion.series.iter().any(|series| series.has_unknown_step))
     }
 
     pub fn fragment_type(&self) -> Option<&str> {

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use hashbrown::DefaultHashBuilder;
 use indexmap::IndexMap;
 
+use super::linear::Linear;
 use super::syntax::affine::{ceil_div, floor_div};
 use super::syntax::is_name_byte;
 
@@ -27,6 +28,8 @@ pub(super) enum Role {
     Module,
     Constant,
     Arithmetic(fn(i64, i64) -> Option<i64>),
+    /// Arithmetic that can be followed through run-time values too.
+    Linear(fn(Linear, Linear) -> Option<Linear>),
     /// A map with one result, or the least or greatest of several.
     Affine(fn(i64, i64) -> i64),
     /// The result is the operand under another type.
@@ -35,6 +38,8 @@ pub(super) enum Role {
     Subview,
     Insert,
     Copy,
+    /// A copy if it is on buffers. In generic form it has a region.
+    LinalgCopy,
     Send(Layout),
     Receive(Layout),
 }
@@ -73,17 +78,18 @@ const KNOWN: &[(Role, &str)] = &[
     (Role::Insert, "tensor.insert_slice"),
     (Role::Subview, "memref.subview"),
     (Role::Copy, "memref.copy"),
+    (Role::LinalgCopy, "linalg.copy"),
     (Role::Send(Layout::IN_ORDER), "spat.channel_send"),
     (Role::Receive(Layout::IN_ORDER), "spat.channel_receive"),
     (Role::Send(MPI_SEND), "mpi.send mpi.isend"),
     (Role::Receive(MPI_RECEIVE), "mpi.recv mpi.irecv"),
     (Role::Constant, "arith.constant index.constant"),
-    (Role::Cast, "memref.cast arith.index_cast arith.extsi arith.trunci index.casts"),
+    (Role::Cast, "tensor.cast memref.cast arith.index_cast arith.extsi arith.trunci index.casts"),
     (Role::Affine(i64::min), "affine.apply affine.min"),
     (Role::Affine(i64::max), "affine.max"),
-    (Role::Arithmetic(i64::checked_add), "arith.addi index.add"),
-    (Role::Arithmetic(i64::checked_sub), "arith.subi index.sub"),
-    (Role::Arithmetic(i64::checked_mul), "arith.muli index.mul"),
+    (Role::Linear(Linear::plus), "arith.addi index.add"),
+    (Role::Linear(Linear::minus), "arith.subi index.sub"),
+    (Role::Linear(Linear::times), "arith.muli index.mul"),
     (Role::Arithmetic(i64::checked_div), "arith.divsi index.divs"),
     (Role::Arithmetic(i64::checked_rem), "arith.remsi index.rems"),
     (Role::Arithmetic(|a, b| unsigned(a, b).and(a.checked_div(b))), "arith.divui index.divu"),
@@ -97,7 +103,7 @@ const KNOWN: &[(Role, &str)] = &[
 /// The argument of `--send-op` and `--receive-op`: `NAME` or `NAME:ROLE,ROLE`.
 #[derive(Clone, Debug)]
 pub(super) struct ChannelOp {
-    name: String,
+    pub name: String,
     layout: Layout,
 }
 

@@ -48,7 +48,10 @@ impl History {
                 .map(|(now, then)| difference(now, then as i64))
         });
         let seen = self.latest.get(symbol);
-        let growth = seen.and_then(|seen| difference(dump.size.ops, seen.ops));
+        let (growth, seen) = match seen {
+            Some(seen) => (difference(dump.size.ops, seen.ops), Some(seen)),
+            None => self.growth_within(&inner).filter(|_| dump.is_complete).unzip(),
+        };
         let made_by = match header.stage {
             Stage::Before => seen.and_then(|seen| seen.next_pass.clone()),
             _ => Some(header.pass.clone()),
@@ -59,6 +62,16 @@ impl History {
             self.record(symbol, dump.size.ops, inner, next_pass, growth);
         }
         Change { since_previous, growth, made_by }
+    }
+
+    /// For a module's first dump: the growth of what was dumped alone, and what grew most.
+    fn growth_within(&self, inner: &[(Rc<str>, u64)]) -> Option<(i64, &Sighting)> {
+        let changes = inner.iter().filter_map(|(name, ops)| {
+            let seen = self.latest.get(name).filter(|seen| seen.within.is_none())?;
+            Some((*ops as i64 - seen.ops, seen))
+        });
+        let (_, most) = changes.clone().max_by_key(|(change, _)| change.abs())?;
+        Some((changes.map(|(change, _)| change).sum(), most))
     }
 
     fn record(

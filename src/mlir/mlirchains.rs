@@ -88,6 +88,7 @@ impl Tool for Mlirchains {
         if !summary.dumps.is_empty() {
             selection.rank(&mut summary.chains);
             self.check(&summary, report);
+            self.note_absent_ops(&summary, report);
             let written = tables::write(&summary, output, is_overview, report);
             written.unwrap_or_else(|error| report.trouble(&error));
         }
@@ -98,6 +99,18 @@ impl Tool for Mlirchains {
 }
 
 impl Mlirchains {
+    fn note_absent_ops(&self, summary: &Summary, report: &Report) {
+        for (flag, ops) in [("--send-op", &self.send_op), ("--receive-op", &self.receive_op)] {
+            for ChannelOp { name, .. } in ops {
+                if summary.dumps.iter().all(|dump| summary.count(dump, name) == 0) {
+                    report.note(format_args!(
+                        "{flag} {name}: no such op is in the input; -t ops lists those that are"
+                    ));
+                }
+            }
+        }
+    }
+
     fn check(&self, summary: &Summary, report: &Report) {
         let check = |chain: &Chain, what: &str, value: u64, most: Option<u64>| {
             let Some(most) = most.filter(|most| value > *most) else { return };

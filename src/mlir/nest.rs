@@ -6,12 +6,23 @@ pub(super) struct Term(i64);
 
 impl Term {
     /// Unknown values take the lowest numbers, which no offset has, so that a term is 8 bytes.
-    const LOWEST_KNOWN: i64 = i64::MIN + (1 << 32);
+    /// Each has a base, and below that a constant to add, so terms of one base can be subtracted.
+    const LOWEST_KNOWN: i64 = i64::MIN + (1 << (32 + Self::ADDEND_BITS));
+    const ADDEND_BITS: u32 = 30;
+    const NO_ADDEND: i64 = 1 << (Self::ADDEND_BITS - 1);
+    /// Bases from here on are sums, not single values.
+    pub const FIRST_SUM: u32 = 1 << 31;
     /// Stands for an id that the op does not have.
     pub const ABSENT: Self = Self::unknown(u32::MAX);
 
-    pub const fn unknown(value: u32) -> Self {
-        Self(i64::MIN + value as i64)
+    pub const fn unknown(base: u32) -> Self {
+        Self(i64::MIN + ((base as i64) << Self::ADDEND_BITS) + Self::NO_ADDEND)
+    }
+
+    pub fn shifted(base: u32, addend: i64) -> Option<Self> {
+        (-Self::NO_ADDEND..Self::NO_ADDEND)
+            .contains(&addend)
+            .then(|| Self(Self::unknown(base).0 + addend))
     }
 
     pub fn known(number: i64) -> Option<Self> {
@@ -22,9 +33,20 @@ impl Term {
         (self.0 >= Self::LOWEST_KNOWN).then_some(self.0)
     }
 
-    /// What `unknown` was given.
+    /// None for a known number.
+    #[inline(always)]
+    pub fn base(self) -> Option<u32> {
+        (self.0 < Self::LOWEST_KNOWN).then(|| ((self.0 - i64::MIN) >> Self::ADDEND_BITS) as u32)
+    }
+
+    /// What is added to the base, or the known number.
+    pub fn addend(self) -> i64 {
+        self.0 - self.base().map_or(0, |base| Self::unknown(base).0)
+    }
+
+    /// The value that this is, with nothing added.
     pub fn value(self) -> Option<u32> {
-        (self.0 < Self::LOWEST_KNOWN).then(|| (self.0 - i64::MIN) as u32)
+        self.base().filter(|&base| base < Self::FIRST_SUM && self == Self::unknown(base))
     }
 }
 
@@ -57,19 +79,25 @@ pub(super) struct Series {
     /// From the first fragment to the second.
     pub step: i64,
     is_uneven: bool,
-    has_unknown: bool,
+    /// Whether two terms are an unknown distance apart.
+    pub has_unknown_step: bool,
 }
 
 impl Series {
     pub fn new(first: Term, second: Term) -> Self {
-        let has_unknown = first.number().and(second.number()).is_none();
-        Self { last: second, step: second.0.wrapping_sub(first.0), is_uneven: false, has_unknown }
+        let has_unknown_step = first.base() != second.base();
+        Self {
+            last: second,
+            step: second.0.wrapping_sub(first.0),
+            is_uneven: false,
+            has_unknown_step,
+        }
     }
 
     #[inline(always)]
     pub fn push(&mut self, term: Term) {
         self.is_uneven |= term.0.wrapping_sub(self.last.0) != self.step;
-        self.has_unknown |= term.number().is_none();
+        self.has_unknown_step |= term.base() != self.last.base();
         self.last = term;
     }
 
@@ -78,8 +106,13 @@ impl Series {
     }
 
     pub fn sequence(&self) -> Sequence {
+        if self.last.number().is_none() { Sequence::Dynamic } else { self.spacing() }
+    }
+
+    /// How the terms go apart from a run-time value that they share.
+    pub fn spacing(&self) -> Sequence {
         match self.step {
-            _ if self.has_unknown => Sequence::Dynamic,
+            _ if self.has_unknown_step => Sequence::Dynamic,
             _ if self.is_uneven => Sequence::Table,
             0 => Sequence::Constant,
             1 => Sequence::Consecutive,

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 
 use super::dialects::Role;
 use super::flow::{Flaw, Flow, Op};
+use super::namesakes::Namesakes;
 use super::scan::{Boundary, Head, Kind, Listener, Statement};
 use super::summary::{Dump, Summary};
 use super::syntax::{Locations, Tokens, attribute, is_name_byte};
@@ -16,6 +17,10 @@ const UNREADABLE: &str = "this op is counted but is in no chain, as its syntax i
 const REDEFINED: &str = "this name is already defined, so the chains here may be wrong; \
     if several processes wrote this text, give each its own file";
 const BROKEN: &str = "a bracket here is never closed, so an op may be missing";
+const INTRUDED: &str = "a report starts inside the IR here, so an op may be misread and its chain split; \
+    keep stdout and stderr apart, as with -o FILE";
+const ENTANGLED: &str = "this chain takes turns with another at writing the same places, so their \
+    loops may not be run one after the other; keep the order of the writes";
 const STRAY: &str = "this brace closes nothing; the start of the IR seems to be missing";
 
 /// Something wrong with the text, at its first line.
@@ -48,6 +53,7 @@ pub(super) struct Reader<'a> {
     counts: Vec<u64>,
     /// The symbols within this dump's own, and their ops.
     inner: Vec<(Rc<str>, u64)>,
+    namesakes: Namesakes,
     /// The index of the file's first dump.
     first_dump: usize,
     headers: u64,
@@ -67,6 +73,7 @@ impl<'a> Reader<'a> {
             dump: Dump { file: file.into(), line: 1, is_complete: true, ..Dump::default() },
             counts: Vec::new(),
             inner: Vec::new(),
+            namesakes: Namesakes::default(),
             headers: 0,
             has_separator: false,
             warnings: Vec::new(),
@@ -74,7 +81,7 @@ impl<'a> Reader<'a> {
     }
 
     /// None if the file has no op at all.
-    pub fn finish(self) -> Option<Vec<Warning>> {
+    pub fn finish(mut self) -> Option<Vec<Warning>> {
         let dumps = &mut self.summary.dumps[self.first_dump..];
         if self.has_separator && self.headers == 0 {
             dumps.iter_mut().zip(1..).for_each(|(dump, number)| dump.number = Some(number));
@@ -83,6 +90,7 @@ impl<'a> Reader<'a> {
             self.summary.dumps.truncate(self.first_dump);
             return None;
         }
+        self.warnings.extend(self.namesakes.withdraw_changes(dumps));
         Some(self.warnings)
     }
 
@@ -101,6 +109,9 @@ impl<'a> Reader<'a> {
             self.end_dump(line);
         }
         if statement.opens_region {
+            if let Some((_, role @ Role::LinalgCopy)) = known.filter(|_| results.is_empty()) {
+                let _ = self.flow.op(&Op { role, results, body, is_generic: true, line });
+            }
             self.open_frame(known.map(|(op, _)| op), is_module, head, text);
         }
         let Some((op, role)) = known else { return };
@@ -194,7 +205,9 @@ impl<'a> Reader<'a> {
         if self.frames.is_empty() && frame.ops_before == 0 {
             let name = frame.op.map(|op| self.summary.ops.name(op).to_str_lossy().into());
             self.dump.symbol = frame.symbol.clone().or(name);
-        } else if let Some(symbol) = frame.symbol.as_ref().filter(|_| self.dump.header.is_some()) {
+            self.dump.is_module = frame.is_module;
+        } else if let Some(symbol) = frame.symbol.as_ref().filter(|_| self.headers > 0) {
+            self.namesakes.see(symbol, frame.op, self.dump.line);
             self.inner.push((Rc::clone(symbol), self.dump.size.ops - frame.ops_before));
         }
         if frame.is_module {
@@ -205,10 +218,13 @@ impl<'a> Reader<'a> {
     }
 
     fn take_chains(&mut self, first: usize, function: Option<Rc<str>>) {
+        let mut entangled = Vec::new();
         for mut chain in self.flow.closed.drain(first..) {
+            entangled.extend(chain.is_entangled.then_some(chain.first_line));
             chain.function.clone_from(&function);
             self.summary.add_chain(chain, &mut self.dump);
         }
+        entangled.into_iter().for_each(|line| self.warn(line, ENTANGLED));
     }
 
     fn alias(&mut self, text: &[u8]) {
@@ -298,6 +314,10 @@ impl Listener for Reader<'_> {
 
     fn broken_statement(&mut self, line: u64) {
         self.warn(line, BROKEN);
+    }
+
+    fn intruding_report(&mut self, line: u64) {
+        self.warn(line, INTRUDED);
     }
 
     fn end(&mut self, next: Option<Boundary>, line: u64) {

@@ -27,6 +27,7 @@ pub(super) struct Dump {
     pub line: u64,
     /// The name of its first op, or that op's own name if it has none.
     pub symbol: Option<Rc<str>>,
+    pub is_module: bool,
     /// Each op that occurs, and how often.
     pub counts: Vec<(usize, u64)>,
     pub size: Size,

@@ -67,3 +67,10 @@ fn named_receives() {
     let ir = thrice(&format!("{VIEW}\nnoc.get %vN, %cN : memref<1xi8>"));
     assert_eq!(ir.table("--receive-op noc.get", IDS), ["receive_to_insert|3|0,-,-|1,0,0"]);
 }
+
+#[test]
+fn a_named_op_that_never_occurs_is_mentioned() {
+    let ir = Ir::new("func.func @f() {\n  noc.put %a : i32\n}\n");
+    ir.run("--send-op noc.putt --receive-op noc.get").fails(0, &["--send-op noc.putt", "noc.get"]);
+    assert_eq!(ir.run("--send-op noc.put").stderr, "");
+}

@@ -7,6 +7,7 @@ mod generated;
 mod live;
 mod passes;
 mod syntax;
+mod threading;
 
 use crate::support::{Ran, case, columns, run, tool};
 

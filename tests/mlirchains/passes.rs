@@ -64,3 +64,46 @@ fn separated_inputs_are_numbered() {
         ["2|2", "1|1"]
     );
 }
+
+#[test]
+fn a_first_module_dump_is_compared_with_its_functions() {
+    let log = [
+        dump("Before A (unroll)", &unrolled("f", 1)),
+        dump("Before A (unroll)", &unrolled("g", 1)),
+        dump(
+            "Before B (inline)",
+            &format!("module {{\n{}{}}}\n", unrolled("f", 4), unrolled("g", 2)),
+        ),
+    ];
+    assert_eq!(
+        Ir::new(log.concat()).table("-t passes", "made_by growth"),
+        ["-|-", "-|-", "unroll|8"]
+    );
+}
+
+#[test]
+fn functions_that_may_only_share_a_name_are_not_compared() {
+    let growth = |log: String, cause| {
+        let ran = Ir::new(log).run("-H -t passes");
+        ran.fails(0, &[cause]);
+        crate::support::columns(&ran.stdout, "growth").join(" ")
+    };
+    let after = |(pass, rows)| dump(&format!("After {pass}"), &unrolled("f", rows));
+    let twice = [("A", 1), ("B", 9), ("A", 1), ("B", 3)].map(after).concat();
+    assert_eq!(growth(twice, "may be in several modules"), "- 16 - 4");
+    let shown = [("A", 9), ("A", 3)].map(after).concat()
+        + &format!("module {{\n{}{}}}\n", module(9), module(3));
+    assert_eq!(growth(shown, "@f is in several modules"), "- -");
+}
+
+#[test]
+fn a_report_inside_the_ir_is_pointed_out() {
+    let rule = format!("==={}===\n", "-".repeat(73));
+    let report = format!("{rule}   ... Execution time report ...\n{rule}  0.1 (100.0%)  Total\n");
+    let text = module(3);
+    for at in text.find("%s1").unwrap()..text.find("%s2").unwrap() {
+        let torn = [&text[..at], &report, &text[at..]].concat();
+        Ir::new(torn).run("").fails(0, &["a report starts inside the IR"]);
+    }
+    assert_eq!(Ir::new(format!("{report}{text}{report}")).chains("fragments"), ["3"]);
+}

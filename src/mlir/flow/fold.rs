@@ -2,9 +2,13 @@
 
 use super::{Flow, Meaning, Op};
 use crate::input::Cursor;
+use crate::mlir::linear::Linear;
 use crate::mlir::syntax::{
     Operands, Tokens, affine, attribute, integer_width, is_name_byte, types, uses,
 };
+
+/// A run-time value of a narrower type may well wrap around.
+const NARROWEST_FOLLOWED: u32 = 32;
 
 impl Flow {
     pub(super) fn constant(&mut self, op: &Op<'_>) -> Option<Meaning> {
@@ -36,10 +40,29 @@ impl Flow {
         self.if_it_fits(number, operands)
     }
 
+    pub(super) fn linear(
+        &mut self,
+        op: &Op<'_>,
+        apply: fn(Linear, Linear) -> Option<Linear>,
+    ) -> Option<Meaning> {
+        let mut operands = Operands::new(op.body);
+        let mut next = || {
+            let term = self.values.term(operands.next()?.1);
+            Some(self.values.linear(term))
+        };
+        let result = apply(next()?, next()?)?;
+        match result.number() {
+            Some(number) => self.if_it_fits(number, operands),
+            None if self.width(operands)? < NARROWEST_FOLLOWED => None,
+            None => self.values.meaning_of(result),
+        }
+    }
+
     pub(super) fn cast(&mut self, op: &Op<'_>) -> Option<Meaning> {
         let operand = self.values.resolve(uses(op.body).next()?.0);
         match self.values.meaning(operand) {
             Meaning::Integer(number) => self.if_it_fits(number, Operands::new(op.body)),
+            Meaning::Shifted(_) if self.width(Operands::new(op.body))? < NARROWEST_FOLLOWED => None,
             _ => Some(Meaning::Same(operand)),
         }
     }
@@ -48,23 +71,32 @@ impl Flow {
         let mut operands = Vec::new();
         for (operand, _) in uses(op.body) {
             let operand = self.values.resolve(operand);
-            operands.push(self.values.term_of(operand).number());
+            operands.push(self.values.linear(self.values.term_of(operand)));
         }
         let mut text =
             Cursor::new(if op.is_generic { attribute(op.body, "map")? } else { op.body });
         let map = if text.peek()? == b'#' { alias_name(&mut text) } else { text.rest };
         let results = affine::evaluate(self.aliases.attribute(map), &operands)?;
-        results.into_iter().reduce(choose).map(Meaning::Integer)
+        let chosen = results
+            .into_iter()
+            .map(Some)
+            .reduce(|a, b| Some(Linear::known(choose(a?.number()?, b?.number()?))));
+        self.values.meaning_of(chosen??)
     }
 
     /// A result that would wrap around in the op's type is left unknown.
-    fn if_it_fits(&self, number: i64, mut operands: Operands<'_>) -> Option<Meaning> {
-        operands.by_ref().count();
-        let width = match types(&mut operands.text).last() {
-            Some((name, _)) => integer_width(self.aliases.attribute(name))?,
-            None => 64,
-        };
+    fn if_it_fits(&self, number: i64, operands: Operands<'_>) -> Option<Meaning> {
+        let width = self.width(operands)?;
         matches!(number >> (width.clamp(1, 64) - 1), 0 | -1).then_some(Meaning::Integer(number))
+    }
+
+    /// That of the op's result, if it is an integer.
+    fn width(&self, mut operands: Operands<'_>) -> Option<u32> {
+        operands.by_ref().count();
+        match types(&mut operands.text).last() {
+            Some((name, _)) => integer_width(self.aliases.attribute(name)),
+            None => Some(64),
+        }
     }
 }
 

@@ -3,12 +3,17 @@
 use hashbrown::{DefaultHashBuilder, HashMap};
 use indexmap::IndexMap;
 
+use super::overlap::overlap;
+use super::runs::Waiting;
 use super::{Flow, Meaning, Message, Origin, Slice, ValueId};
 use crate::mlir::chain::{Chain, ChainKind, IDS, Side};
 use crate::mlir::nest::Term;
 
+/// How many later chains of its destination each is compared with.
+const MOST_RIVALS: usize = 16;
+
 /// One destination.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Thread {
     Run(u32),
     Buffer(ValueId),
@@ -35,6 +40,7 @@ struct Key {
 /// A chain that may still grow, and its first fragment's slices.
 struct Growing {
     chain: Chain,
+    first_depth: u64,
     read: Option<(ValueId, u32)>,
     write_shape: Option<u32>,
     unknown_extents: Box<[Term]>,
@@ -49,6 +55,7 @@ pub(super) struct Block {
     /// The chain of the last fragment, which is most often that of the next.
     latest: usize,
     writes: HashMap<ValueId, u32>,
+    pub waiting: Vec<Waiting>,
 }
 
 impl Block {
@@ -63,11 +70,30 @@ impl Block {
         *writes
     }
 
-    pub fn into_chains(self) -> impl Iterator<Item = Chain> {
-        self.chains.into_values().map(|mut growing| {
-            growing.chain.close();
-            growing.chain
-        })
+    pub fn into_chains(mut self) -> impl Iterator<Item = Chain> {
+        self.chains.values_mut().for_each(|growing| growing.chain.close());
+        self.mark_entangled();
+        self.chains.into_values().map(|growing| growing.chain)
+    }
+
+    fn mark_entangled(&mut self) {
+        let writers =
+            self.chains.keys().enumerate().filter_map(|(at, key)| Some((key.thread?, at)));
+        let mut writers = Vec::from_iter(writers);
+        writers.sort_unstable();
+        for (next, &(thread, a)) in (1..).zip(&writers) {
+            let rivals = writers[next..].iter().take_while(|(other, _)| *other == thread);
+            for &(_, b) in rivals.take(MOST_RIVALS) {
+                let (first, second) = (&self.chains[a].chain, &self.chains[b].chain);
+                if self.chains[b].first_depth < first.depth
+                    && first.loops().or_else(|| second.loops()).is_some()
+                    && overlap(first, second)
+                {
+                    self.chains[a].chain.is_entangled = true;
+                    self.chains[b].chain.is_entangled = true;
+                }
+            }
+        }
     }
 }
 
@@ -138,11 +164,17 @@ impl Flow {
         point.extend(if key.read.is_some() { read_unknowns } else { &[] });
         let (offsets, unknown_extents) = point.split_at(length);
 
+        let depth = fragment.write.as_ref().map_or(0, |destination| destination.depth.into());
         if self.block.chains.get_index(self.block.latest).is_none_or(|(latest, _)| *latest != key) {
             self.block.latest = self.block.chains.get_index_of(&key).unwrap_or_else(|| {
                 let chain = self.new_chain(fragment, offsets);
-                let growing =
-                    Growing { chain, read, write_shape, unknown_extents: unknown_extents.into() };
+                let growing = Growing {
+                    chain,
+                    first_depth: depth,
+                    read,
+                    write_shape,
+                    unknown_extents: unknown_extents.into(),
+                };
                 self.block.chains.insert_full(key, Box::new(growing)).0
             });
         }
@@ -152,8 +184,7 @@ impl Flow {
         }
         growing.chain.has_same_sizes &=
             growing.write_shape == write_shape && *growing.unknown_extents == *unknown_extents;
-        let depth = fragment.write.as_ref().map_or(0, |destination| destination.depth);
-        growing.chain.push(offsets, (fragment.first.line, fragment.last_line), depth.into());
+        growing.chain.push(offsets, (fragment.first.line, fragment.last_line), depth);
         self.point = point;
     }
 

@@ -3,6 +3,8 @@
 mod channels;
 mod fold;
 mod grouping;
+mod overlap;
+mod runs;
 mod shapes;
 mod slices;
 mod values;
@@ -16,6 +18,7 @@ use super::nest::Term;
 use super::syntax::{Aliases, Tokens, is_name_byte, trailing_location, uses};
 use crate::input::Cursor;
 use grouping::Block;
+use runs::Run;
 use shapes::Shapes;
 use values::{Meaning, ValueId, Values};
 
@@ -61,17 +64,11 @@ struct Message {
     origin: Origin,
 }
 
-/// Inserts that each take the result of the one before as their destination.
-struct Run {
-    /// The first one's destination.
-    root: ValueId,
-    tip: ValueId,
-}
-
 /// The lengths of the stacks when a region opened.
 #[derive(Default)]
 struct Marks {
     values: ValueId,
+    sums: usize,
     slices: usize,
     terms: usize,
     messages: usize,
@@ -115,6 +112,7 @@ impl Flow {
     pub fn enter_region(&mut self) {
         let marks = Marks {
             values: self.values.next_id(),
+            sums: self.values.sums.len(),
             slices: self.slices.len(),
             terms: self.terms.len(),
             messages: self.messages.len(),
@@ -132,6 +130,7 @@ impl Flow {
         let marks = std::mem::replace(&mut self.marks, marks);
         self.block = block;
         self.values.truncate(marks.values);
+        self.values.sums.truncate(marks.sums);
         self.slices.truncate(marks.slices);
         self.terms.truncate(marks.terms);
         self.messages.truncate(marks.messages);
@@ -144,6 +143,7 @@ impl Flow {
 
     /// No chain goes on past a label: the blocks may be alternatives.
     pub fn end_block(&mut self) {
+        self.settle_all();
         let block = std::mem::replace(&mut self.block, Block::new(self.runs.len()));
         self.closed.extend(block.into_chains());
         self.held.clear();
@@ -173,11 +173,13 @@ impl Flow {
             Role::Other | Role::Module => Some(self.other(op)),
             Role::Constant => self.constant(op).or(Some(Meaning::Opaque)),
             Role::Arithmetic(apply) => self.arithmetic(op, apply).or_else(|| Some(self.other(op))),
+            Role::Linear(apply) => self.linear(op, apply).or_else(|| Some(self.other(op))),
             Role::Affine(choose) => self.affine(op, choose).or(Some(Meaning::Opaque)),
             Role::Cast => self.cast(op).or(Some(Meaning::Opaque)),
             Role::Extract | Role::Subview => self.extract(op),
             Role::Insert => self.insert(op),
             Role::Copy => self.copy(op),
+            Role::LinalgCopy => self.linalg_copy(op),
             Role::Send(layout) => self.send(op, layout),
             Role::Receive(layout) => self.receive(op, layout),
         };
@@ -209,6 +211,9 @@ impl Flow {
             for (operand, _) in uses(op.body) {
                 self.held.remove(&self.values.resolve(operand));
             }
+        }
+        if op.results.is_empty() && self.block.waiting.len() > 1 {
+            self.settle_operands(op);
         }
         if op.results.is_empty() || self.slices.is_empty() {
             return Meaning::Opaque;

@@ -1,9 +1,9 @@
 //! Extracts and inserts, and the subviews and copies that they are bufferized to.
 
-use bstr::ByteVec;
+use bstr::{ByteSlice, ByteVec};
 
 use super::grouping::{Destination, Thread};
-use super::{Flow, Meaning, Op, Origin, Run, Slice, ValueId};
+use super::{Flow, Meaning, Op, Origin, Slice, ValueId};
 use crate::input::Cursor;
 use crate::mlir::chain::Shape;
 use crate::mlir::syntax::{Operands, SliceText, Use, custom_list, types, uses};
@@ -18,31 +18,21 @@ impl Flow {
     pub(super) fn insert(&mut self, op: &Op<'_>) -> Option<Meaning> {
         let (part, slice) = self.read_slice(op, true)?;
         let part = self.values.resolve(part?);
-        let (run, depth) = self.extend_run(slice.whole, op);
-        let destination = Destination { slice, thread: Thread::Run(run), depth };
-        self.write(self.values.meaning(part), destination, slice.origin);
-        // Nothing can refer to an insert's slice.
-        self.terms.truncate(slice.terms);
-        self.locations.truncate(slice.origin.location.map_or(usize::MAX, |at| at as usize));
-        Some(Meaning::Inserted { run, depth })
+        let result = if op.results.is_empty() { ValueId::MAX } else { self.values.next_id() };
+        Some(self.add_insert(self.values.meaning(part), slice, result))
     }
 
-    /// The run and depth of an insert into `destination`. A second insert into the same value
-    /// starts a run of its own, as its result is another tensor.
-    fn extend_run(&mut self, destination: ValueId, op: &Op<'_>) -> (u32, u32) {
-        let tip = if op.results.is_empty() { ValueId::MAX } else { self.values.next_id() };
-        let (run, depth) = match self.values.meaning(destination) {
-            Meaning::Inserted { run, depth } => (Some(run as usize), depth.saturating_add(1)),
-            _ => (None, 1),
-        };
-        let run =
-            run.filter(|&run| run >= self.block.first_run && self.runs[run].tip == destination);
-        let run = run.unwrap_or_else(|| {
-            self.runs.push(Run { root: destination, tip });
-            self.runs.len() - 1
-        });
-        self.runs[run].tip = tip;
-        (run as u32, depth)
+    /// On tensors it is a computation like any other.
+    pub(super) fn linalg_copy(&mut self, op: &Op<'_>) -> Option<Meaning> {
+        if !op.results.is_empty() {
+            return Some(self.other(op));
+        }
+        let mut operands = uses(op.body).map(|(operand, _)| operand);
+        let (from, to) = (operands.next()?, operands.next()?);
+        let (from, to) = (self.values.resolve(from), self.values.resolve(to));
+        let origin = self.origin(op, op.body.find(" loc(").map_or(b"", |at| &op.body[at..]));
+        self.store(self.content(from), to, origin);
+        Some(Meaning::Opaque)
     }
 
     pub(super) fn copy(&mut self, op: &Op<'_>) -> Option<Meaning> {
@@ -132,7 +122,8 @@ impl Flow {
         let rank = slice.entries.len() / 3;
         let mut extents = Vec::with_capacity(2 * rank);
         for (index, entry) in slice.entries.iter().enumerate() {
-            let term = self.values.term(*entry);
+            let term =
+                if index < rank { self.values.term(*entry) } else { self.values.extent(*entry) };
             extents.extend((index >= rank).then_some(term.number()));
             self.terms.extend((index < rank || term.number().is_none()).then_some(term));
         }

@@ -6,7 +6,9 @@ use bstr::ByteSlice;
 use compact_str::{CompactString, format_compact};
 use hashbrown::hash_table::Entry as Slot;
 use hashbrown::{DefaultHashBuilder, HashTable};
+use indexmap::IndexSet;
 
+use crate::mlir::linear::Linear;
 use crate::mlir::nest::Term;
 use crate::mlir::syntax::{Entry, Use};
 
@@ -19,6 +21,8 @@ pub(super) enum Meaning {
     Undeclared,
     Opaque,
     Integer(i64),
+    /// A run-time value or sum, plus a constant.
+    Shifted(Term),
     Same(ValueId),
     Slice(u32),
     /// The result of ops with one operand each, starting from a slice.
@@ -39,6 +43,8 @@ pub(super) struct Values {
     table: HashTable<ValueId>,
     /// Each value that hides another of its name, and that other.
     hidden: Vec<(ValueId, ValueId)>,
+    /// The bases from `Term::FIRST_SUM` on.
+    pub sums: IndexSet<Vec<(ValueId, i64)>, DefaultHashBuilder>,
     hasher: DefaultHashBuilder,
 }
 
@@ -116,6 +122,7 @@ impl Values {
     pub fn term_of(&self, value: ValueId) -> Term {
         match self.meaning(value) {
             Meaning::Integer(number) => Term::known(number),
+            Meaning::Shifted(term) => Some(term),
             _ => None,
         }
         .unwrap_or(Term::unknown(value))
@@ -129,6 +136,40 @@ impl Values {
                 let value = self.resolve(used);
                 self.term_of(value)
             }
+        }
+    }
+
+    /// A size or stride that is not known keeps its own name.
+    pub fn extent(&mut self, entry: Entry<'_>) -> Term {
+        match (self.term(entry), entry) {
+            (term, Entry::Value(used)) if term.number().is_none() => {
+                Term::unknown(self.resolve(used))
+            }
+            (term, _) => term,
+        }
+    }
+
+    pub fn linear(&self, term: Term) -> Linear {
+        let parts = term.base().map(|base| {
+            let sum =
+                base.checked_sub(Term::FIRST_SUM).and_then(|at| self.sums.get_index(at as usize));
+            sum.cloned().unwrap_or_else(|| vec![(base, 1)])
+        });
+        Linear { constant: term.addend(), parts: parts.unwrap_or_default() }
+    }
+
+    pub fn meaning_of(&mut self, linear: Linear) -> Option<Meaning> {
+        let base = match linear.parts[..] {
+            [] => return Some(Meaning::Integer(linear.constant)),
+            [(value, 1)] => value,
+            _ => Term::FIRST_SUM + self.sums.insert_full(linear.parts).0 as u32,
+        };
+        Term::shifted(base, linear.constant).map(Meaning::Shifted)
+    }
+
+    pub fn redefine(&mut self, value: ValueId, meaning: Meaning) {
+        if let Some((old, _)) = self.stack.get_mut(value as usize) {
+            *old = meaning;
         }
     }
 

@@ -44,6 +44,8 @@ pub(super) trait Listener {
     fn stray_brace(&mut self, line: u64);
     /// A statement was broken off with brackets open.
     fn broken_statement(&mut self, line: u64);
+    /// A report of timings or statistics starts inside the IR.
+    fn intruding_report(&mut self, line: u64);
     /// The input ends, or `next` starts at `line`. Regions that are still open stay so.
     fn end(&mut self, next: Option<Boundary>, line: u64);
 }

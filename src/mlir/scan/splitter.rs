@@ -48,6 +48,8 @@ pub(super) struct Splitter<L> {
     /// Between `{-#` and `#-}`.
     in_trailer: bool,
     line_is_whole: bool,
+    /// The line of the last rule above the title of a report.
+    report_line: Option<u64>,
 }
 
 impl<L: Listener> Splitter<L> {
@@ -65,6 +67,7 @@ impl<L: Listener> Splitter<L> {
             in_comment: false,
             in_trailer: false,
             line_is_whole: true,
+            report_line: None,
         }
     }
 
@@ -120,6 +123,13 @@ impl<L: Listener> Splitter<L> {
         }
         if std::mem::take(&mut self.brace_waits) {
             self.open_brace(starts::opens_region(line, true))?;
+        }
+        if line.trim_ascii_end().ends_with(b"-----===")
+            && !self.open.is_empty()
+            && self.report_line.is_none_or(|above| above + 2 != self.line)
+        {
+            self.report_line = Some(self.line);
+            self.listener.intruding_report(self.line);
         }
         let before = self.text.trim_ascii_end();
         match Head::read(line) {

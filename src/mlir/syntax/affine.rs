@@ -2,12 +2,13 @@
 
 use super::Tokens;
 use crate::input::Cursor;
+use crate::mlir::linear::Linear;
 
 /// Deeper brackets are not folded, which bounds the stack.
 const DEEPEST: usize = 64;
 
-/// The results of `affine_map<(d0)[s0] -> (...)>`. None if one needs an unknown operand.
-pub(crate) fn evaluate(map: &[u8], operands: &[Option<i64>]) -> Option<Vec<i64>> {
+/// The results of `affine_map<(d0)[s0] -> (...)>`. None if one is not linear in its unknowns.
+pub(in crate::mlir) fn evaluate(map: &[u8], operands: &[Linear]) -> Option<Vec<Linear>> {
     let mut text = Cursor::new(map);
     text.keyword("affine_map")?;
     text.need(b'<')?;
@@ -33,62 +34,70 @@ pub(crate) fn ceil_div(a: i64, b: i64) -> Option<i64> {
     floor_div(a.checked_neg()?, b)?.checked_neg()
 }
 
+fn divide(operator: &[u8], a: i64, b: i64) -> Option<i64> {
+    match operator {
+        b"floordiv" => floor_div(a, b),
+        b"ceildiv" => ceil_div(a, b),
+        b"mod" if b > 0 => a.checked_rem_euclid(b),
+        _ => None,
+    }
+}
+
 struct Expression<'a> {
     text: Cursor<'a>,
     names: Vec<&'a [u8]>,
-    operands: &'a [Option<i64>],
+    operands: &'a [Linear],
 }
 
 impl Expression<'_> {
-    fn sum(&mut self, depth: usize) -> Option<i64> {
+    fn sum(&mut self, depth: usize) -> Option<Linear> {
         let mut sum = self.product(depth)?;
         loop {
             sum = match () {
-                () if self.text.eat(b'+') => sum.checked_add(self.product(depth)?)?,
-                () if self.text.eat(b'-') => sum.checked_sub(self.product(depth)?)?,
+                () if self.text.eat(b'+') => sum.plus(self.product(depth)?)?,
+                () if self.text.eat(b'-') => sum.minus(self.product(depth)?)?,
                 () => return Some(sum),
             };
         }
     }
 
-    fn product(&mut self, depth: usize) -> Option<i64> {
+    fn product(&mut self, depth: usize) -> Option<Linear> {
         let mut product = self.factor(depth)?;
         loop {
             let operator = if self.text.eat(b'*') { b"*" } else { self.text.bare_word() };
             product = match operator {
                 b"" => return Some(product),
-                b"*" => product.checked_mul(self.factor(depth)?),
-                b"floordiv" => floor_div(product, self.factor(depth)?),
-                b"ceildiv" => ceil_div(product, self.factor(depth)?),
-                b"mod" => product.checked_rem_euclid(self.factor(depth).filter(|&by| by > 0)?),
-                _ => None,
+                b"*" => product.times(self.factor(depth)?),
+                _ => divide(operator, product.number()?, self.factor(depth)?.number()?)
+                    .map(Linear::known),
             }?;
         }
     }
 
-    fn factor(&mut self, depth: usize) -> Option<i64> {
+    fn factor(&mut self, depth: usize) -> Option<Linear> {
         if depth > DEEPEST {
             None
         } else if self.text.eat(b'-') {
-            self.factor(depth + 1)?.checked_neg()
+            self.factor(depth + 1)?.scaled(-1)
         } else if self.text.eat(b'(') {
             self.sum(depth + 1).filter(|_| self.text.eat(b')'))
         } else if self.text.peek()?.is_ascii_digit() {
-            self.text.integer()
+            self.text.integer().map(Linear::known)
         } else {
             let name = self.text.bare_word();
-            self.operands[self.names.iter().position(|known| *known == name)?]
+            self.operands.get(self.names.iter().position(|known| *known == name)?).cloned()
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::evaluate;
+    use super::{Linear, evaluate};
 
     fn value(expression: &str) -> Option<i64> {
         let map = format!("affine_map<(d0, d1)[s0] -> ({expression})>");
-        evaluate(map.as_bytes(), &[Some(-7), None, Some(3)]).map(|results| results[0])
+        let unknown = Linear { constant: 0, parts: vec![(0, 1)] };
+        evaluate(map.as_bytes(), &[Linear::known(-7), unknown, Linear::known(3)])?[0].number()
     }
 
     #[test]

@@ -85,6 +85,9 @@ fn draw_loop(chain: &Chain, screen: &mut Screen) {
     {
         line(0, Tone::Warning, reason);
     }
+    if chain.is_entangled {
+        line(0, Tone::Warning, "order matters: another chain writes to the same places in between");
+    }
     if !chain.has_same_sizes {
         line(0, Tone::Warning, "the sizes are the first fragment's; others differ, or may");
     }
@@ -92,7 +95,7 @@ fn draw_loop(chain: &Chain, screen: &mut Screen) {
 
 fn obstacle(chain: &Chain) -> Option<&'static str> {
     let series = (0..chain.start.len()).filter_map(|axis| chain.series(axis));
-    match series.filter(|series| series.varies()).map(|series| series.sequence()).max()? {
+    match series.filter(|series| series.varies()).map(|series| series.spacing()).max()? {
         Sequence::Dynamic => Some("no plain loop fits: ?[i] is known only at run time"),
         Sequence::Table => Some("no plain loop fits: table[i] needs a table of constants"),
         _ => None,
@@ -146,14 +149,17 @@ impl Body<'_> {
         let steps = match (self.loops, self.chain.series(axis).filter(|series| series.varies())) {
             (_, None) => Vec::new(),
             (Some(loops), _) => loops.iter().map(|level| level.steps[axis]).collect(),
-            (None, Some(series)) => match series.sequence() {
+            (None, Some(series)) => match series.spacing() {
                 Sequence::Dynamic => return "?[i]".to_owned(),
                 Sequence::Table => return "table[i]".to_owned(),
                 _ => vec![series.step],
             },
         };
-        let Some(start) = self.chain.start[axis].number() else { return "?".to_owned() };
-        let mut text = if start == 0 { String::new() } else { start.to_string() };
+        let mut text = match self.chain.start[axis].number() {
+            None => "?".to_owned(),
+            Some(0) => String::new(),
+            Some(start) => start.to_string(),
+        };
         for (level, step) in steps.into_iter().enumerate().filter(|(_, step)| *step != 0) {
             text += if step < 0 {
                 "-"
