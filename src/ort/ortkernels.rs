@@ -1,7 +1,7 @@
 //! The `ortkernels` command.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::check::{self, Catalog, Gap, Role, Severity, SwitchArgs, TypeControl, Unit};
 use super::config::{Config, ConfigFile, Rules};
@@ -59,17 +59,18 @@ impl Tool for Ortkernels {
     const NAME: &'static str = "ortkernels";
     const TABLES: &'static [&'static Table] = tables::ALL;
 
-    fn run(self, report: &Report) -> Result<Ending> {
+    fn run(mut self, report: &Report) -> Result<Ending> {
         if self.output.list_tables {
             return self.output.list(Self::TABLES);
         }
+        self.switches.note_extended(self.build.is_extended);
         let tree = self.build.tree(false)?;
         let sources = self.sources(tree.as_ref())?;
         let mut output = self.open_output(&sources)?;
         let dialect = self.build.dialect(tree.as_ref(), report);
         let plan = self.config.as_ref().map(|path| self.build.plan(path, tree.as_ref(), &dialect));
         let plan = plan.transpose()?;
-        let read = |path: &PathBuf| ConfigFile::read(path)?.parse(&dialect, Rules::Repaired, true);
+        let read = |path: &PathBuf| read_need(path, &dialect);
         let needs: Vec<_> = self.need.iter().map(read).collect::<Result<_>>()?;
         let units = load(&sources, &dialect, plan.as_ref(), report)?;
 
@@ -158,6 +159,19 @@ impl Ortkernels {
     }
 }
 
+/// A need without ops would pass against any package.
+fn read_need(path: &Path, dialect: &Dialect) -> Result<Config> {
+    let file = ConfigFile::read(path)?;
+    let need = file.parse(dialect, Rules::Repaired, true)?;
+    if !need.requires_all_ops() && need.mentions().next().is_none() {
+        return Err(Error::unusable(
+            file.source,
+            "this --need names no op; make the model's config again",
+        ));
+    }
+    Ok(need)
+}
+
 fn load(
     sources: &[(Source, Role)],
     dialect: &Dialect,
@@ -203,7 +217,8 @@ fn coverage(
     if has_types && !plan.reads_types {
         report.note("the config's types are ignored without --enable_type_reduction");
     }
-    let control = tree.filter(|_| has_types).map(TypeControl::read).unwrap_or_default();
+    let control = tree.filter(|_| has_types).map(|tree| TypeControl::read(tree, catalog.switches));
+    let control = control.unwrap_or_default();
     let (mut gaps, mut unproven, mut conditional) =
         (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for need in needs {

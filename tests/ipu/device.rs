@@ -156,3 +156,12 @@ fn profile_settings_merge_into_the_engine_options() {
     }
     merged(with_command, "[1]", "out").fails(2, &["POPLAR_ENGINE_OPTIONS", "no JSON object"]);
 }
+
+#[test]
+fn the_command_gets_the_hardware_settings() {
+    let ran = ipudev(
+        Some("Hw"),
+        "--connection Always --selection First -- printenv IPUDEV_CONNECTION IPUDEV_SELECTION IPUDEV_ATTACH_TIMEOUT",
+    );
+    assert_eq!(ran.ok(), "Always\nFirst\n900\n");
+}

@@ -201,3 +201,42 @@ fn steps_and_their_cycles_may_fall_into_different_reads() {
         "  OnTileExecute: a\n    Cycles: IPU 0: 3 (x)\n    Active Tiles: 4\n".repeat(50_000);
     assert_eq!(columns(&ipusets(&[], "", report).ok(), "name steps cycles"), ["a|50000|150000"]);
 }
+
+#[test]
+fn log_noise_makes_no_empty_report_pass() {
+    let noises =
+        ["  Step #100: loss=0.3\n", "  Step #2: loss: 1/3\n", "+ grep -c ' OnTileExecute: ' out\n"];
+    for noise in noises {
+        ipusets(&["--deny", "list"], "x", noise).fails(2, &["no Poplar summary report"]);
+        ipusets(
+            &["--deny", "list"],
+            "x",
+            format!("  Layer #1: Dense(8)\nTotal cycles: 5\n{noise}"),
+        )
+        .fails(2, &["no steps"]);
+    }
+}
+
+#[test]
+fn a_budget_names_each_report_that_it_cannot_check() {
+    let first = "Number of IPUs: 1\nMaximum: 9 on tile 0\nTotal cycles: 5\nNumber of IPUs: 1\n";
+    let check = |flag, second| ipusets(&[flag, "99"], "", format!("{first}{second}"));
+    check("--max-cycles", "Execution:\n").fails(2, &[":4: this report lacks total_cycles"]);
+    check("--max-tile-bytes", " 2 tile(s) out of memory\n").fails(2, &["lacks max_tile_bytes"]);
+    check("--max-cycles", "").fails(0, &["lacks total_cycles"]);
+}
+
+#[test]
+fn a_step_never_gets_the_cycles_of_another_job() {
+    let log = "1: OnTileExecute: a\n2: OnTileExecute: b\n1:   Cycles: IPU 0: 100 (x)\n2:   Cycles: IPU 0: 7 (x)\n";
+    let ran = ipusets(&[], "", log);
+    ran.fails(0, &["interleaved"]);
+    assert_eq!(columns(&ran.stdout, "name cycles"), ["a|-", "b|-"]);
+}
+
+#[test]
+fn a_report_inside_json_records_is_refused() {
+    let ran = ipusets(&[], "", r#"{"log": "    OnTileExecute: a/Add\n", "stream": "stdout"}"#);
+    ran.fails(2, &["wrapped in JSON"]);
+    assert_eq!(ran.stdout, "");
+}

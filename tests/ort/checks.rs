@@ -19,6 +19,7 @@ fn slips_get_a_suggestion() {
         ("ai.onnx;12;Softmax".to_owned(), "the next starts at 13"),
         ("ai.onnx;99;Softmax".to_owned(), "opset 99 is above 13"),
         (format!("ai.onnx;13;{}", typed("Softmax", &["float32"])), "did you mean float?"),
+        (format!("ai.onnx;13;{}", typed("Softmax", &["int64"])), "did you mean int64_t?"),
         (format!("ai.onnx;13;{}", typed("Softmax", &["bool"])), "no kernel for bool"),
         ("ai.onnx;13;Softmax\n!globally_allowed_types;bool".to_owned(), "leave Softmax no kernel"),
     ];
@@ -90,4 +91,49 @@ fn a_need_for_all_ops_is_limited_by_its_global_types() {
     let desk = Desk::new(format!("ai.onnx;13;{}", typed("Abs", &["double"])), &source);
     let need = "!no_ops_specified_means_all_ops_are_required\n!globally_allowed_types;float";
     assert_eq!(missing(&desk, need, TYPES), ["Abs|13|float", "Shape|13|-"]);
+}
+
+#[test]
+fn an_untyped_kernel_does_not_stand_in_for_a_typed_one() {
+    let config = |kind| format!("ai.onnx;13;{}", typed("Conv", &[kind]));
+    let desk = Desk::new(config("float"), &table(&["Conv 13", "Conv 13 MLFloat16"]));
+    desk.write(
+        "ort/onnxruntime/core/providers/cpu/tensor/cast.cc",
+        "ORT_SPECIFY_OP_KERNEL_ARG_REQUIRED_TYPES_ALL_OPSETS(kCpu, kOnnxDomain, Cast, Input, 0, double);",
+    );
+    assert_eq!(missing(&desk, &config("MLFloat16"), TYPES), ["Conv|13|MLFloat16"]);
+    assert_eq!(missing(&desk, &config("float"), TYPES), [""; 0]);
+}
+
+#[test]
+fn required_types_count_only_where_they_are_compiled() {
+    let config = |kind| format!("ai.onnx;13;{}", typed("Transpose", &[kind]));
+    let desk = Desk::new(config("float"), &table(&["Transpose 13"]));
+    let line = |kind| {
+        format!(
+            "ORT_SPECIFY_OP_KERNEL_ARG_{kind}_TYPE_LIST_ALL_OPSETS(kCpu, kOnnxDomain, Transpose, Input, 0, All);\n"
+        )
+    };
+    desk.write(
+        "ort/onnxruntime/core/providers/cpu/tensor/transpose.cc",
+        format!(
+            "{}#ifndef ORT_MINIMAL_BUILD  // why\n{}#endif\n",
+            line("DEFAULT"),
+            line("REQUIRED")
+        ),
+    );
+    assert_eq!(missing(&desk, &config("double"), TYPES), [""; 0]);
+    assert_eq!(
+        missing(&desk, &config("double"), &format!("{TYPES} --minimal_build")),
+        ["Transpose|13|double"]
+    );
+}
+
+#[test]
+fn a_need_without_ops_is_refused() {
+    let desk = Desk::new("ai.onnx;13;Abs", &table(&["Abs 13"]));
+    for need in ["", "# only a header\n"] {
+        desk.write("need", need);
+        desk.sh("ortkernels source -c config --need need --check").fails(2, &["names no op"]);
+    }
 }

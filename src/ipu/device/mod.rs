@@ -157,18 +157,33 @@ fn has_device(listing: &Listing, ipus: u32, report: &Report) -> bool {
 /// What does not apply is set and empty, so that no earlier value lingers.
 fn variables(device: &Device, engine_options: Option<&str>) -> Vec<(&'static str, String)> {
     let number = |value: Option<u32>| value.map(|value| value.to_string()).unwrap_or_default();
+    let compiles = device.compiles_ipu_code.map(|does| if does { "yes" } else { "no" });
+    let [pattern, connection, selection] = hardware_settings(device);
+    let timeout = device.hardware.map(|_| ATTACH_TIMEOUT_SECONDS.to_string());
     let mut variables = vec![
         ("TEST_TARGET", device.target.to_owned()),
         ("IPUDEV_KIND", device.kind.name().to_owned()),
         ("IPUDEV_IPU_VERSION", device.ipu_version.unwrap_or_default().to_owned()),
         ("IPUDEV_IPUS", number(device.ipus)),
         ("IPUDEV_TILES", number(device.tiles)),
+        ("IPUDEV_COMPILE_IPU_CODE", compiles.unwrap_or_default().to_owned()),
+        ("IPUDEV_PATTERN", pattern.unwrap_or_default()),
+        ("IPUDEV_CONNECTION", connection.unwrap_or_default()),
+        ("IPUDEV_SELECTION", selection.unwrap_or_default()),
+        ("IPUDEV_ATTACH_TIMEOUT", timeout.unwrap_or_default()),
     ];
     variables.extend(engine_options.map(|options| (engine::VARIABLE, options.to_owned())));
     variables
 }
 
+fn hardware_settings(device: &Device) -> [Option<String>; 3] {
+    device.hardware.map_or([None, None, None], |(pattern, connection, selection)| {
+        [format!("{pattern:?}"), format!("{connection:?}"), format!("{selection:?}")].map(Some)
+    })
+}
+
 fn write_row(device: &Device, engine_options: Option<&str>, mut output: Output) -> Result<()> {
+    let [pattern, connection, selection] = hardware_settings(device);
     output.begin(&DEVICE)?;
     output.row(row![
         device.target,
@@ -177,9 +192,9 @@ fn write_row(device: &Device, engine_options: Option<&str>, mut output: Output) 
         device.ipus,
         device.tiles,
         device.compiles_ipu_code,
-        device.hardware.map(|(pattern, ..)| format!("{pattern:?}")),
-        device.hardware.map(|(_, connection, _)| format!("{connection:?}")),
-        device.hardware.map(|(.., selection)| format!("{selection:?}")),
+        pattern,
+        connection,
+        selection,
         device.hardware.map(|_| ATTACH_TIMEOUT_SECONDS),
         engine_options,
     ])?;

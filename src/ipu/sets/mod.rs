@@ -147,6 +147,16 @@ impl Ipusets {
                         "no report gives {name}, so {flag} cannot be checked; print the whole summary report"
                     );
                     report.trouble(&Error::unusable(source, problem));
+                } else {
+                    for lacking in own.iter().filter(|one| one.figure(figure).is_none()) {
+                        let place = format!("{source}:{}", lacking.place.line);
+                        let problem =
+                            format!("this report lacks {name}, so {flag} cannot be checked on it");
+                        match lacking.has_section_of(figure) {
+                            true => report.trouble(&Error::unusable(place, problem)),
+                            false => report.note(format_args!("{place}: {problem}")),
+                        }
+                    }
                 }
             }
         }
@@ -170,6 +180,10 @@ fn read(sources: &[Source], report: &Report) -> Reports {
         reports.finish();
         if let Err(error) = result {
             report.trouble(&error);
+        } else if let Some(line) = parser.wrapped_step {
+            let problem =
+                "the report is wrapped in JSON records; unwrap it first, as with jq -j .log";
+            report.trouble(&Error::unusable(format_args!("{source}:{line}"), problem));
         } else if reports.reports.len() == before {
             let problem = "no Poplar summary report found; print one with the report option showExecutionSteps=true";
             report.trouble(&Error::unusable(source, problem));
@@ -177,6 +191,9 @@ fn read(sources: &[Source], report: &Report) -> Reports {
             report.note(format_args!(
                 "{source}:{line}: the last step has no newline, so its name may be cut short"
             ));
+        }
+        if parser.is_interleaved {
+            report.note(format_args!("{source}: several jobs are interleaved, so cycles may be missing and reports mixed; take one job's lines, as with grep '^1:'"));
         }
     }
     input.finish();

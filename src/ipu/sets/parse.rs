@@ -91,6 +91,12 @@ pub(super) struct Parser {
     follows_step: bool,
     /// The line of a step that the end of the input may have cut.
     pub cut_step: Option<u64>,
+    /// What ctest, srun or mpirun put before the last step to name its job, such as `2:`.
+    job: Vec<u8>,
+    /// Whether another job's line followed a step.
+    pub is_interleaved: bool,
+    /// The line of a step inside a JSON record, where its name is escaped.
+    pub wrapped_step: Option<u64>,
 }
 
 impl Parser {
@@ -103,6 +109,9 @@ impl Parser {
             line: 1,
             follows_step: false,
             cut_step: None,
+            job: Vec::new(),
+            is_interleaved: false,
+            wrapped_step: None,
         }
     }
 
@@ -132,8 +141,15 @@ impl Parser {
             };
             self.follows_step = matches!(event, Event::Step { .. });
             line.move_to(text.len() - at);
-            if self.follows_step && newline.is_none() {
-                self.cut_step = Some(line.number());
+            if let Event::Step { name, .. } = event {
+                self.note_job(lead);
+                if newline.is_none() {
+                    self.cut_step = Some(line.number());
+                }
+                if name.ends_with(b"}") && name.contains_str(r#"\n""#) {
+                    self.wrapped_step.get_or_insert(line.number());
+                    continue;
+                }
             }
             emit(event, &mut line);
             start = newline.map_or(text.len(), |newline| newline + 1);
@@ -142,11 +158,25 @@ impl Parser {
         self.line = line.number();
     }
 
+    #[inline(always)]
+    fn note_job(&mut self, lead: &[u8]) {
+        self.job.clear();
+        let lead = lead.trim_ascii();
+        // A time has a colon inside, and changes from line to line.
+        if lead.strip_suffix(b":").is_some_and(|name| name.find_byteset(b": .").is_none()) {
+            self.job.extend_from_slice(lead);
+        }
+    }
+
     /// The length of the `Cycles:` line that `text` starts with, and its figure.
     #[inline(always)]
     fn detail_line(&mut self, text: &[u8], end: BlockEnd) -> Option<(usize, u64)> {
         let rest = Some(text.trim_ascii_start()).filter(|rest| !rest.is_empty())?;
         self.follows_step = false;
+        if !self.job.is_empty() && !rest.starts_with(&self.job) {
+            self.is_interleaved = true;
+            return None;
+        }
         let length = memchr(b'\n', rest).map_or(rest.len(), |newline| newline + 1);
         let mut at = Cursor::new(&rest[..length]);
         if !at.skip("Cycles:") {
@@ -230,10 +260,10 @@ fn step<'a>(lead: &[u8], rest: &'a [u8]) -> Option<Event<'a>> {
     if !is_word || (!is_indent && has_step_word(lead)) {
         return None;
     }
-    let name = &rest[rest.iter().position(|&byte| byte == b':')? + 1..];
-    // A traceback may quote the source of a script that looks for the word.
+    let name = rest[rest.iter().position(|&byte| byte == b':')? + 1..].trim_ascii();
+    // A traceback or `set -x` may quote a script that looks for the word.
     let is_quoted = matches!(name.first(), Some(b'"' | b'\''));
-    (!is_quoted).then(|| Event::Step { name: name.trim_ascii(), executions: 1, is_numbered: false })
+    (!is_quoted).then_some(Event::Step { name, executions: 1, is_numbered: false })
 }
 
 /// `  Step #3: NAME (12 executions)`. Some CI systems start every line with `Step #3: `, unindented.
@@ -247,7 +277,8 @@ fn numbered_step<'a>(lead: &[u8], rest: &'a [u8]) -> Option<Event<'a>> {
         matches!(at.rest, b" execution)" | b" executions)").then_some((name, executions))
     });
     let (name, executions) = counted.unwrap_or((name, 1));
-    Some(Event::Step { name, executions, is_numbered: true })
+    let is_progress = counted.is_none() && (name.contains(&b'=') || name.contains_str(": "));
+    (!is_progress).then_some(Event::Step { name, executions, is_numbered: true })
 }
 
 fn figure<'a>(figure: Figure, lead: &[u8], rest: &[u8], is_whole: bool) -> Option<Event<'a>> {

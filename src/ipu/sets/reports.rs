@@ -42,6 +42,14 @@ impl Report {
         self.figures[figure as usize]?.1
     }
 
+    /// Whether it has the section that gives `figure`.
+    pub fn has_section_of(&self, figure: Figure) -> bool {
+        match figure {
+            Figure::TotalCycles => self.is_in_execution,
+            _ => self.line_of(Figure::OomTiles).is_some(),
+        }
+    }
+
     pub fn line_of(&self, figure: Figure) -> Option<u64> {
         self.figures[figure as usize].map(|(line, _)| line)
     }
@@ -71,8 +79,11 @@ impl Reports {
             Event::Step { name, executions, is_numbered } => {
                 self.latest = None;
                 self.is_modern |= !is_numbered;
-                let is_in_place = || {
-                    !self.is_modern && self.current().is_none_or(|report| report.is_in_execution)
+                let is_in_place = || match self.current() {
+                    _ if self.is_modern => false,
+                    Some(report) => report.is_in_execution,
+                    // An excerpt, or a training loop's own lines.
+                    None => name.contains(&b'/'),
                 };
                 if !name.is_empty() && (!is_numbered || is_in_place()) {
                     self.step(name, executions, line);

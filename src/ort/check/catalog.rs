@@ -44,7 +44,7 @@ pub(super) struct Item<'a> {
 pub(in crate::ort) struct Catalog<'a> {
     pub(super) plan: &'a Plan,
     pub(super) units: &'a [Unit],
-    pub(super) switches: &'a SwitchArgs,
+    pub(in crate::ort) switches: &'a SwitchArgs,
     is_tree: bool,
     pub(super) ops: BTreeMap<(&'a str, &'a str), Vec<Item<'a>>>,
     /// Each domain's number of ops and highest version.

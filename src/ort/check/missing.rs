@@ -153,8 +153,7 @@ impl Check<'_> {
         let mut lacking: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
         let global = self.global_uses(domain, op, serving);
         for used in uses.iter().chain(&global) {
-            let fitting: Vec<_> =
-                serving.iter().copied().filter(|item| used.fits(item, by)).collect();
+            let fitting = used.fitting(serving, by);
             let live: Vec<_> = fitting.iter().filter(|item| self.catalog.is_live(item)).collect();
             let reason = if fitting.is_empty() {
                 // A generated config repeats all of an op's types at each of its opsets.
@@ -173,7 +172,11 @@ impl Check<'_> {
             } else if let Use::At(argument, name) = *used
                 && live.iter().all(|item| self.is_overridden(domain, item, argument, name))
             {
-                format!("the config's types for {argument} leave it out of the kernel")
+                let doubt = match self.control.is_known() {
+                    true => "",
+                    false => ", unless the kernel always keeps it, which --ort-root can tell",
+                };
+                format!("the config's types for {argument} leave it out of the kernel{doubt}")
             } else {
                 continue;
             };

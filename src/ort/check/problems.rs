@@ -220,6 +220,7 @@ fn meant_type(name: &str) -> Option<&'static str> {
         "float32" => Some("float"),
         "float64" => Some("double"),
         "float16" | "half" => Some("MLFloat16"),
-        _ => nearest(name, all_types()),
+        _ => (all_types().into_iter().find(|known| known.strip_suffix("_t") == Some(name)))
+            .or_else(|| nearest(name, all_types())),
     }
 }

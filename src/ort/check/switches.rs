@@ -27,6 +27,13 @@ pub(in crate::ort) struct SwitchArgs {
 }
 
 impl SwitchArgs {
+    /// A minimal build that is reduced with the extended flag is an extended one.
+    pub fn note_extended(&mut self, is_extended: bool) {
+        if is_extended && self.minimal_build {
+            self.define.push("ORT_EXTENDED_MINIMAL_BUILD".into());
+        }
+    }
+
     /// Whether a guard holds. None if that hangs on a macro of which we were not told.
     pub fn allow(&self, guard: &str) -> Option<bool> {
         evaluate(guard, &|name| self.is_defined(name))

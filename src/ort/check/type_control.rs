@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use super::SwitchArgs;
 use crate::ort::processors::Argument;
-use crate::ort::scan::{Kernel, code_only};
+use crate::ort::scan::{Guards, Kernel, code_only};
 use crate::ort::text::{integer, split_word};
 use crate::ort::tree::Tree;
 
@@ -32,15 +33,19 @@ pub(in crate::ort) struct TypeControl {
 }
 
 impl TypeControl {
-    pub fn read(tree: &Tree) -> Self {
+    pub fn read(tree: &Tree, switches: &SwitchArgs) -> Self {
         let files = SOURCES.iter().flat_map(|pattern| tree.matching(pattern));
         let mut declarations = Vec::new();
         for text in files.filter_map(|file| fs::read_to_string(file).ok()) {
             if text.contains(PREFIX) {
-                declarations.extend(code_only(&text).split(PREFIX).skip(1).filter_map(declaration));
+                declarations.extend(compiled_declarations(&text, switches));
             }
         }
         Self { declarations }
+    }
+
+    pub(super) fn is_known(&self) -> bool {
+        !self.declarations.is_empty()
     }
 
     /// Whether a type that the overrides leave out is really gone from a kernel.
@@ -56,8 +61,21 @@ impl TypeControl {
         };
         let own: Vec<_> = own.collect();
         let obeys = !own.is_empty() && kernel.provider == "kCpuExecutionProvider";
-        self.declarations.is_empty() || (obeys && !own.into_iter().any(is_required))
+        !self.is_known() || (obeys && !own.into_iter().any(is_required))
     }
+}
+
+fn compiled_declarations(text: &str, switches: &SwitchArgs) -> Vec<Declaration> {
+    let (mut guards, mut compiled) = (Guards::default(), String::new());
+    for line in text.split_inclusive('\n') {
+        if let Some(directive) = line.trim_start().strip_prefix('#') {
+            let (directive, rest) = split_word(directive.trim_start());
+            guards.follow(directive, &code_only(rest));
+        } else if switches.usually_allow(&guards.current) != Some(false) {
+            compiled.push_str(line);
+        }
+    }
+    code_only(&compiled).split(PREFIX).skip(1).filter_map(declaration).collect()
 }
 
 /// `KIND(provider, domain, op, [opset,] Input, index, types...)`

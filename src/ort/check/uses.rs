@@ -3,6 +3,7 @@
 use super::catalog::Item;
 use crate::ort::config::OpTypes;
 use crate::ort::processors::{Argument, Processor, component_types};
+use crate::ort::scan::Kernel;
 
 /// A type that a model uses.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +26,20 @@ impl<'a> Use<'a> {
             Self::At(_, name) => (*name).to_owned(),
             Self::Triple(triple) => triple.join("/"),
         }
+    }
+
+    /// The kernels that would run this use. A provider cannot register a type twice, so where it
+    /// has a typed kernel for it, its untyped one is for other types.
+    pub fn fitting<'k>(&self, serving: &[Item<'k>], by: Option<Processor>) -> Vec<Item<'k>> {
+        let fitting = || serving.iter().copied().filter(|item| self.fits(item, by));
+        let decides = matches!(*self, Self::At(argument, _) if argument == deciding(by));
+        let has_typed_twin = |own: &Kernel| {
+            fitting().any(|Item { kernel, .. }| {
+                kernel.types.is_some() && kernel.provider == own.provider
+            })
+        };
+        let gives_way = |own: &Kernel| decides && own.types.is_none() && has_typed_twin(own);
+        fitting().filter(|item| !gives_way(item.kernel)).collect()
     }
 
     /// Whether a kernel's registration allows this use.

@@ -8,7 +8,7 @@ use crate::ort::text::{integer, joined, split_word};
 const MAX_DEPTH: usize = 64;
 
 #[derive(Default)]
-pub(super) struct Guards {
+pub(in crate::ort) struct Guards {
     /// For each open `#if`, the negated earlier branches and then the present one's condition.
     open: Vec<Vec<String>>,
     pub current: Rc<str>,

@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use compact_str::CompactString;
 
-pub(super) use guard::evaluate;
+pub(super) use guard::{Guards, evaluate};
 pub(super) use mask::code_only;
 pub(super) use registrations::scan;
 

@@ -76,12 +76,13 @@ impl Inbox {
         {
             return Some(before);
         }
-        let (index, before, body) =
-            self.halves.iter().enumerate().find_map(|(index, (_, start))| {
-                let (before, end) = split(BODY_BYTES - start.len())?;
-                let body = [start, end].concat();
-                Line::parse(&body).is_some().then_some((index, before, body))
-            })?;
+        let completed = self.halves.iter().enumerate().filter_map(|(index, (_, start))| {
+            let (before, end) = split(BODY_BYTES - start.len())?;
+            let body = [start, end].concat();
+            Line::parse(&body).is_some().then_some((index, before, body))
+        });
+        // A half that lacks a byte or two is completed by chance, so the longest ending wins.
+        let (index, before, body) = completed.min_by_key(|(_, before, _)| before.len())?;
         let (number, _) = self.halves.remove(index);
         self.accept(number, &body);
         Some(before)
