@@ -69,7 +69,8 @@ fn digests_survive_prefixes_interleaving_and_cuts_by_the_launcher() {
     random.shuffle(&mut lines);
     assert_eq!(all_of(lines.concat()).ok(), want);
 
-    for block_bytes in [300, 511, 1000] {
+    // Blocks of nearly two lines cut one line after another in or near its checksum.
+    for block_bytes in [300, 1000, 1539].into_iter().chain(507..=515) {
         let job = Job {
             per_host: 1,
             lines: digests

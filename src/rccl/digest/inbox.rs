@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 
 use super::decode;
-use super::line::{BODY_BYTES, Line, MARKER, VERSION, is_body_byte};
+use super::line::{
+    BODY_BYTES, CHECKSUM_BYTES, Line, MARKER, VERSION, checksum_at_end, is_body_byte,
+};
 use crate::input::Cursor;
 use crate::rccl::summary::{Map, Summary};
 
@@ -17,8 +19,8 @@ pub(crate) struct Inbox {
     digests: Map<u64, Parts>,
     /// The starts of lines that were cut, each with its line number, until the rest turns up.
     halves: Vec<(u64, Vec<u8>)>,
-    /// The first line that failed its checksum, and how many did.
-    damaged: Option<(u64, u64)>,
+    /// The first line whose fields could not be read.
+    first_damaged: Option<u64>,
     /// The first line with a format version that we do not know, and that version.
     foreign: Option<(u64, u32)>,
     is_in_use: bool,
@@ -26,6 +28,8 @@ pub(crate) struct Inbox {
 
 struct Parts {
     first_line: u64,
+    /// The first line whose checksum is cut or wrong.
+    first_unchecked: Option<u64>,
     total: u32,
     payloads: BTreeMap<u32, Vec<u8>>,
     lines: u64,
@@ -62,7 +66,11 @@ impl Inbox {
     }
 
     /// Takes the body that `text` ends with, or ends. Returns what stands before.
+    ///
+    /// An ending with only part of a checksum could belong to any line, so it is never taken:
+    /// its own line does without it, and the line that it is glued to is tried without it.
     fn take_ending<'a>(&mut self, number: u64, text: &'a [u8]) -> Option<&'a [u8]> {
+        checksum_at_end(text)?;
         let split = |length: usize| Some(text.split_at(text.len().checked_sub(length)?));
         let is_ours = |before: &[u8]| {
             let version = before
@@ -71,42 +79,48 @@ impl Inbox {
             version.is_none_or(|version| version == VERSION)
         };
         if let Some((before, body)) = split(BODY_BYTES)
-            && is_ours(before)
-            && self.accept(number, body)
+            && let Some(line) = Line::parse(body).filter(|_| is_ours(before))
         {
+            self.accept(number, &line);
             return Some(before);
         }
-        let completed = self.halves.iter().enumerate().filter_map(|(index, (_, start))| {
-            let (before, end) = split(BODY_BYTES - start.len())?;
-            let body = [start, end].concat();
-            Line::parse(&body).is_some().then_some((index, before, body))
-        });
-        // A half that lacks a byte or two is completed by chance, so the longest ending wins.
-        let (index, before, body) = completed.min_by_key(|(_, before, _)| before.len())?;
+        let (index, before, body) = (0..=CHECKSUM_BYTES).find_map(|glued| {
+            self.halves.iter().enumerate().find_map(|(index, (_, start))| {
+                let start = &start[..start.len().checked_sub(glued)?];
+                let (before, end) = split(BODY_BYTES - start.len())?;
+                let body = [start, end].concat();
+                Line::parse(&body).is_some().then_some((index, before, body))
+            })
+        })?;
         let (number, _) = self.halves.remove(index);
-        self.accept(number, &body);
+        self.accept(number, &Line::parse(&body)?);
         Some(before)
     }
 
     fn take_start(&mut self, number: u64, start: &[u8]) {
-        if start.len() < BODY_BYTES && self.halves.len() < MAX_HALVES {
+        if let Some(line) = start.get(..BODY_BYTES).and_then(Line::parse) {
+            self.accept(number, &line);
+        } else if let Some(line) = Line::unchecked(start) {
+            // The digest's id still vouches for the payload.
+            self.accept(number, &line).first_unchecked.get_or_insert(number);
+        } else if start.len() < BODY_BYTES && self.halves.len() < MAX_HALVES {
             self.halves.extend((!start.is_empty()).then(|| (number, start.to_vec())));
-        } else if !start.get(..BODY_BYTES).is_some_and(|body| self.accept(number, body)) {
-            self.damaged.get_or_insert((number, 0)).1 += 1;
+        } else {
+            self.first_damaged.get_or_insert(number);
         }
     }
 
-    fn accept(&mut self, first_line: u64, body: &[u8]) -> bool {
-        let Some(Line { id, number, total, payload }) = Line::parse(body) else { return false };
-        let parts = self.digests.entry(id).or_insert(Parts {
+    fn accept(&mut self, first_line: u64, line: &Line<'_>) -> &mut Parts {
+        let parts = self.digests.entry(line.id).or_insert(Parts {
             first_line,
-            total,
+            first_unchecked: None,
+            total: line.total,
             payloads: BTreeMap::new(),
             lines: 0,
         });
-        parts.payloads.entry(number).or_insert_with(|| payload.to_vec());
+        parts.payloads.entry(line.number).or_insert_with(|| line.payload.to_vec());
         parts.lines += 1;
-        true
+        parts
     }
 
     /// Each digest is unpacked only when its turn comes.
@@ -120,12 +134,10 @@ impl Inbox {
         let foreign = self.foreign.map(|(line, version)| {
             fault(line, format!("has format version {version}, and this rcclsum reads {VERSION}; use a newer rcclsum"))
         });
-        let first_broken = self
-            .damaged
-            .map(|(line, _)| line)
-            .into_iter()
-            .chain(self.halves.first().map(|half| half.0))
-            .min();
+        // A shorter half may be nothing but the end of another line's checksum.
+        let first_half = self.halves.iter().find(|(_, start)| start.len() > CHECKSUM_BYTES);
+        let first_broken =
+            self.first_damaged.into_iter().chain(first_half.map(|half| half.0)).min();
         let broken = first_broken
             .map(|line| fault(line, "has a line that is cut or damaged; make it again".to_owned()));
         foreign
@@ -146,6 +158,7 @@ impl Parts {
             )),
         };
         let copies = self.lines.div_ceil(total.into());
-        Delivery { line: self.first_line, name: format!("digest {id:016x}"), copies, summary }
+        let line = self.first_unchecked.filter(|_| summary.is_err()).unwrap_or(self.first_line);
+        Delivery { line, name: format!("digest {id:016x}"), copies, summary }
     }
 }

@@ -11,7 +11,8 @@ pub(super) const VERSION: u32 = 1;
 /// What follows the marker and the version, without the newline.
 pub(super) const BODY_BYTES: usize = 241;
 const PAYLOAD_BYTES: usize = 199;
-const CHECKSUM_BYTES: usize = 8;
+pub(super) const CHECKSUM_BYTES: usize = 8;
+const CHECKED_BYTES: usize = BODY_BYTES - CHECKSUM_BYTES;
 const PADDING: char = '.';
 
 pub(super) struct Line<'a> {
@@ -25,19 +26,23 @@ pub(super) struct Line<'a> {
 impl<'a> Line<'a> {
     /// None unless `body` is whole and its checksum holds.
     pub fn parse(body: &'a [u8]) -> Option<Self> {
-        let (checked, checksum) = body.split_at_checked(BODY_BYTES - CHECKSUM_BYTES)?;
-        let mut checksum = Cursor::new(checksum);
-        if body.len() != BODY_BYTES
-            || checksum.hex() != Some(crc32fast::hash(checked))
-            || !checksum.is_empty()
-        {
-            return None;
-        }
-        let mut at = Cursor::new(checked);
+        let checksum = checksum_at_end(body).filter(|_| body.len() == BODY_BYTES)?;
+        (checksum == crc32fast::hash(&body[..CHECKED_BYTES])).then(|| Self::unchecked(body))?
+    }
+
+    /// The fields of a body whose checksum may be missing or wrong.
+    pub fn unchecked(body: &'a [u8]) -> Option<Self> {
+        let mut at = Cursor::new(body.get(..CHECKED_BYTES)?.strip_suffix(b" ")?);
         let (id, number, total) = (at.hex()?, at.expect(" ")?.number()?, at.expect("/")?.number()?);
         let payload = at.expect(" ")?.take_while(|byte| byte != b' ' && byte != PADDING as u8);
-        (1..=total).contains(&number).then_some(Self { id, number, total, payload })
+        let is_padded = at.rest.iter().all(|&byte| byte == PADDING as u8);
+        (is_padded && (1..=total).contains(&number)).then_some(Self { id, number, total, payload })
     }
+}
+
+pub(super) fn checksum_at_end(text: &[u8]) -> Option<u32> {
+    let mut at = Cursor::new(text.last_chunk::<{ CHECKSUM_BYTES + 1 }>()?);
+    at.expect(" ")?.hex().filter(|_| at.is_empty())
 }
 
 pub(super) fn is_body_byte(byte: u8) -> bool {
