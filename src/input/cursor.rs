@@ -13,8 +13,7 @@ impl<'a> Cursor<'a> {
 
     /// A cursor just past the first `marker` in `text`.
     pub fn after(text: &'a [u8], marker: &str) -> Option<Self> {
-        memchr::memmem::find(text, marker.as_bytes())
-            .map(|at| Self::new(&text[at + marker.len()..]))
+        split_around(text, marker).map(|(_, rest)| Self::new(rest))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -39,6 +38,11 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn take_while(&mut self, keeps: impl Fn(u8) -> bool) -> &'a [u8] {
         let length = self.rest.iter().position(|&byte| !keeps(byte)).unwrap_or(self.rest.len());
+        self.take(length)
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, length: usize) -> &'a [u8] {
         let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;
         taken
@@ -93,6 +97,16 @@ impl<'a> Cursor<'a> {
         self.rest = rest;
         Some(value)
     }
+}
+
+/// What stands before and after the first `marker`. In one line, this is done before a general
+/// searcher is set up.
+#[inline]
+pub(crate) fn split_around<'a>(text: &'a [u8], marker: &str) -> Option<(&'a [u8], &'a [u8])> {
+    let marker = marker.as_bytes();
+    let anchor = marker.iter().position(|&byte| byte != b' ').unwrap_or(0);
+    memchr::memchr_iter(*marker.get(anchor)?, text.get(anchor..)?)
+        .find_map(|at| Some((&text[..at], text[at..].strip_prefix(marker)?)))
 }
 
 /// Each byte's value as a hexadecimal digit, or 255.

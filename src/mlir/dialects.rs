@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use super::linear::Linear;
 use super::syntax::affine::{ceil_div, floor_div};
 use super::syntax::is_name_byte;
+use super::syntax::lanes::is_same;
 
 /// The ops of the `counts` table.
 pub(super) const COUNTED: [&str; 6] = [
@@ -139,7 +140,11 @@ impl FromStr for ChannelOp {
 }
 
 /// Numbers the names of ops.
-pub(super) struct Ops(IndexMap<Box<[u8]>, Role, DefaultHashBuilder>);
+pub(super) struct Ops {
+    roles: IndexMap<Box<[u8]>, Role, DefaultHashBuilder>,
+    /// The last op for each of some traits of its name, which is most often the next one too.
+    recent: [u32; 256],
+}
 
 impl Ops {
     pub fn new(sends: &[ChannelOp], receives: &[ChannelOp]) -> Self {
@@ -148,18 +153,26 @@ impl Ops {
         let sends = sends.iter().map(|op| (op.name.as_str(), Role::Send(op.layout)));
         let receives = receives.iter().map(|op| (op.name.as_str(), Role::Receive(op.layout)));
         let all = known.chain(sends).chain(receives);
-        Self(all.map(|(name, role)| (name.as_bytes().into(), role)).collect())
+        Self {
+            roles: all.map(|(name, role)| (name.as_bytes().into(), role)).collect(),
+            recent: [0; 256],
+        }
     }
 
     #[inline(always)]
     pub fn intern(&mut self, name: &[u8]) -> (usize, Role) {
-        match self.0.get_full(name) {
-            Some((op, _, role)) => (op, *role),
-            None => (self.0.insert_full(name.into(), Role::Other).0, Role::Other),
+        let ending = name.last_chunk().map_or(0, |ending| u32::from_le_bytes(*ending));
+        let traits = (ending ^ name.len() as u32).wrapping_mul(0x9E37_79B9) >> 24;
+        let op = &mut self.recent[traits as usize];
+        if !self.roles.get_index(*op as usize).is_some_and(|(known, _)| is_same(known, name)) {
+            let known = self.roles.get_index_of(name);
+            *op =
+                known.unwrap_or_else(|| self.roles.insert_full(name.into(), Role::Other).0) as u32;
         }
+        (*op as usize, self.roles[*op as usize])
     }
 
     pub fn name(&self, op: usize) -> &[u8] {
-        self.0.get_index(op).map_or(b"", |(name, _)| name)
+        self.roles.get_index(op).map_or(b"", |(name, _)| name)
     }
 }

@@ -368,6 +368,6 @@ fn symbol(body: &[u8], is_generic: bool) -> Option<Rc<str>> {
         while !text.bare_word().is_empty() {}
         text.need(b'@')?;
     }
-    let name = if text.peek()? == b'"' { text.string()? } else { text.take_while(is_name_byte) };
+    let name = if text.peek()? == b'"' { text.string()? } else { text.name() };
     (!name.is_empty()).then(|| name.to_str_lossy().into())
 }

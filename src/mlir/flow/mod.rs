@@ -3,6 +3,7 @@
 mod channels;
 mod fold;
 mod grouping;
+mod names;
 mod overlap;
 mod runs;
 mod shapes;
@@ -15,7 +16,7 @@ use hashbrown::HashMap;
 use super::chain::{Chain, IDS};
 use super::dialects::Role;
 use super::nest::Term;
-use super::syntax::{Aliases, Tokens, is_name_byte, trailing_location, uses};
+use super::syntax::{Aliases, Tokens, trailing_location, uses};
 use crate::input::Cursor;
 use grouping::Block;
 use runs::Run;
@@ -193,7 +194,7 @@ impl Flow {
         let mut outcome = Ok(());
         let mut text = Cursor::new(results);
         while text.eat(b'%') {
-            let older = self.values.define(text.take_while(is_name_byte), meaning);
+            let older = self.values.define(text.name(), meaning);
             if older.is_some_and(|older| {
                 older >= self.marks.values && self.values.meaning(older) != Meaning::Undeclared
             }) {

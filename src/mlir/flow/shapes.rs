@@ -38,13 +38,15 @@ pub(super) struct Shapes {
     types: IndexSet<Rc<str>, DefaultHashBuilder>,
     /// What followed the offsets of the last extract, and of the last insert.
     pub last_slices: [Spelling; 2],
+    /// The same in generic form: what stood between the operands and the offsets, and what followed.
+    pub last_generic_slices: [(Vec<u8>, Spelling); 2],
     /// The signature of the last send, and of the last receive.
     pub last_messages: [Spelling; 2],
 }
 
 impl Shapes {
     pub fn forget_spellings(&mut self) {
-        (self.last_slices, self.last_messages) = Default::default();
+        (self.last_slices, self.last_generic_slices, self.last_messages) = Default::default();
     }
 
     pub fn add(&mut self, shape: Shape) -> u32 {

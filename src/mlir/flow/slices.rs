@@ -6,7 +6,10 @@ use super::grouping::{Destination, Thread};
 use super::{Flow, Meaning, Op, Origin, Slice, ValueId};
 use crate::input::Cursor;
 use crate::mlir::chain::Shape;
-use crate::mlir::syntax::{Operands, SliceText, Use, custom_list, types, uses};
+use crate::mlir::syntax::{
+    Entry, Operands, SliceText, Tokens, Use, custom_list, generic_list, split_at_offsets, types,
+    uses,
+};
 
 impl Flow {
     pub(super) fn extract(&mut self, op: &Op<'_>) -> Option<Meaning> {
@@ -88,7 +91,12 @@ impl Flow {
         let mut text = Cursor::new(op.body);
         let (part, whole) = SliceText::values(&mut text, is_insert)?;
         let (whole, terms) = (self.values.resolve(whole), self.terms.len());
-        let recalled = if op.is_generic { None } else { self.recall_shape(text, is_insert) };
+        let recalled = match op.is_generic {
+            true => self.recall_generic_shape(text, is_insert),
+            false => self.recall_shape(text, is_insert),
+        };
+        let recalled = recalled
+            .filter(|(shape, _)| self.shapes.get(*shape).0.rank() == self.terms.len() - terms);
         let (shape, rest) = recalled.or_else(|| {
             self.terms.truncate(terms);
             self.read_shape(text, op.is_generic, is_insert)
@@ -103,10 +111,23 @@ impl Flow {
         mut text: Cursor<'a>,
         is_insert: bool,
     ) -> Option<(u32, &'a [u8])> {
-        let before = self.terms.len();
         custom_list(&mut text, |entry| self.terms.push(self.values.term(entry)))?;
-        let (shape, rest) = self.shapes.last_slices[usize::from(is_insert)].recall(text.rest)?;
-        (self.shapes.get(shape).0.rank() == self.terms.len() - before).then_some((shape, rest))
+        self.shapes.last_slices[usize::from(is_insert)].recall(text.rest)
+    }
+
+    fn recall_generic_shape<'a>(
+        &mut self,
+        mut operands: Cursor<'a>,
+        is_insert: bool,
+    ) -> Option<(u32, &'a [u8])> {
+        let (before, after) = &self.shapes.last_generic_slices[usize::from(is_insert)];
+        let end = operands.rest.find_byte(b')')?;
+        let mut list = Cursor::new(operands.rest[end..].strip_prefix(before.as_slice())?);
+        generic_list(&mut list, &mut operands, None, |entry| {
+            self.terms.push(self.values.term(entry))
+        })?;
+        operands.need(b')')?;
+        after.recall(list.rest)
     }
 
     fn read_shape<'a>(
@@ -132,12 +153,23 @@ impl Flow {
             part_type: self.aliases.fragment_type(slice.part_type).into_string_lossy(),
             extents,
         });
-        if !is_generic && custom_list(&mut text, drop).is_some() {
-            let spelling = &text.rest[..text.rest.len() - slice.rest.len()];
-            if !spelling.contains(&b'%') {
-                self.shapes.last_slices[usize::from(is_insert)].remember(spelling, shape);
-            }
+        if slice.entries[rank..].iter().all(|entry| matches!(entry, Entry::Integer(_))) {
+            text.rest = &text.rest[..text.rest.len() - slice.rest.len()];
+            self.remember_shape(text, shape, is_generic, usize::from(is_insert));
         }
         Some((shape, slice.rest))
+    }
+
+    fn remember_shape(&mut self, mut text: Cursor<'_>, shape: u32, is_generic: bool, side: usize) {
+        if !is_generic && custom_list(&mut text, drop).is_some() {
+            self.shapes.last_slices[side].remember(text.rest, shape);
+        } else if is_generic
+            && let Some((before, offsets)) = split_at_offsets(text.rest)
+            && let Some(end) = offsets.find_byte(b'>')
+        {
+            let (last_before, last_after) = &mut self.shapes.last_generic_slices[side];
+            before.clone_into(last_before);
+            last_after.remember(&offsets[end..], shape);
+        }
     }
 }

@@ -1,13 +1,11 @@
 //! The names that are in scope, and what each stands for.
 
-use std::hash::BuildHasher;
-
 use bstr::ByteSlice;
 use compact_str::{CompactString, format_compact};
-use hashbrown::hash_table::Entry as Slot;
-use hashbrown::{DefaultHashBuilder, HashTable};
+use hashbrown::DefaultHashBuilder;
 use indexmap::IndexSet;
 
+use super::names::Names;
 use crate::mlir::linear::Linear;
 use crate::mlir::nest::Term;
 use crate::mlir::syntax::{Entry, Use};
@@ -36,48 +34,22 @@ pub(super) enum Meaning {
 
 #[derive(Default)]
 pub(super) struct Values {
-    /// Each value's meaning, and where its name ends in `names`.
-    stack: Vec<(Meaning, usize)>,
-    names: Vec<u8>,
-    /// The innermost value of each name.
-    table: HashTable<ValueId>,
-    /// Each value that hides another of its name, and that other.
-    hidden: Vec<(ValueId, ValueId)>,
+    meanings: Vec<Meaning>,
+    names: Names,
     /// The bases from `Term::FIRST_SUM` on.
     pub sums: IndexSet<Vec<(ValueId, i64)>, DefaultHashBuilder>,
-    hasher: DefaultHashBuilder,
-}
-
-#[inline(always)]
-fn name_of<'a>(stack: &[(Meaning, usize)], names: &'a [u8], value: ValueId) -> &'a [u8] {
-    let start = (value as usize).checked_sub(1).map_or(0, |before| stack[before].1);
-    &names[start..stack[value as usize].1]
 }
 
 impl Values {
     pub fn next_id(&self) -> ValueId {
-        self.stack.len() as ValueId
+        self.meanings.len() as ValueId
     }
 
     /// Returns the value that had this name until now.
     #[inline(always)]
     pub fn define(&mut self, name: &[u8], meaning: Meaning) -> Option<ValueId> {
-        let value = self.next_id();
-        self.names.extend_from_slice(name);
-        self.stack.push((meaning, self.names.len()));
-        let name_of = |value: &ValueId| name_of(&self.stack, &self.names, *value);
-        let rehash = |value: &ValueId| self.hasher.hash_one(name_of(value));
-        match self.table.entry(self.hasher.hash_one(name), |other| name_of(other) == name, rehash) {
-            Slot::Vacant(slot) => {
-                slot.insert(value);
-                None
-            }
-            Slot::Occupied(mut slot) => {
-                let older = std::mem::replace(slot.get_mut(), value);
-                self.hidden.push((value, older));
-                Some(older)
-            }
-        }
+        self.meanings.push(meaning);
+        self.names.push(name)
     }
 
     /// The value that `used` names, looking through casts.
@@ -100,9 +72,8 @@ impl Values {
 
     #[inline(always)]
     fn find_or_add(&mut self, name: &[u8]) -> ValueId {
-        let has_name = |value: &ValueId| name_of(&self.stack, &self.names, *value) == name;
-        match self.table.find(self.hasher.hash_one(name), has_name) {
-            Some(value) => *value,
+        match self.names.find(name) {
+            Some(value) => value,
             None => self.add_undeclared(name),
         }
     }
@@ -115,7 +86,7 @@ impl Values {
 
     #[inline(always)]
     pub fn meaning(&self, value: ValueId) -> Meaning {
-        self.stack[value as usize].0
+        self.meanings[value as usize]
     }
 
     #[inline(always)]
@@ -168,7 +139,7 @@ impl Values {
     }
 
     pub fn redefine(&mut self, value: ValueId, meaning: Meaning) {
-        if let Some((old, _)) = self.stack.get_mut(value as usize) {
+        if let Some(old) = self.meanings.get_mut(value as usize) {
             *old = meaning;
         }
     }
@@ -177,7 +148,7 @@ impl Values {
     pub fn spell(&self, value: Option<ValueId>) -> CompactString {
         match value.filter(|value| *value < self.next_id()) {
             Some(value) => {
-                format_compact!("%{}", name_of(&self.stack, &self.names, value).as_bstr())
+                format_compact!("%{}", self.names.get(value).as_bstr())
             }
             None => "?".into(),
         }
@@ -185,22 +156,7 @@ impl Values {
 
     /// Forgets `first` and every later value.
     pub fn truncate(&mut self, first: ValueId) {
-        if first == 0 && self.stack.len() * 16 > self.table.capacity() {
-            self.table.clear();
-            self.hidden.clear();
-        } else {
-            for value in (first..self.next_id()).rev() {
-                let hash = self.hasher.hash_one(name_of(&self.stack, &self.names, value));
-                let Ok(mut slot) = self.table.find_entry(hash, |other| *other == value) else {
-                    continue;
-                };
-                match self.hidden.pop_if(|(newer, _)| *newer == value) {
-                    Some((_, older)) => *slot.get_mut() = older,
-                    None => drop(slot.remove()),
-                }
-            }
-        }
-        self.stack.truncate(first as usize);
-        self.names.truncate(self.stack.last().map_or(0, |(_, end)| *end));
+        self.meanings.truncate(first as usize);
+        self.names.truncate(first);
     }
 }

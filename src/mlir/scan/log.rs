@@ -142,6 +142,27 @@ pub(super) fn without_prefix(line: &[u8]) -> Option<&[u8]> {
     Some(line[length..].trim_ascii_start())
 }
 
+/// The prefixes of one line. The next line's tend to differ only in their digits.
+#[derive(Default)]
+pub(super) struct Prefix(Vec<u8>);
+
+impl Prefix {
+    pub fn remember(&mut self, prefix: &[u8]) {
+        self.0.clear();
+        self.0.extend_from_slice(prefix.trim_ascii_end());
+    }
+
+    /// `line` without such a prefix, at less cost than `without_prefix`.
+    #[inline(always)]
+    pub fn strip_like<'a>(&self, line: &'a [u8]) -> Option<&'a [u8]> {
+        let (start, rest) = line.split_at_checked(self.0.len())?;
+        let is_alike = start.iter().zip(&self.0).fold(true, |is_alike, (a, b)| {
+            is_alike & ((a == b) | a.is_ascii_digit() & b.is_ascii_digit())
+        });
+        (is_alike && rest.find_byte(b'\r').is_none()).then(|| rest.trim_ascii_start())
+    }
+}
+
 /// The module or function that starts within a line of other text.
 pub(super) fn ir_within(line: &[u8]) -> Option<&[u8]> {
     static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| compile(LED_INTO));

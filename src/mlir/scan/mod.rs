@@ -75,6 +75,7 @@ pub(super) struct Scanner<L> {
     splitter: Splitter<L>,
     aftermath: Aftermath,
     has_prefixes: bool,
+    last_prefix: log::Prefix,
     is_mid_line: bool,
     /// The unread end of an overlong line's last piece. None if the line is skipped.
     carry: Option<Vec<u8>>,
@@ -83,7 +84,14 @@ pub(super) struct Scanner<L> {
 impl<L: Listener> Scanner<L> {
     pub fn new(listener: L) -> Self {
         let (splitter, aftermath) = (Splitter::new(listener), Aftermath::None);
-        Self { splitter, aftermath, has_prefixes: false, is_mid_line: false, carry: None }
+        Self {
+            splitter,
+            aftermath,
+            has_prefixes: false,
+            last_prefix: log::Prefix::default(),
+            is_mid_line: false,
+            carry: None,
+        }
     }
 
     pub fn line(&self) -> u64 {
@@ -134,9 +142,17 @@ impl<L: Listener> Scanner<L> {
     #[inline(always)]
     fn fresh_line(&mut self, line: &[u8], end: BlockEnd) -> Result<(), Refusal> {
         let line = line.trim_ascii_start();
-        match Head::read(line) {
-            Some(head) if end == BlockEnd::Newline && self.splitter.plain_op(line, head) => Ok(()),
-            Some(_) => self.ir_line(line, end),
+        let mut op = line;
+        let mut head = Head::read(op);
+        if head.is_none()
+            && self.has_prefixes
+            && let Some(rest) = self.last_prefix.strip_like(line)
+        {
+            (op, head) = (rest, Head::read(rest));
+        }
+        match head {
+            Some(head) if end == BlockEnd::Newline && self.splitter.next_op(op, head)? => Ok(()),
+            Some(_) => self.ir_line(op, end),
             None => self.other_line(line, end),
         }
     }
@@ -170,6 +186,7 @@ impl<L: Listener> Scanner<L> {
         for _ in 0..MOST_PREFIXES {
             if starts::is_start(line) {
                 self.has_prefixes = after_first.is_some();
+                self.last_prefix.remember(&whole[..whole.len() - line.len()]);
                 return line;
             }
             let Some(rest) = log::without_prefix(line) else { break };
@@ -186,10 +203,10 @@ impl<L: Listener> Scanner<L> {
 
     fn scan(&mut self, text: &[u8], end: BlockEnd) -> Result<(), Refusal> {
         if end == BlockEnd::Split {
-            let read = self.splitter.scan(text, text.len().saturating_sub(LOOKAHEAD))?;
+            let read = self.splitter.scan(text, 0..text.len().saturating_sub(LOOKAHEAD))?;
             self.carry = Some(text[read..].to_vec());
         } else {
-            self.splitter.scan(text, text.len())?;
+            self.splitter.scan(text, 0..text.len())?;
             self.splitter.end_line(end == BlockEnd::Newline);
         }
         Ok(())

@@ -1,26 +1,98 @@
-//! Spots the lines that need no scanning, which is most of them.
+//! Spots the lines and the bytes that need no scanning, which is most of them.
+
+use wide::u8x16;
+
+use crate::mlir::syntax::lanes::{LANES, Lanes, bits};
 
 /// Whether `line` from `start` on has paired brackets, and no byte that the splitter would stop at.
-/// It is written in lanes so that the compiler uses vector instructions.
 #[inline(always)]
 pub(super) fn is_plain(line: &[u8], start: usize) -> bool {
-    const LANES: usize = 16;
     const FRESH: [[u8; LANES]; 2] = [[0; LANES], [u8::MAX; LANES]];
     let Some(last) = line.last_chunk::<LANES>() else { return false };
-    let (mut stops, mut balance) = ([0_u8; LANES], [0_u8; LANES]);
-    let mut look = |chunk: &[u8; LANES], fresh: &[u8; LANES]| {
-        for lane in 0..LANES {
-            let byte = chunk[lane] & fresh[lane];
-            let is = |wanted: u8| u8::from(byte == wanted).wrapping_neg();
-            stops[lane] |= is(b'"') | is(b'/') | is(b'.') | is(b'=') | is(b'{') | is(b'}');
-            let change = (is(b'(') | is(b'[')).wrapping_sub(is(b')') | is(b']'));
-            balance[lane] = balance[lane].wrapping_add(change);
-        }
+    let (mut stops, mut balance) = (u8x16::splat(0), u8x16::splat(0));
+    let mut look = |lanes: Lanes, fresh: u8x16| {
+        stops |= (lanes.are_within(b'.', b'/') | lanes.are_any_of(b"\"={}")) & fresh;
+        balance += (lanes.are_any_of(b"([") - lanes.are_any_of(b")]")) & fresh;
     };
     let (chunks, left) = line[start..].as_chunks::<LANES>();
-    chunks.iter().for_each(|chunk| look(chunk, &FRESH[1]));
+    chunks.iter().for_each(|chunk| look(Lanes::new(chunk), u8x16::new(FRESH[1])));
     // The last chunk overlaps bytes that have been seen.
     let Some(fresh) = FRESH.as_flattened()[left.len()..].first_chunk() else { return false };
-    look(last, fresh);
-    stops == [0; LANES] && balance.iter().fold(0_u8, |sum, lane| sum.wrapping_add(*lane)) == 0
+    look(Lanes::new(last), u8x16::new(*fresh));
+    stops.none() && balance.to_array().iter().fold(0_u8, |sum, lane| sum.wrapping_add(*lane)) == 0
+}
+
+/// The places in a line where the splitter may have work: punctuation, and words after a blank.
+#[derive(Default)]
+pub(super) struct Stops {
+    /// A bit for each of the bytes from `start` to `end`.
+    window: u64,
+    start: usize,
+    end: usize,
+}
+
+impl Stops {
+    /// The first from `at` on, which may not move backwards, or else the end of `text`.
+    #[inline(always)]
+    pub fn next(&mut self, text: &[u8], mut at: usize) -> usize {
+        while at < text.len() {
+            if at >= self.end {
+                self.load(text, at);
+            }
+            match self.window >> (at - self.start) {
+                0 => at = self.end,
+                ahead => return at + ahead.trailing_zeros() as usize,
+            }
+        }
+        text.len()
+    }
+
+    #[inline(always)]
+    fn load(&mut self, text: &[u8], start: usize) {
+        let end = text.len().min(start + u64::BITS as usize);
+        (self.start, self.end) = (start, end);
+        if end < LANES {
+            self.window = (1 << (end - start)) - 1;
+            return;
+        }
+        let (mut marks, mut letters, mut blanks) = (0, 0, 0);
+        for offset in (0..end - start).step_by(LANES) {
+            // The last chunk overlaps the one before.
+            let from = (start + offset).min(end - LANES);
+            let Some(lanes) = text[from..].first_chunk().map(Lanes::new) else { break };
+            let place = |found| u64::from(bits(found) >> (start + offset - from)) << offset;
+            let runs = lanes.are_within(b'!', b'#')
+                | lanes.are_within(b'(', b')')
+                | lanes.are_within(b'<', b'>');
+            marks |= place(runs | lanes.are_any_of(b"/[]{}"));
+            letters |= place(lanes.start_words());
+            blanks |= place(lanes.are_within(0, b' '));
+        }
+        self.window = marks | letters & (blanks << 1 | 1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_stop_is_passed_over() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for length in 0..300 {
+            let alphabet = b"  \tab_09,.%:!\"#()<=>/[]{}";
+            let text: Vec<u8> =
+                (0..length).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
+            let is_stop = |at: usize| {
+                b"!\"#()<=>/[]{}".contains(&text[at])
+                    || b"ab_".contains(&text[at]) && at > 0 && text[at - 1] <= b' '
+            };
+            let (mut stops, mut at) = (Stops::default(), 0);
+            while at < length {
+                let next = stops.next(&text, at);
+                assert!(next <= length && !(at..next).any(is_stop), "{at}..{next}");
+                at = next + random.usize(1..4);
+            }
+        }
+    }
 }

@@ -1,11 +1,14 @@
 //! Follows strings, comments and brackets, and gathers the text of one statement at a time.
 
+use std::ops::Range;
+
 use memchr::{memchr2, memrchr};
 
-use super::plain::is_plain;
+use super::plain::{Stops, is_plain};
 use super::starts::{self, Head};
 use super::{Boundary, Kind, Listener, Refusal, Statement};
-use crate::mlir::syntax::{is_name_byte, is_word_byte};
+use crate::input::Cursor;
+use crate::mlir::syntax::{Tokens, is_word_byte};
 
 /// The most regions and brackets that may be open at once.
 pub(super) const DEEPEST: usize = 1000;
@@ -84,24 +87,29 @@ impl<L: Listener> Splitter<L> {
         self.in_trailer
     }
 
-    /// Takes a whole line that is one op with nothing to scan for. Most lines are.
+    /// Takes a whole line that starts the next op of a region, as most do. False for any other.
     #[inline(always)]
-    pub fn plain_op(&mut self, line: &[u8], head: Head) -> bool {
-        let is_plain = self.open.last() == Some(&Open::Region)
+    pub fn next_op(&mut self, line: &[u8], head: Head) -> Result<bool, Refusal> {
+        let is_next = self.open.last() == Some(&Open::Region)
             && !(self.brace_waits || self.in_trailer)
             && (head.results_end > 0 || !self.text.trim_ascii_end().ends_with(b"="))
-            && is_plain(line, head.end);
-        if is_plain {
+            && !line.trim_ascii_end().ends_with(b"=");
+        if is_next {
             self.begin(Pending::Known(Kind::Op(head)));
-            self.text.extend_from_slice(line);
-            self.text.push(b'\n');
+            if is_plain(line, head.end) {
+                self.text.extend_from_slice(line);
+                self.text.push(b'\n');
+            } else {
+                self.scan(line, head.end..line.len())?;
+                self.end_line(true);
+            }
         }
-        is_plain
+        Ok(is_next)
     }
 
     /// Whether `line`, which starts no statement, is no part of one either.
     pub fn is_outside_ir(&mut self, line: &[u8]) -> bool {
-        let word = &line[..line.iter().take_while(|&&byte| is_word_byte(byte)).count()];
+        let word = Cursor::new(line).bare_word();
         let joins = JOINING_WORDS.iter().any(|joining| joining.as_bytes() == word);
         let carries_on = match self.pending {
             Pending::Nothing => false,
@@ -159,16 +167,24 @@ impl<L: Listener> Splitter<L> {
         self.keep(b"\n");
     }
 
-    /// Reads `text` up to `stop` or a little past it, and returns how far.
-    pub fn scan(&mut self, text: &[u8], stop: usize) -> Result<usize, Refusal> {
+    /// Keeps `text` up to the end of `range` or a little past it, and returns how far.
+    pub fn scan(&mut self, text: &[u8], range: Range<usize>) -> Result<usize, Refusal> {
         // `text[kept..at]` has been scanned, and is yet to be added to the statement.
-        let (mut kept, mut at) = (0, 0);
-        while at < stop && !self.in_comment {
-            let rest = &text[at..];
+        let (mut kept, mut at) = (0, range.start);
+        let mut stops = Stops::default();
+        while at < range.end && !self.in_comment {
             if self.in_string {
-                at += self.string_length(rest);
+                at += self.string_length(&text[at..]);
                 continue;
             }
+            let stop = stops.next(text, at);
+            if stop >= range.end {
+                // The next piece of the line needs the byte before its first stop.
+                at = if range.end < text.len() { stop - 1 } else { stop };
+                break;
+            }
+            at = stop;
+            let rest = &text[at..];
             if let Some(length) = self.ordinary_length(rest, text[..at].last())? {
                 at += length;
                 continue;
@@ -219,12 +235,13 @@ impl<L: Listener> Splitter<L> {
             b'>' if !matches!(before, Some(b'-' | b'=')) => {
                 self.angles = self.angles.saturating_sub(1)
             }
-            byte if is_word_byte(byte) => {
-                let word = &text[..text.iter().take_while(|&&byte| is_word_byte(byte)).count()];
-                let may_be_op = follows_blank
-                    && self.angles == 0
-                    && self.is_between_ops()
-                    && (word.contains(&b'.') || starts::is_bare_op(word));
+            byte if is_word_byte(byte)
+                && follows_blank
+                && self.angles == 0
+                && self.is_between_ops() =>
+            {
+                let word = Cursor::new(text).bare_word();
+                let may_be_op = word.iter().any(|&byte| byte == b'.') || starts::is_bare_op(word);
                 return Ok((!may_be_op).then_some(word.len()));
             }
             _ => {}
@@ -255,9 +272,8 @@ impl<L: Listener> Splitter<L> {
                     self.begin_if_statement(text);
                 }
                 self.in_string = text[0] == b'"';
-                let word =
-                    text[1..].iter().take_while(|&&byte| !self.in_string && is_name_byte(byte));
-                return Ok((0, 1 + word.count()));
+                let word = if self.in_string { b"" } else { Cursor::new(&text[1..]).name() };
+                return Ok((0, 1 + word.len()));
             }
         }
         Ok((1, 1))

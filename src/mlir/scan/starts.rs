@@ -1,7 +1,7 @@
 //! Tells where an op starts, without knowing its dialect.
 
 use crate::input::Cursor;
-use crate::mlir::syntax::{Tokens, integer_width, is_name_byte, is_word_byte};
+use crate::mlir::syntax::{Tokens, integer_width, is_name_byte};
 
 /// Ops that are printed without their dialect, and may have no result to give them away.
 const BARE_OPS: &[&str] = &[
@@ -39,7 +39,7 @@ impl Head {
         let is_generic = cursor.eat(b'"');
         let name_start = at(&cursor);
         cursor.peek().filter(|byte| byte.is_ascii_alphabetic() || *byte == b'_')?;
-        let name = cursor.take_while(if is_generic { is_name_byte } else { is_word_byte });
+        let name = if is_generic { cursor.name() } else { cursor.bare_word() };
         let name_end = at(&cursor);
         let has_dialect = name.iter().take_while(|&&byte| byte != b'.').count() + 1 < name.len()
             && !name.ends_with(b".");
@@ -71,7 +71,7 @@ impl Head {
 fn skip_results(text: &mut Cursor<'_>) -> Option<()> {
     loop {
         text.need(b'%')?;
-        text.take_while(is_name_byte);
+        text.name();
         if text.eat(b'=') {
             return Some(());
         }
@@ -128,9 +128,7 @@ pub(super) fn results_at_end(text: &[u8]) -> Option<usize> {
 /// Whether `text` starts with `#name =` or `!name =`.
 pub(super) fn is_alias(text: &[u8]) -> bool {
     let mut text = Cursor::new(text);
-    (text.skip("#") || text.skip("!"))
-        && !text.take_while(is_name_byte).is_empty()
-        && text.eat(b'=')
+    (text.skip("#") || text.skip("!")) && !text.name().is_empty() && text.eat(b'=')
 }
 
 /// Whether `text` starts with something that only starts a statement or ends a region.

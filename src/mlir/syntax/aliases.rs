@@ -57,7 +57,7 @@ impl Aliases {
                 text.advance();
             }
             if is_name_byte(byte) || matches!(byte, b'#' | b'!') {
-                text.take_while(is_name_byte);
+                text.name();
             }
             spelling.extend_from_slice(self.attribute(&start[..start.len() - text.rest.len()]));
         }

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use hashbrown::HashMap;
 use indexmap::IndexSet;
 
-use super::{Tokens, is_name_byte};
+use super::Tokens;
 use crate::input::Cursor;
 
 /// A fused location can be any length. Its first place comes early.
@@ -87,7 +87,7 @@ impl Locations {
                 }
                 b'#' => {
                     text.advance();
-                    match *self.slot(text.take_while(is_name_byte)) {
+                    match *self.slot(text.name()) {
                         Slot::At(place) if place.position.is_some() => return Some(place),
                         Slot::At(place) => named_alias = named_alias.or(Some(place)),
                         _ => {}

@@ -2,6 +2,7 @@
 
 pub(super) mod affine;
 mod aliases;
+pub(super) mod lanes;
 mod locations;
 mod operands;
 mod slice;
@@ -10,5 +11,5 @@ mod tokens;
 pub(super) use aliases::Aliases;
 pub(super) use locations::{Locations, trailing_location};
 pub(super) use operands::{Operands, attribute, attributes, types, uses};
-pub(super) use slice::{Entry, SliceText, custom_list};
+pub(super) use slice::{Entry, SliceText, custom_list, generic_list, split_at_offsets};
 pub(super) use tokens::{Tokens, Use, integer_width, is_name_byte, is_word_byte};

@@ -1,13 +1,15 @@
 //! The slice ops, in custom and generic form.
 
+use bstr::ByteSlice;
+
 use super::{Aliases, Operands, Tokens, Use, attributes, types};
 use crate::input::Cursor;
 
 /// In a generic op's list, this takes the next operand.
 const DYNAMIC: i64 = i64::MIN;
 /// The offsets, sizes and strides, each with the value that stood for `DYNAMIC` in old releases.
-const LISTS: [(&str, i64); 3] =
-    [("static_offsets", DYNAMIC), ("static_sizes", -1), ("static_strides", DYNAMIC)];
+const LISTS: [(&str, Option<i64>); 3] =
+    [("static_offsets", None), ("static_sizes", Some(-1)), ("static_strides", None)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Entry<'a> {
@@ -44,6 +46,33 @@ pub(crate) fn custom_list<'a>(
             return text.need(b']');
         }
     }
+}
+
+/// Hands out the entries of `0, 1>` or `0, 1]`, and leaves the bracket. `operands` fill the gaps.
+#[inline(always)]
+pub(crate) fn generic_list<'a>(
+    list: &mut Cursor<'_>,
+    operands: &mut Cursor<'a>,
+    old_dynamic: Option<i64>,
+    mut push: impl FnMut(Entry<'a>),
+) -> Option<()> {
+    while !matches!(list.peek()?, b']' | b'>') {
+        let number = list.integer()?;
+        push(match number == DYNAMIC || Some(number) == old_dynamic {
+            true => Entry::Value(operands.need(b',').and_then(|()| operands.value())?),
+            false => Entry::Integer(number),
+        });
+        list.eat(b',');
+    }
+    Some(())
+}
+
+/// A generic slice from the end of its operands to its offsets, and the rest, if that is spelt
+/// as MLIR prints it.
+pub(crate) fn split_at_offsets(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let text = &text[text.find_byte(b')')?..];
+    let rest = Cursor::after(text, " static_offsets = array<i64:")?.rest;
+    Some((&text[..text.len() - rest.len()], rest))
 }
 
 impl<'a> SliceText<'a> {
@@ -98,14 +127,7 @@ impl<'a> SliceText<'a> {
         for ((list, (_, old_dynamic)), end) in lists.into_iter().zip(LISTS).zip(&mut ends) {
             let mut list = Cursor::new(list?);
             let _ = list.skip("[") || list.skip("array<i64") && list.eat(b':');
-            while !matches!(list.peek()?, b']' | b'>') {
-                let number = list.integer()?;
-                entries.push(match number == DYNAMIC || number == old_dynamic {
-                    true => Entry::Value(operands.need(b',').and_then(|()| operands.value())?),
-                    false => Entry::Integer(number),
-                });
-                list.eat(b',');
-            }
+            generic_list(&mut list, &mut operands, old_dynamic, |entry| entries.push(entry))?;
             *end = entries.len();
         }
         operands.need(b')')?;

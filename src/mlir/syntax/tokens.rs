@@ -2,6 +2,7 @@
 
 use memchr::memchr2;
 
+use super::lanes::{Lanes, run_length};
 use crate::input::Cursor;
 
 /// `%name` or `%name#result`.
@@ -56,6 +57,8 @@ pub(crate) trait Tokens<'a> {
     fn need(&mut self, byte: u8) -> Option<()>;
     /// Empty if there is none.
     fn bare_word(&mut self) -> &'a [u8];
+    /// What follows a `%`, `@`, `#` or `!` at once. Empty if there is none.
+    fn name(&mut self) -> &'a [u8];
     fn keyword(&mut self, word: &str) -> Option<()>;
     fn value(&mut self) -> Option<Use<'a>>;
     fn integer(&mut self) -> Option<i64>;
@@ -103,19 +106,27 @@ impl<'a> Tokens<'a> for Cursor<'a> {
     #[inline(always)]
     fn bare_word(&mut self) -> &'a [u8] {
         self.peek();
-        self.take_while(is_word_byte)
+        self.take(run_length(self.rest, Lanes::are_in_words, is_word_byte))
+    }
+
+    #[inline(always)]
+    fn name(&mut self) -> &'a [u8] {
+        self.take(run_length(self.rest, Lanes::are_in_names, is_name_byte))
     }
 
     #[inline(always)]
     fn keyword(&mut self, word: &str) -> Option<()> {
         let mut ahead = *self;
-        (ahead.bare_word() == word.as_bytes()).then(|| *self = ahead)
+        ahead.peek();
+        let is_next =
+            ahead.skip(word) && !ahead.rest.first().is_some_and(|&byte| is_word_byte(byte));
+        is_next.then(|| *self = ahead)
     }
 
     #[inline(always)]
     fn value(&mut self) -> Option<Use<'a>> {
         self.need(b'%')?;
-        let name = self.take_while(is_name_byte);
+        let name = self.name();
         let mut ahead = *self;
         let result = if ahead.eat(b'#') { ahead.number() } else { None };
         if result.is_some() {
@@ -176,7 +187,7 @@ impl<'a> Tokens<'a> for Cursor<'a> {
         self.peek().filter(|byte| byte.is_ascii_alphabetic() || *byte == b'!')?;
         let start = self.rest;
         self.advance();
-        self.take_while(is_name_byte);
+        self.name();
         let mut ahead = *self;
         if ahead.peek() == Some(b'<') {
             ahead.group()?;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pointer::pointer;
 use super::{Message, Text, text};
-use crate::input::Cursor;
+use crate::input::{Cursor, split_around};
 
 const P2P_KINDS: [&str; 6] =
     ["IPC", "CUMEM", "MNNVL", "direct pointer", "indirect", "common device"];
@@ -56,7 +56,7 @@ pub(crate) struct TreeNode {
 
 pub(super) fn parse(message: &[u8], is_cut: bool) -> Message {
     // RCCL appends the communicator.
-    let (body, suffix) = message.split_once_str(" comm ").unwrap_or((message, b""));
+    let (body, suffix) = split_around(message, " comm ").unwrap_or((message, b""));
     let mut suffix = Cursor::new(suffix);
     let pointer = pointer(&mut suffix).filter(|_| suffix.skip(" "));
     let mut at = Cursor::new(body);
@@ -65,7 +65,7 @@ pub(super) fn parse(message: &[u8], is_cut: bool) -> Message {
         return if is_cut { Message::Damaged } else { trees(at, pointer) };
     }
     let Some(channel) = channel_number(&mut at) else { return Message::Nothing };
-    if let Some((ends, via)) = at.rest.split_once_str(" via ") {
+    if let Some((ends, via)) = split_around(at.rest, " via ") {
         let link = link(Cursor::new(ends), via, is_cut && pointer.is_none());
         let is_early = head == b"Ring";
         return match link {
@@ -119,7 +119,7 @@ fn transport(via: &[u8], is_cut: bool) -> Option<(Text, Option<bool>, Option<u32
     if via.starts_with(b"SHM") || via == b"direct shared memory" {
         return Some(("SHM".into(), None, None));
     }
-    let mut parts = via.split_str("/");
+    let mut parts = via.split(|&byte| byte == b'/');
     let (family, kind) = (parts.next()?, parts.next()?);
     let name = || text(&via[..family.len() + 1 + kind.len()]);
     if family != b"NET" && family != b"COLLNET" {

@@ -183,7 +183,8 @@ impl Message {
 /// The result code in a line of the backtrace that follows a warning: `net.cc:858 -> 3`.
 pub(crate) fn backtrace_result(message: &[u8]) -> Option<u8> {
     let mut at = Cursor::new(message);
-    let (_, line) = at.word().rsplit_once_str(":")?;
+    let place = at.word();
+    let line = &place[place.rfind_byte(b':')? + 1..];
     Cursor::new(line).number::<u32>()?;
     if at.skip(" (") {
         at.word();

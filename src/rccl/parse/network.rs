@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Fact, Message, number_of, text, value_of};
-use crate::input::Cursor;
+use crate::input::{Cursor, split_around};
 
 pub(super) fn parse(message: &[u8]) -> Message {
     let network = message
@@ -37,7 +37,7 @@ fn adapters(at: Cursor<'_>, network: &[u8]) -> Vec<Fact> {
         let interface = interface(adapter.map_or(word, |(_, rest)| rest));
         if let Some((index, rest)) = adapter {
             let parts = interface.as_ref().map(|(name, _)| (*name, &b""[..]));
-            if let Some((name, link)) = parts.or_else(|| rest.split_once_str("/")) {
+            if let Some((name, link)) = parts.or_else(|| split_around(rest, "/")) {
                 // Port 1 is the rule, and other lines name the adapter without it.
                 let (name, link) = (text(name.strip_suffix(b":1").unwrap_or(name)), text(link));
                 facts.push(Fact::Adapter { network: text(network), index, name, link });

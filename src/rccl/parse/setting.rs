@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Fact, Message, text};
-use crate::input::Cursor;
+use crate::input::{Cursor, split_around};
 
 /// Their values are strings, yet the line ends in a full stop.
 const DOTTED_STRINGS: [&[u8]; 2] = [b"NCCL_COLLNET_ENABLE", b"RCCL_LATENCY_PROFILER"];
@@ -34,10 +34,10 @@ pub(super) fn parse(message: &[u8], may_be_cut: bool) -> Message {
 }
 
 fn name_and_value(message: &[u8]) -> Option<(&[u8], &[u8])> {
-    if let Some((before, value)) = message.split_once_str(" set by environment to") {
+    if let Some((before, value)) = split_around(message, " set by environment to") {
         return Some((last_name(before)?, value.trim_ascii()));
     }
-    if let Some((before, value)) = message.split_once_str("Plugin name set by env to ") {
+    if let Some((before, value)) = split_around(message, "Plugin name set by env to ") {
         let name: &[u8] = match before {
             _ if before.starts_with(b"TUNER") => b"NCCL_TUNER_PLUGIN",
             _ if before.starts_with(b"PROFILER") => b"NCCL_PROFILER_PLUGIN",
@@ -45,9 +45,9 @@ fn name_and_value(message: &[u8]) -> Option<(&[u8], &[u8])> {
         };
         return Some((name, value));
     }
-    let (before, value) = match message.split_once_str(" reset to ") {
-        Some((_, assignment)) => assignment.split_once_str("=")?,
-        None => message.split_once_str(" set to ")?,
+    let (before, value) = match split_around(message, " reset to ") {
+        Some((_, assignment)) => split_around(assignment, "=")?,
+        None => split_around(message, " set to ")?,
     };
     // `P2P Chunksize set to` and `Comm config Blocking set to` are no settings.
     let name = last_name(before)

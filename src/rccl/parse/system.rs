@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Fact, Message, Text, number_of, text};
-use crate::input::Cursor;
+use crate::input::{Cursor, split_around};
 
 pub(super) struct Pattern {
     pub needle: &'static str,
@@ -127,7 +127,7 @@ pub(crate) fn banner(line: &[u8]) -> Option<Vec<Fact>> {
     };
     let has_colon = at.skip_blanks().skip(":");
     let (version, commit) = (at.word(), at.word());
-    let toolkit = version.split_once_str("+cuda").or_else(|| version.split_once_str("+hip"));
+    let toolkit = split_around(version, "+cuda").or_else(|| split_around(version, "+hip"));
     let is_whole =
         toolkit.map_or(has_colon, |(_, number)| number.contains(&b'.') && is_version(number));
     if !is_whole || !version.first()?.is_ascii_digit() {
@@ -148,7 +148,7 @@ pub(crate) enum BannerLine<'a> {
 
 /// Returns the launcher's prefix too.
 pub(crate) fn banner_line(line: &[u8]) -> Option<(&[u8], BannerLine<'_>)> {
-    let (key, value) = line.split_once_str(" : ")?;
+    let (key, value) = split_around(line, " : ")?;
     let (key, value) = (key.trim_ascii_end(), value.trim_ascii());
     let fact = |name| Fact::system(name, text(value));
     if value.is_empty() {

@@ -1,0 +1,114 @@
+//! Classifies sixteen bytes at a time. A loop over single bytes mispredicts the end of every name.
+
+use wide::u8x16;
+
+pub(crate) const LANES: usize = 16;
+
+/// Sixteen bytes. Each method gives all ones in the lanes for which it holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Lanes(u8x16);
+
+impl Lanes {
+    #[inline(always)]
+    pub fn new(bytes: &[u8; LANES]) -> Self {
+        Self(u8x16::new(*bytes))
+    }
+
+    #[inline(always)]
+    pub fn are_any_of<const N: usize>(self, bytes: &[u8; N]) -> u8x16 {
+        let is = |byte: u8| self.0.cmp_eq(u8x16::splat(byte));
+        bytes.iter().fold(u8x16::splat(0), |found, &byte| found | is(byte))
+    }
+
+    #[inline(always)]
+    pub fn are_within(self, low: u8, high: u8) -> u8x16 {
+        let offsets = self.0 - u8x16::splat(low);
+        offsets.min(u8x16::splat(high - low)).cmp_eq(offsets)
+    }
+
+    /// Letters, and `_`.
+    #[inline(always)]
+    pub fn start_words(self) -> u8x16 {
+        Self(self.0 | u8x16::splat(0x20)).are_within(b'a', b'z') | self.are_any_of(b"_")
+    }
+
+    /// As `is_word_byte`.
+    #[inline(always)]
+    pub fn are_in_words(self) -> u8x16 {
+        self.start_words() | self.are_within(b'0', b'9') | self.are_any_of(b"$.")
+    }
+
+    /// As `is_name_byte`.
+    #[inline(always)]
+    pub fn are_in_names(self) -> u8x16 {
+        self.are_in_words() | self.are_any_of(b"-")
+    }
+}
+
+/// One bit for each lane, the first lowest.
+#[inline(always)]
+pub(crate) fn bits(lanes: u8x16) -> u32 {
+    lanes.move_mask() as u32
+}
+
+/// How many bytes at the start of `text` are of a class, which is given in both forms.
+#[inline(always)]
+pub(super) fn run_length(
+    text: &[u8],
+    lanes_are: impl Fn(Lanes) -> u8x16,
+    byte_is: impl Fn(u8) -> bool,
+) -> usize {
+    let mut length = 0;
+    while let Some(chunk) = text[length..].first_chunk() {
+        let run = bits(lanes_are(Lanes::new(chunk))).trailing_ones() as usize;
+        length += run;
+        if run < LANES {
+            return length;
+        }
+    }
+    length + text[length..].iter().take_while(|&&byte| byte_is(byte)).count()
+}
+
+/// `a == b`, without the call that costs more than comparing two short names.
+#[inline(always)]
+pub(crate) fn is_same(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
+    fn ends_match<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    a.len() == b.len()
+        && match a.len() {
+            4..=8 => ends_match::<4>(a, b),
+            9..=16 => ends_match::<8>(a, b),
+            17..=32 => ends_match::<16>(a, b),
+            _ => a == b,
+        }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{is_name_byte, is_word_byte};
+    use super::*;
+
+    #[test]
+    fn lanes_agree_with_single_bytes() {
+        for byte in 0..=u8::MAX {
+            let lanes = Lanes::new(&[byte; LANES]);
+            assert_eq!(lanes.are_in_words().all(), is_word_byte(byte), "{byte}");
+            assert_eq!(lanes.are_in_names().all(), is_name_byte(byte), "{byte}");
+        }
+    }
+
+    #[test]
+    fn names_differ_at_any_byte() {
+        for length in 0..40 {
+            let name = vec![b'a'; length];
+            assert!(is_same(&name, &name) && !is_same(&name, &[&name[..], b"a"].concat()));
+            for at in 0..length {
+                let mut other = name.clone();
+                other[at] = b'b';
+                assert!(!is_same(&name, &other), "byte {at} of {length}");
+            }
+        }
+    }
+}
