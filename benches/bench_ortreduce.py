@@ -50,20 +50,20 @@ def run(context: Context) -> None:
     builds = context.work / "ort-builds"
     shutil.rmtree(builds, ignore_errors=True)
     ours: list[str | Path] = [context.tool("ortreduce"), config, "--ort-root", root, *FLAGS]
-    # The shell's process id gives each round a new folder, so that every file is written.
-    afresh: list[str | Path] = ["sh", "-c", 'exec "$@" --cmake_build_dir "$0/$$"', builds]
+    fresh = builds / "fresh"
+    afresh: list[str | Path] = ["--cmake_build_dir", fresh]
     checks: list[str | Path] = ["--ort-root", root, "--config", config, "-t", "problems", *FLAGS]
     files = [root / file.format(provider) for provider in ("cpu", "cuda") for file in FILES]
     commands = [
         Command("rg -c", ["rg", "-c", "BuildKernelCreateInfo", *files]),
-        Command("ortreduce", [*afresh, *ours]),
+        Command("ortreduce", [*ours, *afresh], scratch=fresh),
         Command("ortreduce, nothing to change", [*ours, "--cmake_build_dir", builds / "same"]),
         Command("ortkernels -t problems", [context.tool("ortkernels"), *checks]),
     ]
     if real:
         script = next(iter(sorted(root.glob("tools/ci_build/reduce_op_kernels*.py"), reverse=True)))
         python = context.python_with("flatbuffers") / "python"
-        commands.append(Command("upstream", [*afresh, python, script, config, *FLAGS]))
+        commands.append(Command("upstream", [python, script, config, *FLAGS, *afresh], scratch=fresh))
     costs = compare(f"ortreduce: {'the tree of ORT_ROOT' if real else 'a made-up tree'}", commands)
     if real:
         target("upstream's CPU / ours", costs["upstream"].cpu / costs["ortreduce"].cpu, at_least=30)

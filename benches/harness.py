@@ -53,6 +53,8 @@ class Command:
     rounds: int = ROUNDS
     exit_codes: Sequence[int] = (0,)
     environment: Mapping[str, str] = field(default_factory=dict)
+    # A folder to remove before each round.
+    scratch: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class Cost:
 
 def run_once(command: Command, prefix: Sequence[str] = ()) -> tuple[float, float, bytes]:
     """User plus system seconds, elapsed seconds, and stderr."""
+    if command.scratch:
+        shutil.rmtree(command.scratch, ignore_errors=True)
     with open(command.stdin or os.devnull, "rb") as stdin:
         started = time.perf_counter()
         child = subprocess.Popen(

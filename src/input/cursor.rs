@@ -99,14 +99,19 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// What stands before and after the first `marker`. In one line, this is done before a general
-/// searcher is set up.
+/// Where `marker` starts. In one line, this is done before a general searcher is set up.
 #[inline]
-pub(crate) fn split_around<'a>(text: &'a [u8], marker: &str) -> Option<(&'a [u8], &'a [u8])> {
-    let marker = marker.as_bytes();
-    let anchor = marker.iter().position(|&byte| byte != b' ').unwrap_or(0);
-    memchr::memchr_iter(*marker.get(anchor)?, text.get(anchor..)?)
-        .find_map(|at| Some((&text[..at], text[at..].strip_prefix(marker)?)))
+pub(crate) fn places_of<'a>(marker: &'a str, line: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
+    let anchor = marker.bytes().position(|byte| byte != b' ').unwrap_or(0);
+    let byte = marker.as_bytes().get(anchor).copied().unwrap_or(0);
+    memchr::memchr_iter(byte, line.get(anchor..).unwrap_or_default())
+        .filter(|&at| line[at..].starts_with(marker.as_bytes()))
+}
+
+/// What stands before and after the first `marker`.
+#[inline]
+pub(crate) fn split_around<'a>(line: &'a [u8], marker: &str) -> Option<(&'a [u8], &'a [u8])> {
+    places_of(marker, line).next().map(|at| (&line[..at], &line[at + marker.len()..]))
 }
 
 /// Each byte's value as a hexadecimal digit, or 255.

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 pub(crate) use clean::clean;
-pub(crate) use cursor::{Cursor, split_around};
+pub(crate) use cursor::{Cursor, places_of, split_around};
 pub(crate) use interrupt::{Interrupt, is_ignored};
 pub(crate) use lines::{Block, BlockEnd, Lines};
 use progress::Progress;

@@ -98,6 +98,7 @@ impl<'a> Reader<'a> {
     fn op(&mut self, head: Head, statement: &Statement<'_>) {
         let &Statement { text, line, .. } = statement;
         let (results, body) = (&text[..head.results_end], &text[head.end..]);
+        let has_one_result = head.has_one_result;
         let known = self.identify(head, statement);
         let is_module = matches!(known, Some((_, Role::Module)));
         if is_module
@@ -110,16 +111,31 @@ impl<'a> Reader<'a> {
         }
         if statement.opens_region {
             if let Some((_, role @ Role::LinalgCopy)) = known.filter(|_| results.is_empty()) {
-                let _ = self.flow.op(&Op { role, results, body, is_generic: true, line });
+                let _ = self.flow.op(&Op {
+                    role,
+                    results,
+                    has_one_result,
+                    body,
+                    is_generic: true,
+                    line,
+                });
             }
             self.open_frame(known.map(|(op, _)| op), is_module, head, text);
         }
         let Some((op, role)) = known else { return };
         let flaw = match statement.opens_region {
             true => role.is_slice().then_some(Flaw::Unreadable),
-            false => {
-                self.flow.op(&Op { role, results, body, is_generic: head.is_generic(), line }).err()
-            }
+            false => self
+                .flow
+                .op(&Op {
+                    role,
+                    results,
+                    has_one_result,
+                    body,
+                    is_generic: head.is_generic(),
+                    line,
+                })
+                .err(),
         };
         match flaw {
             Some(Flaw::Unreadable) if statement.is_last && !self.frames.is_empty() => return,

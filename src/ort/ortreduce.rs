@@ -136,6 +136,9 @@ impl Ortreduce {
         build: &Path,
         config: &Path,
     ) -> Result<(), Stop> {
+        // Having freed one large block, glibc reuses memory from file to file instead of mapping it
+        // anew, which is a tenth of the whole run.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
         let providers: &[&str] = if self.build.use_cuda { &["cpu", "cuda"] } else { &["cpu"] };
         let mut files = Vec::new();
         for path in providers.iter().flat_map(|provider| tree::registration_files(provider)) {

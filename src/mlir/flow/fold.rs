@@ -10,6 +10,9 @@ use crate::mlir::syntax::{
 /// A run-time value of a narrower type may well wrap around.
 const NARROWEST_FOLLOWED: u32 = 32;
 
+/// How most of these ops end.
+const INDEX: &[u8] = b" : index\n";
+
 impl Flow {
     pub(super) fn constant(&mut self, op: &Op<'_>) -> Option<Meaning> {
         let mut text =
@@ -21,7 +24,9 @@ impl Flow {
             text.rest = self.aliases.attribute(alias_name(&mut text));
         }
         let number = text.integer()?;
-        if text.eat(b':') {
+        if text.rest == INDEX {
+            return Some(Meaning::Integer(number));
+        } else if text.eat(b':') {
             integer_width(self.aliases.attribute(text.type_text()?))?;
         } else if text.peek() == Some(b'.') {
             return None;
@@ -92,6 +97,9 @@ impl Flow {
 
     /// That of the op's result, if it is an integer.
     fn width(&self, mut operands: Operands<'_>) -> Option<u32> {
+        if operands.text.rest == INDEX {
+            return Some(64);
+        }
         operands.by_ref().count();
         match types(&mut operands.text).last() {
             Some((name, _)) => integer_width(self.aliases.attribute(name)),

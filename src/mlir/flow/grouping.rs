@@ -160,8 +160,10 @@ impl Flow {
         point.extend(fragment.message.map_or([Term::ABSENT; IDS], |message| message.ids));
         point.extend_from_slice(read_offsets);
         let length = point.len();
-        point.extend(write_unknowns);
-        point.extend(if key.read.is_some() { read_unknowns } else { &[] });
+        if !(write_unknowns.is_empty() && read_unknowns.is_empty()) {
+            point.extend(write_unknowns);
+            point.extend(if key.read.is_some() { read_unknowns } else { &[] });
+        }
         let (offsets, unknown_extents) = point.split_at(length);
 
         let depth = fragment.write.as_ref().map_or(0, |destination| destination.depth.into());

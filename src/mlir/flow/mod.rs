@@ -28,6 +28,7 @@ pub(super) struct Op<'a> {
     pub role: Role,
     /// `%a, %b:2 =`, or nothing.
     pub results: &'a [u8],
+    pub has_one_result: bool,
     /// What follows the name.
     pub body: &'a [u8],
     pub is_generic: bool,
@@ -184,26 +185,39 @@ impl Flow {
             Role::Send(layout) => self.send(op, layout),
             Role::Receive(layout) => self.receive(op, layout),
         };
-        let defined = self.define_results(op.results, meaning.unwrap_or(Meaning::Opaque));
+        let defined = match op.results {
+            [b'%', name @ .., _, _] if op.has_one_result => {
+                self.define(name, meaning.unwrap_or(Meaning::Opaque))
+            }
+            [] => Ok(()),
+            results => self.define_results(results, meaning.unwrap_or(Meaning::Opaque)),
+        };
         meaning.ok_or(Flaw::Unreadable).and(defined)
     }
 
     /// Gives `meaning` to the first result.
-    #[inline(always)]
     fn define_results(&mut self, results: &[u8], mut meaning: Meaning) -> Result<(), Flaw> {
         let mut outcome = Ok(());
         let mut text = Cursor::new(results);
         while text.eat(b'%') {
-            let older = self.values.define(text.name(), meaning);
-            if older.is_some_and(|older| {
-                older >= self.marks.values && self.values.meaning(older) != Meaning::Undeclared
-            }) {
-                outcome = Err(Flaw::Redefinition);
-            }
+            outcome = self.define(text.name(), meaning).and(outcome);
             meaning = Meaning::Opaque;
             text.take_while(|byte| byte != b'%');
         }
         outcome
+    }
+
+    #[inline(always)]
+    fn define(&mut self, name: &[u8], meaning: Meaning) -> Result<(), Flaw> {
+        match self.values.define(name, meaning) {
+            Some(older)
+                if older >= self.marks.values
+                    && self.values.meaning(older) != Meaning::Undeclared =>
+            {
+                Err(Flaw::Redefinition)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// An unknown op may change any buffer that it is given.
@@ -233,7 +247,8 @@ impl Flow {
     /// `rest` is what follows the op's types.
     #[inline(always)]
     fn origin(&mut self, op: &Op<'_>, rest: &[u8]) -> Origin {
-        let location = trailing_location(rest).map(|location| {
+        let written = if rest == b"\n" { None } else { trailing_location(rest) };
+        let location = written.map(|location| {
             self.locations.push(location.trim_ascii_end().into());
             self.locations.len() as u32 - 1
         });

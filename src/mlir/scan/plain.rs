@@ -10,16 +10,23 @@ pub(super) fn is_plain(line: &[u8], start: usize) -> bool {
     const FRESH: [[u8; LANES]; 2] = [[0; LANES], [u8::MAX; LANES]];
     let Some(last) = line.last_chunk::<LANES>() else { return false };
     let (mut stops, mut balance) = (u8x16::splat(0), u8x16::splat(0));
-    let mut look = |lanes: Lanes, fresh: u8x16| {
-        stops |= (lanes.are_within(b'.', b'/') | lanes.are_any_of(b"\"={}")) & fresh;
-        balance += (lanes.are_any_of(b"([") - lanes.are_any_of(b")]")) & fresh;
-    };
+
     let (chunks, left) = line[start..].as_chunks::<LANES>();
-    chunks.iter().for_each(|chunk| look(Lanes::new(chunk), u8x16::new(FRESH[1])));
+    for chunk in chunks {
+        let (found, change) = stops_and_brackets(Lanes::new(chunk));
+        (stops, balance) = (stops | found, balance + change);
+    }
     // The last chunk overlaps bytes that have been seen.
     let Some(fresh) = FRESH.as_flattened()[left.len()..].first_chunk() else { return false };
-    look(Lanes::new(last), u8x16::new(*fresh));
+    let ((found, change), fresh) = (stops_and_brackets(Lanes::new(last)), u8x16::new(*fresh));
+    (stops, balance) = (stops | found & fresh, balance + (change & fresh));
     stops.none() && balance.to_array().iter().fold(0_u8, |sum, lane| sum.wrapping_add(*lane)) == 0
+}
+
+#[inline(always)]
+fn stops_and_brackets(lanes: Lanes) -> (u8x16, u8x16) {
+    let stops = lanes.are_within(b'.', b'/') | lanes.are_any_of(b"\"={}");
+    (stops, lanes.are_any_of(b"([") - lanes.are_any_of(b")]"))
 }
 
 /// The places in a line where the splitter may have work: punctuation, and words after a blank.

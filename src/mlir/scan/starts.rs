@@ -1,6 +1,7 @@
 //! Tells where an op starts, without knowing its dialect.
 
 use crate::input::Cursor;
+use crate::mlir::syntax::lanes::run_length;
 use crate::mlir::syntax::{Tokens, integer_width, is_name_byte};
 
 /// Ops that are printed without their dialect, and may have no result to give them away.
@@ -25,6 +26,8 @@ pub(crate) struct Head {
     /// Where the operands start.
     pub end: usize,
     pub has_dialect: bool,
+    /// Whether the results are just `%name =`.
+    pub has_one_result: bool,
 }
 
 impl Head {
@@ -32,7 +35,13 @@ impl Head {
     pub fn read(text: &[u8]) -> Option<Self> {
         let mut cursor = Cursor::new(text);
         let at = |cursor: &Cursor<'_>| text.len() - cursor.rest.len();
+        let mut ahead = cursor;
+        let has_one_result = ahead.skip("%") && !ahead.name().is_empty() && ahead.skip(" =");
+        if has_one_result {
+            cursor = ahead;
+        }
         let results_end = match cursor.peek()? {
+            _ if has_one_result => at(&ahead),
             b'%' => skip_results(&mut cursor).map(|()| at(&cursor))?,
             _ => 0,
         };
@@ -41,14 +50,25 @@ impl Head {
         cursor.peek().filter(|byte| byte.is_ascii_alphabetic() || *byte == b'_')?;
         let name = if is_generic { cursor.name() } else { cursor.bare_word() };
         let name_end = at(&cursor);
-        let has_dialect = name.iter().take_while(|&&byte| byte != b'.').count() + 1 < name.len()
-            && !name.ends_with(b".");
+        let dot = run_length(
+            &text[name_start..],
+            |lanes| lanes.are_in_names() & !lanes.are_any_of(b"."),
+            |byte| is_name_byte(byte) && byte != b'.',
+        );
+        let has_dialect = dot + 1 < name.len() && !name.ends_with(b".");
         let is_op = match is_generic {
             true => cursor.skip("\"") && starts_operand_list(cursor),
             false if results_end > 0 => true,
             false => (has_dialect || is_bare_op(name)) && can_follow_name(cursor),
         };
-        is_op.then_some(Self { results_end, name_start, name_end, end: at(&cursor), has_dialect })
+        is_op.then_some(Self {
+            results_end,
+            name_start,
+            name_end,
+            end: at(&cursor),
+            has_dialect,
+            has_one_result,
+        })
     }
 
     pub fn is_generic(&self) -> bool {

@@ -53,7 +53,7 @@ pub(crate) fn bits(lanes: u8x16) -> u32 {
 
 /// How many bytes at the start of `text` are of a class, which is given in both forms.
 #[inline(always)]
-pub(super) fn run_length(
+pub(crate) fn run_length(
     text: &[u8],
     lanes_are: impl Fn(Lanes) -> u8x16,
     byte_is: impl Fn(u8) -> bool,

@@ -38,11 +38,15 @@ pub(crate) fn custom_list<'a>(
         return Some(());
     }
     loop {
+        while let [digit @ b'0'..=b'9', b',', b' ', rest @ ..] = text.rest {
+            push(Entry::Integer((digit - b'0').into()));
+            text.rest = rest;
+        }
         push(match text.peek()? {
             b'%' => Entry::Value(text.value()?),
             _ => Entry::Integer(text.integer()?),
         });
-        if !text.eat(b',') {
+        if !(text.skip(", ") || text.eat(b',')) {
             return text.need(b']');
         }
     }

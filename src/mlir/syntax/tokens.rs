@@ -12,6 +12,7 @@ pub(crate) struct Use<'a> {
     pub result: u32,
 }
 
+const GROUPING: &[u8; 9] = b"\"([{<)]}>";
 const WORD: u8 = 1;
 const DASH: u8 = 2;
 
@@ -137,6 +138,9 @@ impl<'a> Tokens<'a> for Cursor<'a> {
 
     #[inline(always)]
     fn integer(&mut self) -> Option<i64> {
+        if let Some(b'1'..=b'9') = self.peek() {
+            return self.number();
+        }
         let is_negative = self.eat(b'-');
         let magnitude: u64 = if self.skip("0x") { self.hex() } else { self.number() }?;
         match is_negative {
@@ -164,6 +168,11 @@ impl<'a> Tokens<'a> for Cursor<'a> {
         let text = self.rest;
         let (mut at, mut depth) = (1, 1_usize);
         loop {
+            at += run_length(
+                text.get(at..)?,
+                |lanes| !lanes.are_any_of(GROUPING),
+                |byte| !GROUPING.contains(&byte),
+            );
             match *text.get(at)? {
                 b'"' => {
                     let mut quoted = Cursor::new(&text[at..]);

@@ -7,7 +7,7 @@ use memchr::{memchr, memchr2, memchr3, memrchr};
 use super::call::CallRecord;
 use super::message::Classifier;
 use super::{Head, Topic};
-use crate::input::{Block, BlockEnd};
+use crate::input::{Block, BlockEnd, places_of};
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Event<'a> {
@@ -228,7 +228,7 @@ impl Scanner {
         if line.starts_with(b"{") && line.ends_with(b"}") && line.contains_str("\":") {
             return emit(Event::Json(line));
         }
-        if line.contains_str("CCL-DIGEST ") {
+        if places_of("CCL-DIGEST ", line).next().is_some() {
             return emit(Event::Digest(line));
         }
         // The record whose message begins at `start`.
