@@ -4,6 +4,7 @@ mod clean;
 mod cursor;
 mod decode;
 mod interrupt;
+pub(crate) mod lanes;
 mod lines;
 mod progress;
 mod segments;

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, Hasher};
 use hashbrown::DefaultHashBuilder;
 
 use super::values::ValueId;
-use crate::mlir::syntax::lanes::is_same;
+use crate::input::lanes::is_same;
 
 const NONE: ValueId = ValueId::MAX;
 const FEWEST_BUCKETS: usize = 256;
@@ -26,7 +26,7 @@ struct Name {
 pub(super) struct Names {
     stack: Vec<Name>,
     text: Vec<u8>,
-    /// The newest name of each bucket. None, or a power of two that is at least twice the names.
+    /// The newest name of each bucket. None, or a power of two that is at least four times the names.
     buckets: Vec<ValueId>,
     hasher: DefaultHashBuilder,
 }
@@ -41,7 +41,7 @@ impl Names {
     /// Returns the value that had this name until now.
     #[inline(always)]
     pub fn push(&mut self, name: &[u8]) -> Option<ValueId> {
-        if self.stack.len() * 2 >= self.buckets.len() {
+        if self.stack.len() * 4 >= self.buckets.len() {
             self.grow();
         }
         let hash = self.hash(name);
@@ -81,13 +81,16 @@ impl Names {
         }
     }
 
-    /// Printers count upwards, so the last byte is only added: neighbours then share cache lines.
+    /// Printers count upwards, so the last two bytes are only added: neighbours then share cache lines.
     #[inline(always)]
     fn hash(&self, name: &[u8]) -> u32 {
-        let Some((&last, stem)) = name.split_last() else { return 0 };
+        let (stem, number) = match name {
+            [stem @ .., tens, ones] => (stem, u32::from(*tens) * 10 + u32::from(*ones)),
+            _ => (name, 0),
+        };
         let mut hasher = self.hasher.build_hasher();
         hasher.write(stem);
-        (hasher.finish() as u32).wrapping_add(last.into())
+        (hasher.finish() as u32).wrapping_add(number)
     }
 
     #[inline(always)]
@@ -97,7 +100,7 @@ impl Names {
 
     #[cold]
     fn grow(&mut self) {
-        self.buckets = vec![NONE; (self.buckets.len() * 4).max(FEWEST_BUCKETS)];
+        self.buckets = vec![NONE; (self.buckets.len() * 2).max(FEWEST_BUCKETS)];
         for value in 0..self.stack.len() {
             let bucket = self.bucket(self.stack[value].hash);
             self.stack[value].older =

@@ -2,7 +2,7 @@
 
 use wide::u8x16;
 
-use crate::mlir::syntax::lanes::{LANES, Lanes, bits};
+use crate::input::lanes::{LANES, Lanes, bits};
 
 /// Whether `line` from `start` on has paired brackets, and no byte that the splitter would stop at.
 #[inline(always)]
@@ -72,7 +72,7 @@ impl Stops {
                 | lanes.are_within(b'(', b')')
                 | lanes.are_within(b'<', b'>');
             marks |= place(runs | lanes.are_any_of(b"/[]{}"));
-            letters |= place(lanes.start_words());
+            letters |= place(lanes.are_letters() | lanes.are_any_of(b"_"));
             blanks |= place(lanes.are_within(0, b' '));
         }
         self.window = marks | letters & (blanks << 1 | 1);

@@ -1,8 +1,8 @@
 //! Tells where an op starts, without knowing its dialect.
 
 use crate::input::Cursor;
-use crate::mlir::syntax::lanes::run_length;
-use crate::mlir::syntax::{Tokens, integer_width, is_name_byte};
+use crate::input::lanes::run_length;
+use crate::mlir::syntax::{Tokens, are_name_bytes, integer_width, is_name_byte};
 
 /// Ops that are printed without their dialect, and may have no result to give them away.
 const BARE_OPS: &[&str] = &[
@@ -52,7 +52,7 @@ impl Head {
         let name_end = at(&cursor);
         let dot = run_length(
             &text[name_start..],
-            |lanes| lanes.are_in_names() & !lanes.are_any_of(b"."),
+            |lanes| are_name_bytes(lanes) & !lanes.are_any_of(b"."),
             |byte| is_name_byte(byte) && byte != b'.',
         );
         let has_dialect = dot + 1 < name.len() && !name.ends_with(b".");

@@ -1,9 +1,10 @@
 //! MLIR's tokens.
 
 use memchr::memchr2;
+use wide::u8x16;
 
-use super::lanes::{Lanes, run_length};
 use crate::input::Cursor;
+use crate::input::lanes::{Lanes, run_length};
 
 /// `%name` or `%name#result`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +41,19 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
 #[inline(always)]
 pub(crate) fn is_name_byte(byte: u8) -> bool {
     CLASSES[usize::from(byte)] != 0
+}
+
+#[inline(always)]
+fn are_word_bytes(lanes: Lanes) -> u8x16 {
+    lanes.are_letters() | lanes.are_digits() | lanes.are_any_of(b"_$.")
+}
+
+#[inline(always)]
+pub(crate) fn are_name_bytes(lanes: Lanes) -> u8x16 {
+    lanes.are_letters()
+        | lanes.are_digits()
+        | lanes.are_within(b'-', b'.')
+        | lanes.are_any_of(b"_$")
 }
 
 /// The bits of `index`, `i32`, `si8` and the like.
@@ -107,12 +121,12 @@ impl<'a> Tokens<'a> for Cursor<'a> {
     #[inline(always)]
     fn bare_word(&mut self) -> &'a [u8] {
         self.peek();
-        self.take(run_length(self.rest, Lanes::are_in_words, is_word_byte))
+        self.take(run_length(self.rest, are_word_bytes, is_word_byte))
     }
 
     #[inline(always)]
     fn name(&mut self) -> &'a [u8] {
-        self.take(run_length(self.rest, Lanes::are_in_names, is_name_byte))
+        self.take(run_length(self.rest, are_name_bytes, is_name_byte))
     }
 
     #[inline(always)]
@@ -213,6 +227,20 @@ impl<'a> Tokens<'a> for Cursor<'a> {
                 self.advance();
                 Some(())
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lanes_agree_with_single_bytes() {
+        for byte in 0..=u8::MAX {
+            let lanes = Lanes::new(&[byte; 16]);
+            assert_eq!(are_word_bytes(lanes).all(), is_word_byte(byte), "{byte}");
+            assert_eq!(are_name_bytes(lanes).all(), is_name_byte(byte), "{byte}");
         }
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Text;
 use super::pointer::{fast_pointer, pointer};
 use crate::input::Cursor;
+use crate::input::lanes::is_same;
 
 /// Name and size of each element type, by its number in the log.
 const DATATYPES: [(&str, u8); 12] = [
@@ -53,7 +54,7 @@ impl<Op: AsRef<[u8]>> Hash for Call<Op> {
 impl indexmap::Equivalent<Call> for Call<&[u8]> {
     #[inline(always)]
     fn equivalent(&self, kept: &Call) -> bool {
-        *self == kept.with_op(kept.op.as_bytes())
+        self.with_op(()) == kept.with_op(()) && is_same(self.op, kept.op.as_bytes())
     }
 }
 
@@ -182,7 +183,11 @@ impl<'a> CallRecord<'a> {
         fast_pointer(at.expect(" sendbuff ")?)?;
         fast_pointer(at.expect(" recvbuff ")?)?;
         let arguments = match *recent {
-            Some(recent) if at.rest.starts_with(recent.text) => recent,
+            Some(recent)
+                if is_same(at.rest.get(..recent.text.len()).unwrap_or_default(), recent.text) =>
+            {
+                recent
+            }
             _ => *recent.insert(Arguments::parse(at)?),
         };
         let Arguments { count, datatype, redop, root, .. } = arguments;

@@ -4,6 +4,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::recorder::Recorder;
 use super::seams::Said;
+use crate::input::lanes::ShortName;
 use crate::rccl::parse::{Head, Record, Text, text};
 use crate::rccl::summary::Speaker;
 
@@ -38,7 +39,7 @@ pub(super) struct Voice {
 impl Recorder {
     #[inline(always)]
     pub fn speaker_of(&mut self, record: &Record<'_>) -> usize {
-        let who = match self.names.by_who.get(record.head.who) {
+        let who = match self.names.by_who.get(&ShortName(record.head.who)) {
             Some(&who) => who,
             None => return self.new_speaker_of(record),
         };

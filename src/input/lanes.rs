@@ -26,22 +26,14 @@ impl Lanes {
         offsets.min(u8x16::splat(high - low)).cmp_eq(offsets)
     }
 
-    /// Letters, and `_`.
     #[inline(always)]
-    pub fn start_words(self) -> u8x16 {
-        Self(self.0 | u8x16::splat(0x20)).are_within(b'a', b'z') | self.are_any_of(b"_")
+    pub fn are_letters(self) -> u8x16 {
+        Self(self.0 | u8x16::splat(0x20)).are_within(b'a', b'z')
     }
 
-    /// As `is_word_byte`.
     #[inline(always)]
-    pub fn are_in_words(self) -> u8x16 {
-        self.start_words() | self.are_within(b'0', b'9') | self.are_any_of(b"$.")
-    }
-
-    /// As `is_name_byte`.
-    #[inline(always)]
-    pub fn are_in_names(self) -> u8x16 {
-        self.are_in_words() | self.are_any_of(b"-")
+    pub fn are_digits(self) -> u8x16 {
+        self.are_within(b'0', b'9')
     }
 }
 
@@ -81,27 +73,29 @@ pub(crate) fn is_same(a: &[u8], b: &[u8]) -> bool {
             4..=8 => ends_match::<4>(a, b),
             9..=16 => ends_match::<8>(a, b),
             17..=32 => ends_match::<16>(a, b),
+            33..=64 => ends_match::<32>(a, b),
             _ => a == b,
         }
 }
 
+/// A key that looks up a boxed name by `is_same`.
+#[derive(Hash)]
+pub(crate) struct ShortName<'a>(pub &'a [u8]);
+
+impl hashbrown::Equivalent<Box<[u8]>> for ShortName<'_> {
+    #[inline(always)]
+    fn equivalent(&self, kept: &Box<[u8]>) -> bool {
+        is_same(self.0, kept)
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::super::{is_name_byte, is_word_byte};
     use super::*;
 
     #[test]
-    fn lanes_agree_with_single_bytes() {
-        for byte in 0..=u8::MAX {
-            let lanes = Lanes::new(&[byte; LANES]);
-            assert_eq!(lanes.are_in_words().all(), is_word_byte(byte), "{byte}");
-            assert_eq!(lanes.are_in_names().all(), is_name_byte(byte), "{byte}");
-        }
-    }
-
-    #[test]
     fn names_differ_at_any_byte() {
-        for length in 0..40 {
+        for length in 0..70 {
             let name = vec![b'a'; length];
             assert!(is_same(&name, &name) && !is_same(&name, &[&name[..], b"a"].concat()));
             for at in 0..length {
