@@ -1,6 +1,7 @@
 //! Every tool, run as a user runs it. One binary, so that there is one link step.
 
 mod engine;
+mod every_filter;
 mod ipu;
 mod mlirchains;
 mod nvpairs;

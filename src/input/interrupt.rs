@@ -31,6 +31,10 @@ impl Interrupt {
         let (wake, handler_end) = UnixStream::pair()?;
         wake.set_nonblocking(true)?;
         let signal = Arc::new(AtomicUsize::new(0));
+        if cfg!(fuzzing) {
+            // One process makes many runs there, and a handler is never taken down.
+            return Ok(Self { signal, wake, deadline: Mutex::new(None) });
+        }
         for number in [SIGINT, SIGTERM].into_iter().filter(|&number| !is_ignored(number)) {
             signal_hook::flag::register_usize(number, Arc::clone(&signal), number as usize)?;
             signal_hook::low_level::pipe::register(number, handler_end.try_clone()?)?;

@@ -6,8 +6,10 @@ mod decode;
 mod interrupt;
 pub(crate) mod lanes;
 mod lines;
+mod memory;
 mod progress;
 mod segments;
+pub(crate) mod whole;
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
@@ -19,6 +21,7 @@ pub(crate) use clean::clean;
 pub(crate) use cursor::{Cursor, places_of, split_around};
 pub(crate) use interrupt::{Interrupt, is_ignored};
 pub(crate) use lines::{Block, BlockEnd, Lines};
+pub(crate) use memory::{MemoryWatch, most_held};
 use progress::Progress;
 pub(crate) use segments::Segments;
 
@@ -33,18 +36,6 @@ pub(crate) fn aligned(storage: &mut Vec<u8>, length: usize) -> &mut [u8] {
     }
     let start = storage.as_ptr().addr().wrapping_neg() % PAGE_BYTES;
     &mut storage[start..start + length]
-}
-
-/// The text in `stored`, for a reader that also needs the bytes as they were stored.
-pub(crate) fn decoded(stored: &[u8], source: &Source) -> Result<Vec<u8>> {
-    let mut text = decode::Text::open(stored, source)?;
-    let (mut whole, mut buffer) = (Vec::new(), [0; PAGE_BYTES]);
-    loop {
-        match text.read(&mut buffer, source)? {
-            0 => return Ok(whole),
-            length => whole.extend_from_slice(&buffer[..length]),
-        }
-    }
 }
 
 /// A FILE argument.
@@ -111,6 +102,7 @@ pub(crate) struct Input {
     progress: Option<Progress>,
     interrupt: Option<Interrupt>,
     tee: bool,
+    memory: MemoryWatch,
 }
 
 impl Input {
@@ -152,9 +144,10 @@ impl Input {
         let mut text = decode::Text::open(Watched { file, is_regular, input: self }, source)?;
         let mut storage = Vec::new();
         let buffer = aligned(&mut storage, CHUNK_BYTES);
+        let mut overflow = None;
         loop {
             let chunk = match text.read(buffer, source) {
-                Ok(0) => return Ok(()),
+                Ok(0) => return overflow.map_or(Ok(()), Err),
                 Ok(length) => &buffer[..length],
                 // A signal cuts a compressed stream short, which is not the file's fault.
                 Err(_) if self.signal().is_some() => return Ok(()),
@@ -164,8 +157,23 @@ impl Input {
                 // A lost copy must not cost the summary, or kill the job that feeds us.
                 let _ = io::stderr().write_all(chunk);
             }
-            feed(chunk)?;
+            match self.memory.admit(chunk.len(), source) {
+                Ok(()) => feed(chunk)?,
+                Err(error) if self.interrupt.is_none() || is_regular => return Err(error),
+                // Closing the pipe would kill the job that feeds us.
+                Err(error) => overflow = Some(error),
+            }
         }
+    }
+
+    /// As `read`, in blocks of whole, clean lines.
+    pub fn read_lines(
+        &self,
+        source: &Source,
+        mut sink: impl FnMut(Block<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut lines = Lines::default();
+        self.read(source, |chunk| lines.feed(chunk, &mut sink)).and(lines.finish(&mut sink))
     }
 
     /// Takes the progress bar off the screen. Call it before writing results.

@@ -100,7 +100,9 @@ impl<'a, State> Segments<'a, State> {
         self.turn_over.notify_all();
         if turns.ending.is_none() {
             let length = segment.before.len() + segment.lines.len() + segment.after.len();
-            turns.ending = match (apply(&mut turns.state), segment.failure) {
+            let admitted = self.input.memory.admit(length, self.source);
+            turns.ending = match (admitted.and_then(|()| apply(&mut turns.state)), segment.failure)
+            {
                 (Err(error), _) => Some(Err(error)),
                 (_, Some(error)) => Some(Err(Error::io(self.source, error))),
                 _ => (length < SEGMENT_BYTES).then_some(Ok(())),

@@ -10,7 +10,7 @@ use super::summary::{Selection, Summary};
 use super::tables;
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
-use crate::input::{Block, Input, Lines, Source};
+use crate::input::{Block, Input, Source};
 use crate::table::{Table, human};
 
 const CHAINS_ON_TERMINAL: usize = 12;
@@ -136,7 +136,7 @@ impl Mlirchains {
 fn read(input: &Input, source: &Source, summary: &mut Summary, report: &Report) -> Result<()> {
     let mut scanner = Scanner::new(Reader::new(summary, &source.label()));
     let mut is_refused = false;
-    let mut sink = |block: Block<'_>| {
+    let sink = |block: Block<'_>| {
         if is_refused {
             return Ok(());
         }
@@ -150,9 +150,7 @@ fn read(input: &Input, source: &Source, summary: &mut Summary, report: &Report) 
             }
         })
     };
-    let mut lines = Lines::default();
-    let outcome =
-        input.read(source, |chunk| lines.feed(chunk, &mut sink)).and(lines.finish(&mut sink));
+    let outcome = input.read_lines(source, sink);
     let Some(warnings) = scanner.finish().finish() else {
         return outcome.and(Err(Error::unusable(source, NO_OPS)));
     };

@@ -13,7 +13,7 @@ use super::text::{self, joined};
 use super::tree::{self, Tree};
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
-use crate::input::{Input, Source};
+use crate::input::{Input, Source, whole};
 use crate::table::human::counted;
 use crate::table::{Output, Table};
 
@@ -183,7 +183,7 @@ fn load(
         let mut bytes = Vec::new();
         let read = Input::default().read(source, |chunk| {
             bytes.extend_from_slice(chunk);
-            Ok(())
+            whole::check_size(bytes.len(), source).inspect_err(|_| bytes.clear())
         });
         read.unwrap_or_else(|error| report.trouble(&error));
         let file = SourceFile::new(source, text::tidy(&bytes), dialect);

@@ -12,7 +12,7 @@ use super::tree::{self, Tree};
 use super::{generated, overrides, scan, text};
 use crate::cli::{Ending, Report, Tool};
 use crate::error::{Error, Result};
-use crate::input::Source;
+use crate::input::{Source, whole};
 use crate::table::{Destination, Table};
 
 /// Disable the ONNX Runtime kernels that an operator config does not need
@@ -147,7 +147,7 @@ impl Ortreduce {
                 .push((path.into(), run.reduce(&source, text::read_exact(&source)?)?.into_bytes()));
         }
         let source = Source::File(tree.root.join(tree::OVERRIDES));
-        let types = run.override_types(&source, text::read_stored(&source)?)?;
+        let types = run.override_types(&source, whole::stored(&source)?)?;
         files.push((tree::OVERRIDES.into(), types));
         let changed = generated::install(build, &files, &[config, &tree.root])?;
         let (summary, target) = (run.summary(), build.join(generated::FOLDER));

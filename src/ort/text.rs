@@ -1,27 +1,18 @@
 //! Text as Python reads it, since the output must equal that of a Python script.
 
-use std::io::Read;
-
 use memchr::{memchr, memchr_iter};
 
 use crate::error::{Error, Result};
-use crate::input::{self, Source};
-
-/// The bytes of `source` as they are stored.
-pub(super) fn read_stored(source: &Source) -> Result<Vec<u8>> {
-    let mut stored = Vec::new();
-    source.open()?.read_to_end(&mut stored).map_err(|error| Error::io(source, error))?;
-    Ok(stored)
-}
+use crate::input::{self, Source, whole};
 
 /// A source file for the reducer. Plain UTF-8 keeps every byte, even a byte order mark.
 pub(super) fn read_exact(source: &Source) -> Result<String> {
-    let stored = match String::from_utf8(read_stored(source)?) {
+    let stored = match String::from_utf8(whole::stored(source)?) {
         Ok(text) if memchr(0, text.as_bytes()).is_none() => return Ok(unix_newlines(text)),
         Ok(text) => text.into_bytes(),
         Err(error) => error.into_bytes(),
     };
-    strict(input::decoded(&stored, source)?, source).map(unix_newlines)
+    strict(whole::decoded(&stored, source)?, source).map(unix_newlines)
 }
 
 pub(super) fn strict(bytes: Vec<u8>, source: &Source) -> Result<String> {

@@ -98,12 +98,15 @@ impl Loader<'_> {
     fn collect(
         &self,
         source: &Source,
-        contents: Contents,
+        mut contents: Contents,
         read: Result<()>,
         collector: &mut Collector<'_>,
     ) {
         match (read, contents.summary.logs.iter().find(|log| log.ends_in_record)) {
-            (Err(error), _) => self.report.trouble(&error),
+            (Err(error), _) => {
+                self.report.trouble(&error);
+                contents.mark_cut_short();
+            }
             (Ok(()), Some(log)) if self.input.signal().is_none() => {
                 let problem = "the last record has no newline, so the log may be cut short";
                 self.report.note(format_args!("{source}:{}: {problem}", log.lines));

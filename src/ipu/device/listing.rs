@@ -24,10 +24,8 @@ pub(super) struct Listing {
 
 impl Listing {
     pub fn read(source: &Source) -> Result<Self> {
-        let (mut listing, mut lines) = (Self::default(), Lines::default());
-        Input::default()
-            .read(source, |chunk| lines.feed(chunk, &mut |block| listing.take(block)))?;
-        lines.finish(&mut |block| listing.take(block))?;
+        let mut listing = Self::default();
+        Input::default().read_lines(source, |block| listing.take(block))?;
         listing.checked(source)
     }
 

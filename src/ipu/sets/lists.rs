@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::glob::Glob;
 use crate::error::{Error, Result};
-use crate::input::{Block, BlockEnd, Input, Lines, Source};
+use crate::input::{BlockEnd, Input, Source, whole};
 
 pub(super) struct Entry {
     /// As typed.
@@ -71,8 +71,10 @@ impl List {
 pub(super) fn read(paths: &[PathBuf]) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for source in paths.iter().map(|path| Source::new(path)) {
-        let (mut lines, mut line) = (Lines::default(), 0);
-        let mut sink = |block: Block<'_>| {
+        let (mut line, mut bytes) = (0, 0);
+        Input::default().read_lines(&source, |block| {
+            bytes += block.text.len();
+            whole::check_size(bytes, &source)?;
             for text in block.text.lines() {
                 line += 1;
                 if block.end == BlockEnd::Split || text.contains(&0) {
@@ -86,9 +88,7 @@ pub(super) fn read(paths: &[PathBuf]) -> Result<Vec<Entry>> {
                 }
             }
             Ok(())
-        };
-        Input::default().read(&source, |chunk| lines.feed(chunk, &mut sink))?;
-        lines.finish(&mut sink)?;
+        })?;
     }
     Ok(entries)
 }

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
-use crate::input::{Block, Cursor, Input, Lines, Source};
+use crate::input::{Cursor, Input, Source};
 use crate::table::Table;
 use crate::table::human::counted;
 use checks::{CheckArgs, Mismatch, Named, Pattern};
@@ -168,15 +168,12 @@ fn read(sources: &[Source], report: &Report) -> Reports {
     let input = Input::default().with_progress(sources);
     let mut reports = Reports::default();
     for (index, source) in sources.iter().enumerate() {
-        let (mut parser, mut lines, before) =
-            (Parser::new(), Lines::default(), reports.reports.len());
+        let (mut parser, before) = (Parser::new(), reports.reports.len());
         reports.start_input(index);
-        let mut sink = |block: Block<'_>| {
+        let result = input.read_lines(source, |block| {
             parser.feed(block, &mut |event, line| reports.take(event, line));
             Ok(())
-        };
-        let result =
-            input.read(source, |chunk| lines.feed(chunk, &mut sink)).and(lines.finish(&mut sink));
+        });
         reports.finish();
         if let Err(error) = result {
             report.trouble(&error);

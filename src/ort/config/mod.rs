@@ -10,7 +10,7 @@ use std::path::Path;
 use super::dialect::Dialect;
 use super::text;
 use crate::error::Result;
-use crate::input::{self, Source};
+use crate::input::{Source, whole};
 pub(super) use merge::merge;
 pub(super) use types::OpTypes;
 
@@ -38,8 +38,8 @@ pub(super) struct ConfigFile {
 impl ConfigFile {
     pub fn read(path: &Path) -> Result<Self> {
         let source = Source::new(path);
-        let stored = text::read_stored(&source)?;
-        let decoded = input::decoded(&stored, &source)?;
+        let stored = whole::stored(&source)?;
+        let decoded = whole::decoded(&stored, &source)?;
         let mut encoding_faults = Vec::new();
         if decoded != stored {
             let fault = match stored[..] {

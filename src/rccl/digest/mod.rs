@@ -15,11 +15,12 @@ use xxhash_rust::xxh64::xxh64;
 
 use super::summary::{Log, Summary};
 use crate::error::{Error, Result};
-use crate::table::Destination;
+use crate::input::most_held;
+use crate::table::{Destination, human};
 pub(super) use inbox::{Delivery, Inbox};
 
 /// Far above the summary of any real job, and a bound on what a forged digest can cost.
-const MAX_JSON_BYTES: u64 = 4 << 30;
+const MAX_JSON_BYTES: u64 = 1 << 30;
 /// POSIX keeps a write of this size whole when several processes share a pipe.
 const ATOMIC_WRITE_BYTES: usize = 512;
 
@@ -46,9 +47,12 @@ fn decode(id: u64, payload: &[u8]) -> Result<Summary, String> {
     if xxh64(&packed, 0) != id {
         return Err("its content does not match its id".to_owned());
     }
-    let mut json = Vec::new();
-    let mut unpacker = BufReader::new(GzDecoder::new(&packed[..])).take(MAX_JSON_BYTES);
+    let (mut json, most) = (Vec::new(), MAX_JSON_BYTES.min(most_held()));
+    let mut unpacker = BufReader::new(GzDecoder::new(&packed[..])).take(most);
     unpacker.read_to_end(&mut json).map_err(|error| error.to_string())?;
+    if unpacker.limit() == 0 {
+        return Err(format!("it unpacks to over {}, the limit here", human::bytes(most.into())));
+    }
     let summary = serde_json::from_slice(&json).map_err(|error| error.to_string())?;
     validate::is_sound(&summary)
         .then_some(summary)

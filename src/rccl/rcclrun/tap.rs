@@ -8,6 +8,7 @@ use hashbrown::HashSet;
 
 use super::hide::Hider;
 use crate::error::{Error, Result};
+use crate::input::MemoryWatch;
 use crate::rccl::collect::Collector;
 use crate::rccl::events::{self, EventWriter};
 use crate::rccl::reader::Reader;
@@ -74,6 +75,8 @@ impl Shared {
 pub(super) struct LogTap {
     stream: &'static str,
     reader: Reader,
+    memory: MemoryWatch,
+    is_full: bool,
     hider: Option<Hider>,
     shared: Arc<Shared>,
 }
@@ -83,14 +86,16 @@ impl LogTap {
         Self {
             stream,
             reader: Reader::new(stream.to_owned()),
+            memory: MemoryWatch::default(),
+            is_full: false,
             hider: hides.then(Hider::new),
             shared,
         }
     }
 
     pub fn finish(self, collector: &mut Collector<'_>) {
-        let Self { stream, reader, shared, .. } = self;
-        let contents = match &mut *lock(&shared.events) {
+        let Self { stream, reader, shared, is_full, .. } = self;
+        let mut contents = match &mut *lock(&shared.events) {
             Some((output, true)) => {
                 let (contents, written) =
                     EventWriter { file: stream, hosts: shared.hosts.as_ref(), output }
@@ -100,6 +105,9 @@ impl LogTap {
             }
             _ => reader.finish(None),
         };
+        if is_full {
+            contents.mark_cut_short();
+        }
         collector.add(stream, contents);
     }
 }
@@ -119,6 +127,10 @@ impl Tap for LogTap {
         lock(&shared.log).take_if(|(name, file)| {
             !shared.survive(file.write_all(chunk).map_err(|error| Error::io(name, error)))
         });
+        self.is_full = self.is_full || !shared.survive(self.memory.admit(chunk.len(), self.stream));
+        if self.is_full {
+            return;
+        }
         let mut events = lock(&shared.events);
         if let Some((output, is_working @ true)) = &mut *events {
             let mut writer =

@@ -39,6 +39,13 @@ pub(super) struct Contents {
     pub digests: Inbox,
 }
 
+impl Contents {
+    /// What was never read must not count against a rank.
+    pub fn mark_cut_short(&mut self) {
+        self.summary.logs.iter_mut().for_each(|log| log.ends_in_record = true);
+    }
+}
+
 pub(super) struct Reader {
     lines: Lines,
     scanner: Scanner,

@@ -1,0 +1,107 @@
+//! The limit on distinct rows: reading stops while there is still memory left to answer with.
+//!
+//! Clusters cap a job's memory, and a process that meets the cap dies with no answer at all.
+
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use rustix::process::{Resource, getrlimit};
+
+use super::Cursor;
+use crate::error::{Error, Result};
+use crate::table::human;
+
+/// The rest is for a table that doubles, and for the rows made from what was read.
+const SHARE_FOR_READING: u64 = 4;
+const BYTES_BETWEEN_LOOKS: u64 = 2 << 20;
+/// Less than this is no danger anywhere, which spares usual runs the search for the cap.
+const HARMLESS_BYTES: u64 = 16 << 20;
+
+#[derive(Default)]
+pub(crate) struct MemoryWatch {
+    read: AtomicU64,
+    is_full: AtomicBool,
+}
+
+impl MemoryWatch {
+    /// Counts `bytes` of text as read. Once it has failed, it always does.
+    pub fn admit(&self, bytes: usize, place: impl std::fmt::Display) -> Result<()> {
+        let before = self.read.fetch_add(bytes as u64, Ordering::Relaxed);
+        let is_due = before % BYTES_BETWEEN_LOOKS + bytes as u64 >= BYTES_BETWEEN_LOOKS;
+        if is_due && resident().is_some_and(|held| held > HARMLESS_BYTES && held > most_held()) {
+            self.is_full.store(true, Ordering::Relaxed);
+        }
+        if !self.is_full.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        let problem = format_args!(
+            "the rest was not read, as the distinct rows so far fill {}, a quarter of the memory \
+             allowed; allow more, or split the input",
+            human::bytes(most_held().into())
+        );
+        Err(Error::unusable(place, problem))
+    }
+}
+
+/// The most memory that what has been read may take.
+pub(crate) fn most_held() -> u64 {
+    static ALLOWED: LazyLock<u64> = LazyLock::new(|| {
+        let limits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+        let all = limits.into_iter().chain([kibibytes("/proc/meminfo", "MemTotal:"), group_cap()]);
+        all.flatten().min().unwrap_or(u64::MAX)
+    });
+    *ALLOWED / SHARE_FOR_READING
+}
+
+fn resident() -> Option<u64> {
+    kibibytes("/proc/self/status", "RssAnon:")
+}
+
+/// The bytes on a line such as `MemTotal: 16384 kB`.
+fn kibibytes(file: &str, key: &str) -> Option<u64> {
+    Cursor::after(&fs::read(file).ok()?, key)?.skip_blanks().number::<u64>()?.checked_mul(1024)
+}
+
+/// The tightest cap on this process's control groups, which is how Slurm and containers set theirs.
+fn group_cap() -> Option<u64> {
+    tightest_cap(&fs::read_to_string("/proc/self/cgroup").ok()?, Path::new("/sys/fs/cgroup"))
+}
+
+fn tightest_cap(groups: &str, root: &Path) -> Option<u64> {
+    let cap_of = |line: &str| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
+        let file = match controllers {
+            "" => "memory.max",
+            "memory" => "memory.limit_in_bytes",
+            _ => return None,
+        };
+        let cap = |group| fs::read_to_string(root.join(controllers).join(group).join(file)).ok();
+        Path::new(group).ancestors().filter_map(|group| cap(group)?.trim().parse().ok()).min()
+    };
+    groups.lines().filter_map(cap_of).min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cap_on_any_group_above_counts_in_either_version() {
+        let root = tempfile::tempdir().unwrap();
+        for (file, cap) in [
+            ("job/step/memory.max", "max\n"),
+            ("job/memory.max", "2000\n"),
+            ("memory/job/memory.limit_in_bytes", "9000\n"),
+            ("memory/memory.limit_in_bytes", "3000\n"),
+        ] {
+            let path = root.path().join(file);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, cap).unwrap();
+        }
+        assert_eq!(tightest_cap("0::/job/step\n", root.path()), Some(2000));
+        assert_eq!(tightest_cap("5:cpu:/job\n4:memory:/job\n", root.path()), Some(3000));
+        assert_eq!(tightest_cap("0::/other\n", root.path()), None);
+    }
+}

@@ -1,0 +1,161 @@
+//! What holds for every filter, config and list alike: bad files, bad outputs and limits.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use fastrand::Rng;
+use flate2::write::GzEncoder;
+
+use crate::support::{Ran, path_with_tools, run, shell, tool};
+use crate::terminal::Terminal;
+
+/// A command that reads `$F`, a sample for it, and a word of the sample that reaches the output.
+const READERS: [(&str, &str, &str); 8] = [
+    ("rcclsum -t all $F", "hung.log", "IB"),
+    ("nvpairs -t all $F", "cube-mesh.topo", "mlx5_0"),
+    ("mlirchains -t all $F", "passes.log", "canonicalize"),
+    ("ortkernels $F", "kernels.cc", "float"),
+    ("ipusets $F", "report.txt", "Conv"),
+    ("ortkernels kernels.cc --config $F", "package.config", ""),
+    ("ortkernels kernels.cc --config package.config --need $F", "model.config", ""),
+    ("ipusets report.txt --allow $F", "../tests/cases/ipu/c08-both-ways.allow", ""),
+];
+/// The first of `READERS` take any number of files.
+const FILTERS: usize = 5;
+
+fn examples() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/examples"))
+}
+
+fn on_files(command: &str, files: &str) -> Ran {
+    run(shell(command).current_dir(examples()).env("F", files))
+}
+
+fn on_bytes(command: &str, bytes: &[u8]) -> Ran {
+    run(shell(command).current_dir(examples()).env("F", "-").write_stdin(bytes))
+}
+
+fn sample(name: &str) -> String {
+    fs::read_to_string(examples().join(name)).unwrap()
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packer = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packer.write_all(bytes).unwrap();
+    packer.finish().unwrap()
+}
+
+#[test]
+fn a_file_as_people_save_it_gives_the_clean_result() {
+    for (command, name, _) in READERS {
+        let text = sample(name);
+        let clean = on_bytes(command, text.as_bytes());
+        assert!(!clean.stdout.is_empty(), "{command}");
+        let windows = format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
+        let utf16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let coloured = text.lines().map(|line| format!("\x1b[32m{line}\x1b[0m\n"));
+        for saved in
+            [gzip(text.as_bytes()), utf16, windows.into(), String::from_iter(coloured).into()]
+        {
+            let ran = on_bytes(command, &saved);
+            assert_eq!((&ran.stdout, ran.code), (&clean.stdout, clean.code), "{command}");
+        }
+    }
+}
+
+#[test]
+fn a_folder_or_a_missing_file_is_named_and_the_other_files_are_still_read() {
+    for (index, (command, name, word)) in READERS.into_iter().enumerate() {
+        on_files(command, "../src").fails(2, &["../src: Is a directory"]);
+        on_files(command, "absent").fails(2, &["absent: No such file"]);
+        if index < FILTERS {
+            let ran = on_files(command, &format!("absent {name} ../src"));
+            ran.fails(2, &["absent: No such file", "../src: Is a directory"]);
+            assert!(ran.stdout.contains(word), "{command}: {}", ran.stdout);
+        }
+    }
+}
+
+#[test]
+fn a_full_disk_is_an_error_and_a_closed_pipe_is_not() {
+    let others = [("ortreduce package.config <$F", "kernels.cc", ""), ("ipudev", "", "")];
+    for (command, name, _) in READERS[..FILTERS].iter().chain(&others) {
+        on_files(&format!("{command} >/dev/full"), name).fails(2, &["No space left"]);
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut process = std::process::Command::new("sh");
+        process.args(["-c", command]).current_dir(examples()).env("F", name).stdout(writer);
+        let ran = Ran::from(process.env("PATH", path_with_tools()).output().unwrap());
+        assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""), "{command}");
+    }
+}
+
+#[test]
+fn control_characters_from_the_input_never_reach_a_terminal() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for (command, name, word) in &READERS[..FILTERS] {
+        fs::write(&file, sample(name).replace(word, &format!("{word}\x07\u{9B}"))).unwrap();
+        for format in ["table", "tsv", "jsonl"] {
+            let script = format!("F='{}'; {command} -f {format}", file.path().display());
+            let (_, screen) = Terminal::run(&script).finish();
+            assert!(!screen.is_empty() && !screen.contains(['\x07', '\u{9B}']), "{screen}");
+        }
+    }
+}
+
+#[test]
+fn damaged_input_never_crashes() {
+    let mut random = Rng::with_seed(11);
+    for (command, name, _) in READERS {
+        for round in 0..25 {
+            let mut bytes = sample(name).into_bytes();
+            for _ in 0..random.usize(1..12) {
+                let (from, at) = (random.usize(..bytes.len()), random.usize(..bytes.len()));
+                let new = match random.u8(..3) {
+                    0 => vec![random.u8(..)],
+                    1 => b"18446744073709551615".to_vec(),
+                    _ => bytes[from..bytes.len().min(from + random.usize(1..80))].to_vec(),
+                };
+                bytes.splice(at..bytes.len().min(at + random.usize(..40)), new);
+            }
+            let ran = on_bytes(command, &bytes);
+            assert!(matches!(ran.code, Some(0..=2)), "{command}, round {round}: {}", ran.stderr);
+        }
+    }
+}
+
+#[test]
+fn a_file_that_is_held_whole_has_a_limit_even_when_it_is_compressed() {
+    let packed = gzip(format!("#{}\n", "x".repeat(1022)).repeat(1024).as_bytes()).repeat(17);
+    let commands = READERS.map(|(command, ..)| command);
+    for command in [commands[3], commands[5], commands[6], commands[7], "ortreduce package.config"]
+    {
+        on_bytes(command, &packed).fails(2, &["over 16 MiB, which is the limit"]);
+    }
+}
+
+#[test]
+fn distinct_rows_past_the_memory_cap_end_the_reading_and_not_the_answer() {
+    let step = |number| format!("OnTileExecute: {number:0500}\n");
+    let report = sample("report.txt") + &String::from_iter((0..250_000).map(step));
+    let ran = on_bytes("ulimit -v 100000; ipusets", report.as_bytes());
+    ran.fails(2, &["the rest was not read", "a quarter of the memory"]);
+    assert!((10_000..100_000).contains(&ran.stdout.lines().count()));
+}
+
+#[test]
+fn a_rank_whose_log_could_not_be_read_to_its_end_is_not_accused() {
+    let (log, folder) = (sample("healthy.log"), tempfile::tempdir().unwrap());
+    let pid = log.split(':').nth(1).unwrap();
+    let (one, others): (Vec<_>, Vec<_>) =
+        log.split_inclusive('\n').partition(|line| line.split(':').nth(1) == Some(pid));
+    let second_call = one.iter().position(|line| line.contains("opCount 2")).unwrap();
+    let cut = [gzip(one[..second_call].concat().as_bytes()), gzip(b"rest")[..10].to_vec()];
+    let files = [folder.path().join("one.gz"), folder.path().join("others")];
+    fs::write(&files[0], cut.concat()).unwrap();
+    fs::write(&files[1], others.concat()).unwrap();
+    let ran = run(tool("rcclsum").args(["-t", "findings"]).args(files));
+    ran.fails(2, &["cut short"]);
+    assert!(ran.stdout.contains("nobody is accused"), "{}", ran.stdout);
+}

@@ -1,0 +1,43 @@
+#!/bin/sh
+# Usage: run.sh SECONDS [PARSER]...
+# Fuzzes each parser with libFuzzer, which needs a C++ compiler. Findings stay in target/fuzz/PARSER.
+set -eu
+cd "$(dirname "$0")/../.."
+root=$PWD cases=$PWD/tests/cases host=$(rustc --print host-tuple) seconds=$1
+shift
+[ $# -gt 0 ] || set -- rccl digest topo mlir ort-source ort-config ipu-report ipu-list gc-info
+
+RUSTFLAGS="--cfg fuzzing -C passes=sancov-module -C llvm-args=-sanitizer-coverage-level=3
+    -C llvm-args=-sanitizer-coverage-inline-8bit-counters -C llvm-args=-sanitizer-coverage-pc-table
+    -C llvm-args=-sanitizer-coverage-trace-compares"
+# shellcheck disable=SC2086,SC2116
+RUSTFLAGS=$(echo $RUSTFLAGS) cargo build --locked --profile fuzz --target "$host" --features fuzz --example fuzz
+
+seed() {
+    case $1 in
+    rccl) cp "$cases"/rccl/*.log "$cases"/digests/* "$root/examples/hung.log" seeds ;;
+    digest) for log in "$cases"/rccl/*.log "$cases"/digests/*.log; do
+        (cd "$root" && cargo run --quiet --bin rcclsum -- --digest "$log") |
+            awk '{ printf "%s", $5 }' | tr -d . | base64 -d | gunzip >"seeds/${log##*/}"
+    done ;;
+    topo) cp "$cases"/topo/* seeds ;;
+    mlir) cp "$cases"/mlir/*.* "$cases"/mlir/faults/* seeds ;;
+    ort-source) cp "$cases"/ort/*.src.txt seeds ;;
+    ort-config) cp "$cases"/ort/*.config seeds ;;
+    ipu-report) cp "$cases"/ipu/*.txt "$root/examples/report.txt" seeds ;;
+    ipu-list) cp "$cases"/ipu/*.allow seeds ;;
+    gc-info) cp "$cases"/ipu/*gc-info* seeds ;;
+    esac
+}
+
+failed=
+for parser; do
+    mkdir -p "$root/target/fuzz/$parser/seeds"
+    cd "$root/target/fuzz/$parser"
+    ln -sfn "$root/examples" examples
+    seed "$parser"
+    PARSER=$parser "$root/target/$host/fuzz/examples/fuzz" seeds -max_total_time="$seconds" \
+        -max_len=16384 -timeout=10 -rss_limit_mb=2048 -close_fd_mask=3 2>log || failed="$failed $parser"
+    echo "$parser: $(tail -n 1 log)"
+done
+[ -z "$failed" ] || { echo "see target/fuzz/PARSER/log for:$failed" >&2; exit 1; }
