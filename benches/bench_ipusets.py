@@ -21,12 +21,12 @@ sys.exit(not script["check_all_compute_sets_and_list"](sets, open(sys.argv[2]).r
 """
 
 
-def write_report(path: Path, sets: int) -> None:
+def write_report(path: Path, sets: int, megabytes: int = 100) -> None:
     draw = random.Random(sets)
     names = [f"{100 + index}/layer{index % ENTRIES}/Conv_{index % 7}/Convolve" for index in range(sets)]
     with path.open("w") as report:
         written = report.write("Execution:\n\n  Total cycles: 5,682,556,426 (approx 3.1 microseconds)\n\n")
-        while written < 100 * 10**6:
+        while written < megabytes * 10**6:
             for name in draw.sample(names, sets):
                 details = f"      Cycles:        IPU 0: {draw.randrange(10**5):,} (90.0% tile balance)\n"
                 details += "      Active Tiles:  1,472\n"
@@ -52,3 +52,10 @@ def run(context: Context) -> None:
         costs = compare(f"ipusets: 100 MB, {sets:,} distinct sets, {ENTRIES} entries", commands)
         target("CPU seconds", costs["ipusets"].cpu, at_most=most)
         target("peak MiB", costs["ipusets"].peak_mib, at_most=32)
+
+    report = context.generated("report-1000.txt", partial(write_report, sets=2_000, megabytes=1000))
+    ours = Command("ipusets", [context.tool("ipusets"), "--allow", allowed], report, 3)
+    compare(
+        "ipusets: 1 GB, 2,000 distinct sets",
+        [ours, Command("rg -c", ["rg", "-c", "OnTileExecute"], report, 3)],
+    )

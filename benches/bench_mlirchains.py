@@ -11,6 +11,10 @@ from mlir_text import write_cores, write_one_function
 SIX_OPS = r"tensor\.(extract_slice|insert_slice|empty)|spat\.channel_(send|receive)|scf\.for"
 
 
+def functions_of(context: Context, megabytes: int) -> Path:
+    return context.generated(f"cores-{megabytes}.mlir", partial(write_cores, megabytes=megabytes))
+
+
 def measure(context: Context, title: str, text: Path, rounds: int, *peers: Command) -> dict[str, Cost]:
     ripgrep = Command("rg -c", ["rg", "-c", SIX_OPS, text], rounds=rounds)
     ours = Command("mlirchains", [context.tool("mlirchains"), text], rounds=rounds)
@@ -19,6 +23,7 @@ def measure(context: Context, title: str, text: Path, rounds: int, *peers: Comma
 
 def check_targets(costs: dict[str, Cost]) -> None:
     target("CPU x rg -c", costs["mlirchains"].cpu / costs["rg -c"].cpu, at_most=4)
+    target("the same, tuned", costs["mlirchains"].cpu / costs["rg -c"].cpu, at_most=2.5)
     target("peak MiB", costs["mlirchains"].peak_mib, at_most=32)
 
 
@@ -37,7 +42,7 @@ def run(context: Context) -> None:
 
     seconds_per_byte = []
     for megabytes, rounds in ((100, 9), (1000, 3)):
-        text = context.generated(f"cores-{megabytes}.mlir", partial(write_cores, megabytes=megabytes))
+        text = functions_of(context, megabytes)
         costs = measure(context, f"many functions, {megabytes} MB", text, rounds)
         check_targets(costs)
         seconds_per_byte.append(costs["mlirchains"].cpu / text.stat().st_size)

@@ -49,14 +49,14 @@ def irregular(gpus: int) -> list[str]:
     )
 
 
-def fleet() -> list[str]:
+def fleet(hosts: int = HOSTS) -> list[str]:
     """Every host's lines interleaved, with one link of one host at lower width."""
     healthy = dump(8, 8, lambda a, b: "NV18")
     narrow = dump(8, 8, lambda a, b: "NV12" if (a, b) == (2, 5) else "NV18")
     return [
         f"node{host:04}: {(narrow if host == 1234 else healthy)[line]}"
         for line in range(len(healthy))
-        for host in range(HOSTS)
+        for host in range(hosts)
     ]
 
 
@@ -92,3 +92,9 @@ def run(context: Context) -> None:
     ]
     costs = compare(f"nvpairs: {HOSTS} interleaved hosts", commands)
     target("slowest, wall s", max(cost.wall for cost in costs.values()), at_most=1)
+
+    path = stored(context, "fleet-10", lambda: fleet(10 * HOSTS))
+    ours = Command("-t fleet", [nvpairs, "-t", "fleet"], path, 3)
+    compare(
+        f"nvpairs: {10 * HOSTS} interleaved hosts", [Command("rg -c", ["rg", "-c", "NV12"], path, 3), ours]
+    )

@@ -69,3 +69,12 @@ def run(context: Context) -> None:
         target("upstream's CPU / ours", costs["upstream"].cpu / costs["ortreduce"].cpu, at_least=30)
     else:
         print("  ORT_ROOT=DIR adds a real tree's own script, and the target")
+
+    source = context.work / "ort-10.cc"
+    source.write_text("".join(file.read_text() for file in files) * 10)
+    commands = [
+        Command("rg -c", ["rg", "-c", "BuildKernelCreateInfo"], source),
+        Command("ortreduce", [context.tool("ortreduce"), config], source),
+        Command("ortkernels", [context.tool("ortkernels"), "--config", config], source),
+    ]
+    compare("ortreduce: those six files ten times over, as a filter", commands)
