@@ -97,9 +97,7 @@ impl Series {
     #[inline(always)]
     pub fn push(&mut self, term: Term) {
         self.is_uneven |= term.0.wrapping_sub(self.last.0) != self.step;
-        if term.0.min(self.last.0) < Term::LOWEST_KNOWN {
-            self.has_unknown_step |= term.base() != self.last.base();
-        }
+        self.has_unknown_step |= term.base() != self.last.base();
         self.last = term;
     }
 
@@ -144,16 +142,6 @@ impl Nest {
     pub fn push(&mut self, start: &[Term], point: &[Term]) {
         if self.is_broken {
             return;
-        }
-        if let [only] = &mut self.loops[..] {
-            let trip = only.trips as i64;
-            let axes = start.iter().zip(point).zip(&only.steps);
-            if axes.fold(true, |fits, ((start, term), step)| {
-                fits & (start.0.wrapping_add(step.wrapping_mul(trip)) == term.0)
-            }) {
-                (only.index, only.trips) = (only.trips, only.trips + 1);
-                return;
-            }
         }
         let starts_outer_trip = self.is_between_outer_trips();
         if let Some((outer, inner)) = self.loops.split_last_mut() {

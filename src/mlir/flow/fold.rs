@@ -14,7 +14,6 @@ const NARROWEST_FOLLOWED: u32 = 32;
 const INDEX: &[u8] = b" : index\n";
 
 impl Flow {
-    #[inline(always)]
     pub(super) fn constant(&mut self, op: &Op<'_>) -> Option<Meaning> {
         let mut text =
             Cursor::new(if op.is_generic { attribute(op.body, "value")? } else { op.body });

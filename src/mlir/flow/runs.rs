@@ -67,7 +67,6 @@ impl Flow {
         }
     }
 
-    #[inline(always)]
     fn settle(&mut self, at: usize) {
         let Waiting { content, slice, result, depth } = self.block.waiting.remove(at);
         let run = self.extend_run(slice.whole, result);

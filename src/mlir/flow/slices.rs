@@ -12,14 +12,12 @@ use crate::mlir::syntax::{
 };
 
 impl Flow {
-    #[inline(always)]
     pub(super) fn extract(&mut self, op: &Op<'_>) -> Option<Meaning> {
         let (_, slice) = self.read_slice(op, false)?;
         self.slices.push(slice);
         Some(Meaning::Slice(self.slices.len() as u32 - 1))
     }
 
-    #[inline(always)]
     pub(super) fn insert(&mut self, op: &Op<'_>) -> Option<Meaning> {
         let (part, slice) = self.read_slice(op, true)?;
         let part = self.values.resolve(part?);

@@ -142,9 +142,6 @@ impl<'a> Tokens<'a> for Cursor<'a> {
     fn value(&mut self) -> Option<Use<'a>> {
         self.need(b'%')?;
         let name = self.name();
-        if let [b'[' | b',', ..] | [b' ', b'$'..=b'~', ..] = self.rest {
-            return (!name.is_empty()).then_some(Use { name, result: 0 });
-        }
         let mut ahead = *self;
         let result = if ahead.eat(b'#') { ahead.number() } else { None };
         if result.is_some() {
