@@ -7,5 +7,6 @@ mod nvpairs;
 mod ort;
 mod rcclrun;
 mod rcclsum;
+mod recipes;
 mod support;
 mod terminal;
