@@ -1,11 +1,33 @@
 CARGO ?= cargo
 PYTHON ?= python3
-BIN := $(or $(CARGO_TARGET_DIR),target)/release
+PREFIX ?= /usr/local
+BUILDS := $(or $(CARGO_TARGET_DIR),target)
+BIN := $(BUILDS)/release
 
-.PHONY: build demo test peer-test corpus-test lint man bench clean
+.PHONY: build install uninstall dist dist-test demo test peer-test corpus-test lint man bench clean
 
 build:
 	$(CARGO) build --release --locked
+	@touch "$(BIN)/.built"
+
+# The scripts get their paths from the environment, where no character needs quoting.
+export PREFIX DESTDIR
+
+# Builds only if a source is newer than the last build, since root seldom has cargo.
+install:
+	@[ -z "$$(find Cargo.toml Cargo.lock bin src -type f -newer "$(BIN)/.built" 2>&1)" ] || $(MAKE) build
+	BIN="$(BIN)" sh packaging/install.sh install
+
+uninstall:
+	BIN="$(BIN)" sh packaging/install.sh uninstall
+
+# A tarball and a .deb of static binaries, in target/dist: see docs/install.md.
+dist:
+	CARGO="$(CARGO)" PYTHON="$(PYTHON)" sh packaging/dist.sh "$(BUILDS)"
+
+# Tries the tarball, the .deb, the crate and `cargo install --git`. It takes three builds.
+dist-test: dist
+	CARGO="$(CARGO)" sh packaging/try-packages.sh "$(BUILDS)"
 
 demo: build
 	@PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh
@@ -13,7 +35,7 @@ demo: build
 test:
 	$(CARGO) test --locked
 
-# The tests that drive other programs: Graphviz, Open MPI and mlir-opt-22 (or MLIR_OPT).
+# The tests that drive other programs: Graphviz, jq, Open MPI and mlir-opt-22 (or MLIR_OPT).
 peer-test:
 	$(CARGO) test --locked --test integration -- --ignored peer_
 
@@ -28,6 +50,7 @@ lint:
 	ruff check .
 	ruff format --check .
 	mypy
+	shellcheck .ci/run packaging/*.sh examples/*.sh examples/*.sbatch
 
 # Rewrites man/*.1 and completions/ from the option and table declarations.
 man:

@@ -1,6 +1,7 @@
 //! Every tool, run as a user runs it. One binary, so that there is one link step.
 
 mod engine;
+mod install;
 mod ipu;
 mod mlirchains;
 mod nvpairs;
