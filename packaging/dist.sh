@@ -9,13 +9,14 @@ target=$($CARGO -vV | sed -n 's/^host: //p')
 version=$($CARGO pkgid | sed 's/.*[#@]//')
 name=accelutils-$version-${target%%-*}-linux
 glibc=$(dpkg-query --show --showformat '${source:Version}' "libc6-dev:$(dpkg --print-architecture)")
-SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct)}
-export SOURCE_DATE_EPOCH
 
 # Naming the target keeps the flag from build scripts and macros, which cannot be static.
 RUSTFLAGS='-C target-feature=+crt-static' $CARGO build --release --locked --target "$target"
 $CARGO package --locked --allow-dirty --no-verify
 
+# Set after the build, or each commit would compile the C dependencies again.
+SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct)}
+export SOURCE_DATE_EPOCH
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 tree=$work/$name

@@ -33,9 +33,13 @@ if command -v lintian > /dev/null; then
     lintian --fail-on error,warning "$dist"/*.deb
 fi
 
+# Keep only the dependencies. Cargo would take our last build for that of any later crate or commit.
+for profile in dev release; do
+    (cd "$checkout" && $CARGO clean --package accelutils --profile $profile --target-dir "$builds")
+done
+
 mkdir source
-# -m, because the archive's fixed dates would make cargo take an earlier build for current.
-tar -xmzf "$dist"/*.crate -C source --strip-components=1
+tar -xzf "$dist"/*.crate -C source --strip-components=1
 $CARGO install --locked --debug --path source --root crate --target-dir "$builds"
 try crate source/examples
 
