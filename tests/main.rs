@@ -2,11 +2,13 @@
 
 mod engine;
 mod every_filter;
+mod install;
 mod ipu;
 mod mlirchains;
 mod nvpairs;
 mod ort;
 mod rcclrun;
 mod rcclsum;
+mod recipes;
 mod support;
 mod terminal;
