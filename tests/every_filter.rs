@@ -94,7 +94,8 @@ fn a_full_disk_is_an_error_and_a_closed_pipe_is_not() {
 #[test]
 fn control_characters_from_the_input_never_reach_a_terminal() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    for (command, name, word) in &READERS[..FILTERS] {
+    let document = ("ipusets --write-allow $F #", "report.txt", "Conv");
+    for (command, name, word) in READERS[..FILTERS].iter().chain([&document]) {
         fs::write(&file, sample(name).replace(word, &format!("{word}\x07\u{9B}"))).unwrap();
         for format in ["table", "tsv", "jsonl"] {
             let script = format!("F='{}'; {command} -f {format}", file.path().display());
@@ -102,6 +103,65 @@ fn control_characters_from_the_input_never_reach_a_terminal() {
             assert!(!screen.is_empty() && !screen.contains(['\x07', '\u{9B}']), "{screen}");
         }
     }
+}
+
+#[test]
+fn launcher_prefixes_change_nothing() {
+    let prefixes =
+        ["node1: ", " 3: ", "[1,0]<stdout>:", "node1\t", "2026-01-01T10:00:00.1234567Z "];
+    for (command, name) in [
+        ("rcclsum", "hung.log"),
+        ("nvpairs --order", "cube-mesh.topo"),
+        ("mlirchains -t all", "passes.log"),
+        ("ipusets", "report.txt"),
+    ] {
+        let clean = on_bytes(command, sample(name).as_bytes()).ok();
+        for prefix in prefixes {
+            let text =
+                String::from_iter(sample(name).lines().map(|line| format!("{prefix}{line}\n")));
+            assert_eq!(on_bytes(command, text.as_bytes()).ok(), clean, "{command} behind {prefix}");
+        }
+    }
+}
+
+#[test]
+fn ctrl_c_on_the_pipeline_still_gives_the_answer() {
+    for (command, name, word) in [0, 1, 2, 4].map(|index| READERS[index]) {
+        // More than a pipe holds, so the filter is surely reading by the time of `ready`.
+        let job = format!(
+            "cat '{}'; yes '' | head -c 1500000; echo ready >&2; sleep 60",
+            examples().join(name).display()
+        );
+        let mut terminal = Terminal::run(&format!("F=-; ({job}) | {command}; :"));
+        terminal.wait_for("ready");
+        terminal.press_ctrl_c();
+        terminal.wait_for("interrupted");
+        assert!(terminal.output().contains(word), "{}", terminal.output());
+    }
+}
+
+#[test]
+fn no_input_is_overwritten_or_read_twice() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let path = file.path().to_str().unwrap();
+    let text = sample("package.config");
+    fs::write(path, &text).unwrap();
+    let others = ["ortreduce $F <kernels.cc", "ipudev --count <$F"];
+    for command in READERS.map(|(command, ..)| command).into_iter().chain(others) {
+        on_files(&format!("{command} -o $F"), path).fails(2, &["also an input"]);
+    }
+    on_files("rcclrun --log $F -o /.$F echo", path).fails(125, &["the same file"]);
+    assert_eq!(fs::read_to_string(path).unwrap(), text);
+    for (command, ..) in &READERS[..FILTERS] {
+        on_files(command, "- -").fails(2, &["only once"]);
+    }
+}
+
+#[test]
+fn rows_keep_their_shape_when_a_file_is_unreadable() {
+    let ran = on_files("ortkernels $F -c package.config -t kernels,problems", "kernels.cc absent");
+    ran.fails(2, &["no check was made"]);
+    assert_eq!(ran.stdout.lines().filter(|row| row.starts_with("kernels\t")).count(), 5);
 }
 
 #[test]

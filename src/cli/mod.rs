@@ -13,8 +13,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustix::process::{Resource, Rlimit, setrlimit};
 
 use crate::error::{Error, Result};
+use crate::input::Input;
 use crate::table::{Table, human};
-pub(crate) use options::OutputArgs;
+pub(crate) use options::{OutputArgs, refuse_overwriting};
 
 /// A tool's arguments, and what it does with them.
 pub(crate) trait Tool: clap::Parser {
@@ -76,6 +77,14 @@ impl Report {
         let code = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
         self.note(Error::io(format_args!("cannot run {}", program.display()), error));
         Ending::Code(code)
+    }
+
+    /// How a filter ends once it has `answered`. A signal that cut its input short is passed on.
+    pub fn ending(&self, input: &Input, answered: Result<()>) -> Ending {
+        answered.unwrap_or_else(|error| self.trouble(&error));
+        let Some(signal) = input.signal() else { return Ending::Done };
+        self.note("interrupted; the answer covers what had been read");
+        Ending::Signal(signal)
     }
 
     pub fn had_trouble(&self) -> bool {

@@ -72,11 +72,10 @@ impl OutputArgs {
         default: &[&'static Table],
         sources: &[Source],
     ) -> Result<Output> {
-        let destination = match &self.output {
-            Some(path) if path.as_os_str() == "-" => Destination::Stdout,
-            Some(path) => Destination::File(path.clone()),
-            None => usual,
-        };
+        if sources.iter().filter(|&source| *source == Source::Stdin).count() > 1 {
+            return Err(Error::usage("standard input can be read only once; name a file"));
+        }
+        let destination = Destination::named(self.output.as_deref(), usual);
         let on_terminal = self.out_dir.is_none() && destination.is_terminal();
         let format = self.format.unwrap_or(if on_terminal { Format::Table } else { Format::Tsv });
         let tables = if self.table.is_empty() { default.to_vec() } else { self.choose(tables)? };
@@ -102,10 +101,18 @@ impl OutputArgs {
         Ok(Output::new(settings))
     }
 
+    /// For `options` that print a list or a number, which is no table.
+    pub fn refuse_format(&self, options: &str) -> Result<()> {
+        match self.format {
+            None | Some(Format::Tsv) => Ok(()),
+            Some(_) => Err(Error::usage(format!("{options} have one form; leave out --format"))),
+        }
+    }
+
     /// Answers `--list-tables`.
     pub fn list(&self, tables: &[&'static Table]) -> Result<Ending> {
-        let stdout = Destination::Stdout;
-        let mut screen = Screen::new(stdout.width(), self.uses_color(stdout.is_terminal()));
+        let to = Destination::named(self.output.as_deref(), Destination::Stdout);
+        let mut screen = Screen::new(to.width(), self.uses_color(to.is_terminal()));
         for table in if self.table.is_empty() { tables.to_vec() } else { self.choose(tables)? } {
             screen.gap();
             let title = format!("{}: ", table.name);
@@ -116,7 +123,7 @@ impl OutputArgs {
                 screen.paragraph((Tone::Accent, &label), label.len(), (Tone::Plain, column.help));
             }
         }
-        let mut sink = stdout.open()?;
+        let mut sink = to.open()?;
         sink.write(screen.take().as_bytes())?;
         sink.commit().map(|()| Ending::Done)
     }
@@ -161,15 +168,20 @@ fn try_destinations(settings: &Settings, sources: &[Source]) -> Result<()> {
     let distinct = if settings.folder.is_some() { settings.tables.len() } else { 1 };
     for table in settings.tables.iter().take(distinct) {
         let destination = settings.destination_of(table);
-        if let Destination::File(path) = &destination
-            && let Some(old) = path.metadata().ok().filter(|old| old.is_file())
-            && (sources.iter().filter_map(Source::metadata))
-                .any(|input| (input.dev(), input.ino()) == (old.dev(), old.ino()))
-        {
-            let path = path.display();
-            return Err(Error::usage(format!("{path} is also an input; write to another file")));
-        }
+        refuse_overwriting(&destination, sources)?;
         destination.probe()?;
+    }
+    Ok(())
+}
+
+pub(crate) fn refuse_overwriting(destination: &Destination, inputs: &[Source]) -> Result<()> {
+    if let Destination::File(path) = destination
+        && let Some(old) = path.metadata().ok().filter(|old| old.is_file())
+        && (inputs.iter().filter_map(Source::metadata))
+            .any(|input| (input.dev(), input.ino()) == (old.dev(), old.ino()))
+    {
+        let path = path.display();
+        return Err(Error::usage(format!("{path} is also an input; write to another file")));
     }
     Ok(())
 }

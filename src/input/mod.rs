@@ -61,6 +61,14 @@ impl Source {
         }
     }
 
+    /// The place for a message about all of `sources`.
+    pub fn name_all<'a>(sources: impl IntoIterator<Item = &'a Self>) -> String {
+        match Vec::from_iter(sources)[..] {
+            [only] => only.to_string(),
+            ref several => format!("{} files", several.len()),
+        }
+    }
+
     /// The name for a `file` column.
     pub fn label(&self) -> String {
         match self {

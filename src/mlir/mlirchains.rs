@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use super::chain::Chain;
 use super::dialects::{ChannelOp, Ops};
-use super::reader::{Reader, Warning};
+use super::reader::Reader;
 use super::scan::{Refusal, Scanner};
+use super::summary::Warning;
 use super::summary::{Selection, Summary};
 use super::tables;
 use crate::cli::{Ending, OutputArgs, Report, Tool};
@@ -68,9 +69,9 @@ impl Tool for Mlirchains {
         let sources =
             Source::all(&self.files, "name a file, or pipe one in: mlirchains < model.mlir")?;
         let output = self.output.open(Self::TABLES, &Self::TABLES[..1], &sources)?;
-        let on_screen = output.is_for_people() && output.settings.folder.is_none();
+        let on_screen = output.is_on_screen();
         let is_overview = on_screen && self.output.table.is_empty();
-        let has_chains = output.settings.tables.iter().any(|table| table.name == "chains");
+        let has_chains = output.shows(&tables::CHAINS);
         let limit = self.limit.or(on_screen.then_some(CHAINS_ON_TERMINAL));
         let selection = Selection {
             limit: if has_chains { limit } else { Some(0) },
@@ -85,16 +86,14 @@ impl Tool for Mlirchains {
                 .unwrap_or_else(|error| report.trouble(&error));
         }
         input.finish();
+        let mut written = Ok(());
         if !summary.dumps.is_empty() {
             selection.rank(&mut summary.chains);
             self.check(&summary, report);
             self.note_absent_ops(&summary, report);
-            let written = tables::write(&summary, output, is_overview, report);
-            written.unwrap_or_else(|error| report.trouble(&error));
+            written = tables::write(&summary, output, is_overview, report);
         }
-        let Some(signal) = input.signal() else { return Ok(Ending::Done) };
-        report.note("interrupted; the tables cover what had been read");
-        Ok(Ending::Signal(signal))
+        Ok(report.ending(&input, written))
     }
 }
 

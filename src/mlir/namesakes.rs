@@ -5,8 +5,8 @@ use std::rc::Rc;
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use super::reader::Warning;
 use super::summary::Dump;
+use super::summary::Warning;
 
 const ADVICE: &str = "add --mlir-print-ir-module-scope --mlir-disable-threading to tell them apart";
 

@@ -8,7 +8,7 @@ use super::dialects::Role;
 use super::flow::{Flaw, Flow, Op};
 use super::namesakes::Namesakes;
 use super::scan::{Boundary, Head, Kind, Listener, Statement};
-use super::summary::{Dump, Summary};
+use super::summary::{Dump, Summary, Warning};
 use super::syntax::{Locations, Tokens, attribute, is_name_byte};
 use crate::input::Cursor;
 
@@ -22,13 +22,6 @@ const INTRUDED: &str = "a report starts inside the IR here, so an op may be misr
 const ENTANGLED: &str = "this chain takes turns with another at writing the same places, so their \
     loops may not be run one after the other; keep the order of the writes";
 const STRAY: &str = "this brace closes nothing; the start of the IR seems to be missing";
-
-/// Something wrong with the text, at its first line.
-pub(super) struct Warning {
-    pub line: u64,
-    pub message: String,
-    pub times: u64,
-}
 
 /// An op whose regions are being read.
 struct Frame {

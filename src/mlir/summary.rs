@@ -10,6 +10,13 @@ use super::dialects::Ops;
 use super::growth::{Change, History};
 use super::scan::Header;
 
+/// Something wrong with the text, at its first line.
+pub(super) struct Warning {
+    pub line: u64,
+    pub message: String,
+    pub times: u64,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Size {
     pub ops: u64,

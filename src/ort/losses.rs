@@ -10,7 +10,8 @@ use super::processors::{component_types, processor, upstream_type};
 use super::reduction::{Reduction, Sight, SourceFile};
 use super::scan::Registration;
 use super::selection::Verdict;
-use super::text::{joined, quoted};
+use super::text::quoted;
+use crate::table::lists::join;
 
 pub(super) struct Loss {
     pub code: &'static str,
@@ -94,7 +95,7 @@ pub(super) fn in_file(file: &SourceFile, reduction: &Reduction, plan: &Plan) -> 
         let Registration { kernel, line, .. } = lost[0];
         let opsets = plan.intent.wanted(domain, op).map(|wanted| &wanted.opsets);
         let opset = opsets.and_then(|opsets| opsets.range(kernel.start..).next().copied());
-        let kernels = joined(lost.iter().map(|lost| lost.kernel.to_string()), ", ");
+        let kernels = join(lost.iter().map(|lost| lost.kernel.to_string()), ", ");
         let (verb, them) = if lost.len() == 1 { ("is", "it") } else { ("are", "them") };
         let message = format!(
             "{kernels} {verb} required but disabled, because {cause}; --repair keeps {them}"

@@ -3,18 +3,20 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::check::{self, Catalog, Gap, Role, Severity, SwitchArgs, TypeControl, Unit};
+use super::check::{self, Catalog, Gap, Role, SwitchArgs, TypeControl, Unit};
 use super::config::{Config, ConfigFile, Rules};
 use super::dialect::Dialect;
 use super::plan::{BuildArgs, Plan};
 use super::reduction::{Reduction, SourceFile};
 use super::tables::{self, KERNELS, MISSING, PROBLEMS};
-use super::text::{self, joined};
+use super::text::{self};
 use super::tree::{self, Tree};
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
 use crate::input::{Input, Source, whole};
+use crate::table::Severity;
 use crate::table::human::counted;
+use crate::table::lists::join;
 use crate::table::{Output, Table};
 
 /// List ONNX Runtime's kernels, and check an operator config against them
@@ -72,13 +74,13 @@ impl Tool for Ortkernels {
         let plan = plan.transpose()?;
         let read = |path: &PathBuf| read_need(path, &dialect);
         let needs: Vec<_> = self.need.iter().map(read).collect::<Result<_>>()?;
-        let units = load(&sources, &dialect, plan.as_ref(), report)?;
+        let units = load(&sources, !self.reads_tree(), &dialect, plan.as_ref(), report)?;
 
+        let is_checked = !report.had_trouble();
         let (mut problems, mut gaps) = (BTreeSet::new(), Vec::new());
         if let Some(plan) = &plan {
-            if report.had_trouble() {
+            if !is_checked {
                 // Kernels in the unread part would pass for missing.
-                output.settings.tables.retain(|table| table.name == KERNELS.name);
                 report.note("no check was made, since the sources could not all be read");
             } else {
                 let catalog = Catalog::new(plan, &units, &self.switches, self.reads_tree());
@@ -92,13 +94,15 @@ impl Tool for Ortkernels {
         }
         for table in output.settings.tables.clone() {
             match table.name {
+                "problems" | "missing" if !is_checked => {}
                 "problems" => tables::problems(&problems, &mut output)?,
                 "missing" => tables::missing(&gaps, &mut output)?,
-                _ => tables::kernels(&units, &dialect, plan.is_some(), &mut output)?,
+                "kernels" => tables::kernels(&units, &dialect, plan.is_some(), &mut output)?,
+                name => unreachable!("table {name} has no rows"),
             }
         }
         for (table, rows) in [(&PROBLEMS, serious), (&MISSING, gaps.len())] {
-            let is_shown = output.settings.tables.iter().any(|shown| shown.name == table.name);
+            let is_shown = output.shows(table);
             if rows > 0 && !is_shown && (self.check || self.output.table.is_empty()) {
                 let (rows, name) = (counted(rows, "row"), table.name);
                 report.note(format_args!("`{name}` has {rows} to look at; see -t {name}"));
@@ -137,9 +141,6 @@ impl Ortkernels {
         let configs = self.config.iter().chain(&self.need).map(|path| Source::new(path));
         let inputs: Vec<_> =
             sources.iter().map(|(source, _)| source.clone()).chain(configs).collect();
-        if inputs.iter().filter(|&input| *input == Source::Stdin).count() > 1 {
-            return Err(Error::usage("standard input can be read only once; name a file"));
-        }
         let lacks = |table: &Table| match table.name {
             "problems" | "missing" if self.config.is_none() => Some("--config"),
             "missing" if self.need.is_empty() => Some("--need"),
@@ -174,6 +175,7 @@ fn read_need(path: &Path, dialect: &Dialect) -> Result<Config> {
 
 fn load(
     sources: &[(Source, Role)],
+    are_named: bool,
     dialect: &Dialect,
     plan: Option<&Plan>,
     report: &Report,
@@ -194,13 +196,16 @@ fn load(
             plan.filter(|_| *role == Role::Reduced).map(|plan| Reduction::new(&file, plan));
         units.push(Unit { file, role: *role, reduction });
     }
-    if units.iter().any(|unit| !unit.file.scan.registrations.is_empty()) {
+    let is_bare = |unit: &Unit| unit.file.scan.registrations.is_empty();
+    if report.had_trouble() {
+        return Ok(units);
+    } else if !units.iter().all(is_bare) {
+        for unit in units.iter().filter(|unit| are_named && is_bare(unit)) {
+            report.note(format_args!("{}: no kernel registrations in this file", unit.file.name));
+        }
         return Ok(units);
     }
-    let place = match sources {
-        [(only, _)] => only.to_string(),
-        _ => format!("{} files", sources.len()),
-    };
+    let place = Source::name_all(sources.iter().map(|(source, _)| source));
     let cure = "give a file like cpu_execution_provider.cc, or a tree with --ort-root DIR";
     Err(Error::unusable(place, format_args!("no kernel registrations; {cure}")))
 }
@@ -228,13 +233,13 @@ fn coverage(
         conditional.extend(coverage.conditional);
     }
     if !unproven.is_empty() {
-        let ops = joined(unproven, ", ");
+        let ops = join(unproven, ", ");
         report.note(format_args!(
             "kept for some types only, and --need does not say which it uses: {ops}"
         ));
     }
     if !conditional.is_empty() {
-        let ops = joined(conditional, ", ");
+        let ops = join(conditional, ", ");
         report
             .note(format_args!("taken as built, though {ops}; say with -D or -U what is defined"));
     }

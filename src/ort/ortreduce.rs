@@ -10,7 +10,7 @@ use super::reduction::{Fault, Reduction, SourceFile, UNKNOWN_DOMAIN};
 use super::selection::Verdict;
 use super::tree::{self, Tree};
 use super::{generated, overrides, scan, text};
-use crate::cli::{Ending, Report, Tool};
+use crate::cli::{Ending, Report, Tool, refuse_overwriting};
 use crate::error::{Error, Result};
 use crate::input::{Source, whole};
 use crate::table::{Destination, Table};
@@ -157,8 +157,10 @@ impl Ortreduce {
     }
 
     fn write(&self, bytes: &[u8]) -> Result<()> {
-        let path = self.output.clone().filter(|path| path != Path::new("-"));
-        let mut sink = path.map_or(Destination::Stdout, Destination::File).open()?;
+        let destination = Destination::named(self.output.as_deref(), Destination::Stdout);
+        let configs = self.configs.iter().map(|path| Source::new(path));
+        refuse_overwriting(&destination, &Vec::from_iter(configs.chain([Source::Stdin])))?;
+        let mut sink = destination.open()?;
         sink.write(bytes)?;
         sink.commit()
     }

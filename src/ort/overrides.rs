@@ -3,9 +3,10 @@
 use super::dialect::constant_of;
 use super::processors::Argument;
 use super::selection::Selection;
-use super::text::{self, joined};
+use super::text::{self};
 use crate::error::{Error, Result};
 use crate::input::Source;
+use crate::table::lists::join;
 
 pub(super) const BEGIN: &str = "@@insertion_point_begin(allowed_types)@@";
 const END: &str = "@@insertion_point_end(allowed_types)@@";
@@ -13,7 +14,7 @@ const END: &str = "@@insertion_point_end(allowed_types)@@";
 /// The C++ lines for a selection's types, each with its newline.
 pub(super) fn lines(selection: &Selection) -> Vec<String> {
     if let Some(types) = &selection.global_types {
-        let types = joined(types, ", ");
+        let types = join(types, ", ");
         return vec![format!("ORT_SPECIFY_OP_KERNEL_GLOBAL_ALLOWED_TYPES({types});\n")];
     }
     let mut ops: Vec<_> = selection.typed_ops().collect();
@@ -26,7 +27,7 @@ pub(super) fn lines(selection: &Selection) -> Vec<String> {
                 Argument::Input(index) => ("Input", index),
                 Argument::Output(index) => ("Output", index),
             };
-            let arguments = format!("{constant}, {op}, {side}, {index}, {}", joined(names, ", "));
+            let arguments = format!("{constant}, {op}, {side}, {index}, {}", join(names, ", "));
             lines.push(format!("ORT_SPECIFY_OP_KERNEL_ARG_ALLOWED_TYPES({arguments});\n"));
         }
     }

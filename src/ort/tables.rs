@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::check::{Gap, Problem, Role, Severity, Unit};
+use super::check::{Gap, Problem, Role, Unit};
 use super::dialect::Dialect;
 use super::scan::Registration;
 use super::text::newlines;
 use crate::error::Result;
-use crate::table::human::counted;
 use crate::table::{Column, Layout, Output, Screen, Table, Tone, row};
 
 pub(super) const ALL: &[&Table] = &[&KERNELS, &PROBLEMS, &MISSING];
@@ -105,7 +104,7 @@ pub(super) fn kernels(
             ])?;
         }
     }
-    output.end().map(drop)
+    output.end()
 }
 
 pub(super) fn problems(problems: &BTreeSet<Problem>, output: &mut Output) -> Result<()> {
@@ -118,7 +117,7 @@ pub(super) fn problems(problems: &BTreeSet<Problem>, output: &mut Output) -> Res
         let [domain, op, file, message] = [domain, op, file, message].map(String::as_str);
         output.row(row![severity.name(), *code, domain, op, *opset, file, *line, message])?;
     }
-    output.end().map(drop)
+    output.end()
 }
 
 fn draw_problems(problems: &BTreeSet<Problem>, limit: usize, screen: &mut Screen) {
@@ -128,20 +127,10 @@ fn draw_problems(problems: &BTreeSet<Problem>, limit: usize, screen: &mut Screen
         false => screen.paragraph(title, 2, (Tone::Faint, PROBLEMS.help)),
     }
     for Problem { severity, code, file, line, message, .. } in problems.iter().take(limit) {
-        let tone = match severity {
-            Severity::Error => Tone::Bad,
-            Severity::Warning => Tone::Warning,
-            Severity::Note => Tone::Accent,
-        };
         let place = line.map_or(file.clone(), |line| format!("{file}:{line}"));
-        let label = format!("  {} {code}  ", severity.name());
-        screen.paragraph((tone, &label), 4, (Tone::Strong, &place));
-        screen.paragraph((Tone::Plain, "    "), 4, (Tone::Plain, message));
+        severity.draw(code, &place, message, screen);
     }
-    if problems.len() > limit {
-        let more = counted(problems.len() - limit, "more problem");
-        screen.line(&[(Tone::Faint, &format!("  … {more}; -t problems shows them all"))]);
-    }
+    screen.more(problems.len().saturating_sub(limit), "problem", PROBLEMS.name);
 }
 
 pub(super) fn missing(gaps: &[Gap], output: &mut Output) -> Result<()> {
@@ -150,5 +139,5 @@ pub(super) fn missing(gaps: &[Gap], output: &mut Output) -> Result<()> {
         let [domain, op, types, reason] = [domain, op, types, reason].map(String::as_str);
         output.row(row![domain, op, *opset, types, reason])?;
     }
-    output.end().map(drop)
+    output.end()
 }

@@ -3,13 +3,8 @@
 use hashbrown::HashSet;
 
 use super::reader::{Contents, Heard, Reader};
-use super::tables;
 use crate::error::Result;
 use crate::table::{Output, row};
-
-pub(super) fn are_wanted(output: &Output) -> bool {
-    output.settings.tables.iter().any(|table| table.name == tables::EVENTS.name)
-}
 
 /// The table must have been begun.
 pub(super) struct EventWriter<'a> {

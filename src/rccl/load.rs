@@ -27,9 +27,7 @@ pub(super) struct Loader<'a> {
 impl Loader<'_> {
     /// Threads take whole inputs, and share one when there are more threads than inputs.
     pub fn load(&self, sources: &[Source], threads: usize, collector: &mut Collector<'_>) {
-        // Two threads on one stream would each get half of its lines.
-        let has_stdin_twice = sources.iter().filter(|&source| *source == Source::Stdin).count() > 1;
-        let workers = if has_stdin_twice { 1 } else { threads.min(sources.len()) };
+        let workers = threads.min(sources.len());
         let claimed = AtomicUsize::new(0);
         // Inputs are collected in their order, whichever is read first.
         let queue = Mutex::new((collector, 0, BTreeMap::new()));

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::collect::Collector;
 use super::load::Loader;
+use super::tables;
 use super::view::ViewArgs;
-use super::{events, tables};
 use crate::cli::{Ending, Report, Tool};
 use crate::error::{Error, Result};
 use crate::input::{Input, Source};
@@ -49,7 +49,7 @@ impl Tool for Rcclsum {
         let hint = "name a log, or pipe one in: NCCL_DEBUG=INFO mpirun app 2>&1 | rcclsum";
         let sources = Source::all(&self.files, hint)?;
         let mut output = self.view.output.open(Self::TABLES, tables::default(), &sources)?;
-        let has_events = events::are_wanted(&output);
+        let has_events = output.shows(&tables::EVENTS);
         let mut input = Input::default().with_interrupt()?;
         if self.tee {
             input = input.with_tee();
@@ -77,10 +77,7 @@ impl Tool for Rcclsum {
                 false => Ok(()),
             }
         });
-        let Some(signal) = input.signal() else { return shown.map(|()| Ending::Done) };
-        shown.unwrap_or_else(|error| report.trouble(&error));
-        report.note("interrupted; the summary covers what had been read");
-        Ok(Ending::Signal(signal))
+        Ok(report.ending(&input, shown))
     }
 }
 
@@ -96,10 +93,7 @@ impl Rcclsum {
 }
 
 fn no_records(sources: &[Source], has_banner: bool) -> Error {
-    let place = match sources {
-        [only] => only.to_string(),
-        _ => format!("{} files", sources.len()),
-    };
+    let place = Source::name_all(sources);
     let found =
         if has_banner { "a version banner but no records" } else { "no RCCL or NCCL records" };
     let cure = "run the job with NCCL_DEBUG=INFO; if NCCL_DEBUG_FILE is set, read those files";

@@ -2,13 +2,14 @@
 
 use hashbrown::HashSet;
 
-use super::findings::{self, Finding, Severity};
+use super::findings::{self, Finding};
 use super::job::Job;
 use super::summary::Summary;
 use super::{digest, dot, tables};
 use crate::cli::{OutputArgs, Report};
 use crate::error::{Error, Result};
 use crate::table::Output;
+use crate::table::Severity;
 use crate::table::lists::{expand_hosts, fold_hosts};
 
 #[derive(Clone, Debug, clap::Args)]
@@ -58,9 +59,14 @@ impl ViewArgs {
                 "--hosts matches no record; the input has {hosts}"
             )));
         }
+        let present: HashSet<_> = job.processes.iter().filter_map(|process| process.host).collect();
+        let is_absent = |host: &&String| !present.contains(host.as_str()) && !host.contains('.');
+        let absent = fold_hosts(self.hosts.iter().flatten().filter(is_absent).map(String::as_str));
+        if !absent.is_empty() {
+            report.note(format_args!("--hosts: no record is from {absent}"));
+        }
         let findings = findings::find(&job);
-        let is_shown =
-            !self.dot && output.settings.tables.iter().any(|table| table.name == "findings");
+        let is_shown = !self.dot && output.shows(&tables::FINDINGS);
         self.check(&findings, is_shown, report);
         if self.dot {
             let picture = dot::draw(&job);

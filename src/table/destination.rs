@@ -18,6 +18,15 @@ pub(crate) enum Destination {
 }
 
 impl Destination {
+    /// Where `-o` points, or else `usual`.
+    pub fn named(path: Option<&Path>, usual: Self) -> Self {
+        match path {
+            Some(path) if path.as_os_str() == "-" => Self::Stdout,
+            Some(path) => Self::File(path.to_owned()),
+            None => usual,
+        }
+    }
+
     pub fn is_terminal(&self) -> bool {
         match self {
             Self::Stdout => io::stdout().is_terminal(),

@@ -75,15 +75,10 @@ impl Grid {
             let bar = self.bars.get(index).map(|&value| bar(value, longest, room.min(BAR_WIDTH)));
             draw_row(screen, &shown, row, Tone::Plain, &bar.unwrap_or_default());
         }
-        let mut remark = |text: String| {
-            screen.paragraph((Tone::Plain, INDENT), INDENT.len(), (Tone::Faint, &text));
-        };
-        if self.left_out > 0 {
-            let rows = human::counted(self.left_out, "more row");
-            remark(format!("… {rows}; -t {} shows them all", self.table.name));
-        }
+        screen.more(self.left_out as usize, "row", self.table.name);
         if !hidden.is_empty() {
-            remark(format!("… -f tsv adds {}", hidden.join(", ")));
+            let text = format!("… -f tsv adds {}", hidden.join(", "));
+            screen.paragraph((Tone::Plain, INDENT), INDENT.len(), (Tone::Faint, &text));
         }
     }
 

@@ -5,6 +5,10 @@ use std::collections::BTreeMap;
 
 const MAX_EXPANDED_HOSTS: usize = 1 << 20;
 
+pub(crate) fn join(items: impl IntoIterator<Item = impl ToString>, between: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(between)
+}
+
 /// Sorted, without repeats, and with runs folded.
 pub(crate) fn fold_numbers(numbers: impl IntoIterator<Item = impl Into<u64>>) -> String {
     fold_padded(numbers.into_iter().map(|number| (0, number.into())).collect())

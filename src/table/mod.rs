@@ -9,11 +9,13 @@ mod machine;
 mod output;
 pub(crate) mod quote;
 mod screen;
+mod severity;
 
 pub(crate) use cell::Cell;
 pub(crate) use destination::{Destination, Sink};
 pub(crate) use output::{Format, Output, Settings};
 pub(crate) use screen::{Screen, Tone};
+pub(crate) use severity::Severity;
 
 /// A table, declared once for the writers, `--list-tables` and the man page.
 #[derive(Debug)]

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::grid::{self, Grid};
+use super::human::printable;
 use super::machine::{self, Guards};
 use super::{Cell, Destination, Layout, Screen, Sink, Table, Tone};
 use crate::error::{Error, Result};
@@ -91,6 +92,20 @@ impl Output {
         self.settings.format == Format::Table
     }
 
+    /// Whether people read all tables in one place.
+    pub fn is_on_screen(&self) -> bool {
+        self.is_for_people() && self.settings.folder.is_none()
+    }
+
+    pub fn shows(&self, table: &Table) -> bool {
+        self.settings.tables.iter().any(|shown| shown.name == table.name)
+    }
+
+    /// Whether the table that has just ended was asked for, and is empty with no word on why.
+    pub fn is_silently_empty(&self) -> bool {
+        self.rows == 0 && self.settings.tables_named && !self.is_for_people()
+    }
+
     pub fn begin(&mut self, table: &'static Table) -> Result<()> {
         self.open(table)?;
         (self.table, self.rows) = (Some(table), 0);
@@ -118,8 +133,7 @@ impl Output {
         Ok(())
     }
 
-    /// Returns the number of rows.
-    pub fn end(&mut self) -> Result<u64> {
+    pub fn end(&mut self) -> Result<()> {
         if let Some(grid) = self.grid.take() {
             // Empty tables take a line each, and stand together.
             if self.rows > 0 || !self.previous_was_empty {
@@ -130,7 +144,7 @@ impl Output {
             self.write_screen()?;
         }
         self.table = None;
-        Ok(self.rows)
+        Ok(())
     }
 
     /// Lets a tool show `table` to people in its own way, in place of `begin` to `end`.
@@ -145,7 +159,15 @@ impl Output {
     /// Writes something other than tables, such as a graph, as the whole output.
     pub fn document(self, text: &[u8]) -> Result<()> {
         let mut sink = self.settings.destination.open()?;
-        sink.write(text)?;
+        if self.guards.terminal {
+            for piece in text.split_inclusive(|byte| b"\t\n".contains(byte)) {
+                let (words, end) =
+                    piece.split_at(piece.len() - usize::from(matches!(piece, [.., b'\t' | b'\n'])));
+                sink.write(&[printable(words).as_bytes(), end].concat())?;
+            }
+        } else {
+            sink.write(text)?;
+        }
         sink.commit()
     }
 

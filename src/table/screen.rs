@@ -1,6 +1,6 @@
 //! Text for people: titles, paragraphs and colour, fitted to the terminal.
 
-use super::human::printable;
+use super::human::{counted, printable};
 
 /// Prose wraps here even on a wider screen.
 const PROSE_WIDTH: usize = 110;
@@ -65,6 +65,17 @@ impl Screen {
                 Some(rest) => self.line(&[label, (text.0, rest)]),
                 None => self.line(&[(text.0, line)]),
             }
+        }
+    }
+
+    /// Says that `left_out` of something are not shown, if any.
+    pub fn more(&mut self, left_out: usize, noun: &str, table: &str) {
+        if left_out > 0 {
+            let text = format!(
+                "… {}; -t {table} shows them all",
+                counted(left_out, &format!("more {noun}"))
+            );
+            self.paragraph((Tone::Plain, "  "), 2, (Tone::Faint, &text));
         }
     }
 

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::link::Link;
 use super::place::MAX_EXACT_GPUS;
-use super::tables::{Plan, Plans};
+use super::place::{Plan, Plans};
 use super::topology::pairs;
 use crate::cli::Report;
 use crate::table::human::counted;

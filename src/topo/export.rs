@@ -1,6 +1,6 @@
 //! A placement as shell assignments.
 
-use super::nvpairs::gpu_ids;
+use super::topology::gpu_ids;
 use super::topology::{Affinity, Topology, Vendor};
 use crate::cli::Report;
 use crate::error::{Error, Result};

@@ -35,6 +35,7 @@ impl Hosts {
     /// Reads the hosts that `wanted` names, or all. With `counts_hosts`, a lone source that
     /// repeats a dump is taken for a loop over hosts.
     pub fn load(
+        input: &Input,
         sources: &[Source],
         wanted: Option<&[String]>,
         counts_hosts: bool,
@@ -42,11 +43,12 @@ impl Hosts {
     ) -> Self {
         let wanted_set: Option<HashSet<&String>> = wanted.map(|names| names.iter().collect());
         let is_wanted = |name: &String| wanted_set.as_ref().is_none_or(|set| set.contains(name));
-        let input = Input::default().with_progress(sources);
         let mut hosts = Self::default();
-        for (source, own_name) in sources.iter().zip(source_names(sources)) {
+        for (source, own_name) in
+            sources.iter().zip(source_names(sources)).take_while(|_| input.signal().is_none())
+        {
             let dumps =
-                read(&input, source, Parser::new(counts_hosts && sources.len() == 1), report);
+                read(input, source, Parser::new(counts_hosts && sources.len() == 1), report);
             if dumps.is_empty() {
                 hosts.unique(own_name.clone());
             }

@@ -12,17 +12,16 @@ use indexmap::IndexMap;
 use super::caveats::{self, about};
 use super::fleet::{self, Kind};
 use super::load::{self, Hosts};
-use super::place::Request;
-use super::tables::{self, Plan, Plans};
+use super::place::{Plan, Plans, Request};
+use super::tables;
+use super::topology::{MAX_GPU_ID, gpu_ids};
 use super::{dot, export, probe};
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
-use crate::input::Source;
+use crate::input::{Input, Source};
 use crate::table::human::printable;
 use crate::table::lists::expand_hosts;
-use crate::table::{Format, Output, Table};
-
-const MAX_GPU_ID: u32 = 65_535;
+use crate::table::{Output, Table};
 
 /// Find the GPUs, NICs and CPUs that belong together, from a topology dump
 #[derive(Debug, clap::Parser)]
@@ -99,10 +98,8 @@ impl Tool for Nvpairs {
             return self.output.list(Self::TABLES);
         }
         let is_document = self.order || self.best.is_some() || self.export || self.dot;
-        if is_document && self.output.format.is_some_and(|format| format != Format::Tsv) {
-            return Err(Error::usage(
-                "--order, --best, --export and --dot have one form; leave out --format",
-            ));
+        if is_document {
+            self.output.refuse_format("--order, --best, --export and --dot")?;
         }
         let probes = self.probe || self.files.is_empty() && io::stdin().is_terminal();
         let sources = if probes { Vec::new() } else { Source::all(&self.files, "name a dump")? };
@@ -110,17 +107,21 @@ impl Tool for Nvpairs {
             sources.iter().cloned().chain(self.expect.as_deref().map(Source::new)).collect();
         let output = self.output.open(Self::TABLES, &[&tables::PAIRS], &inputs)?;
         let expected = self.expect.as_deref().map(load::expected).transpose()?;
-        let has_fleet = output.settings.tables.iter().any(|table| table.name == tables::FLEET.name);
+        let has_fleet = output.shows(&tables::FLEET);
         let counts_hosts = has_fleet || self.check && !is_document;
+        let mut input = Input::default();
         let hosts = match probes {
             true => Hosts::only(probe::probe(report)?),
-            false => Hosts::load(&sources, self.hosts.as_deref(), counts_hosts, report),
+            false => {
+                input = input.with_interrupt()?.with_progress(&sources);
+                Hosts::load(&input, &sources, self.hosts.as_deref(), counts_hosts, report)
+            }
         };
         let kinds = fleet::kinds(&hosts, expected.as_ref());
         if self.check {
             self.run_check(&kinds, report);
         }
-        self.answer(&hosts, &kinds, output, report).map(|()| Ending::Done)
+        Ok(report.ending(&input, self.answer(&hosts, &kinds, output, report)))
     }
 }
 
@@ -169,7 +170,7 @@ impl Nvpairs {
         if plans.is_empty() {
             return Ok(());
         }
-        let names_nics = output.settings.tables.iter().any(|table| table.name == tables::GPUS.name);
+        let names_nics = output.shows(&tables::GPUS);
         let shown = self.show(&plans, kinds, hosts.are_several(), output, report);
         caveats::report(&plans, names_nics, report);
         shown
@@ -208,10 +209,7 @@ impl Nvpairs {
         } else if self.order || self.best.is_some() {
             plans.iter().map(|(host, plan)| order_line(plan, has_several.then_some(host))).collect()
         } else {
-            if self.output.table.is_empty()
-                && output.is_for_people()
-                && output.settings.folder.is_none()
-            {
+            if self.output.table.is_empty() && output.is_on_screen() {
                 output.draw(&tables::PAIRS, |screen| tables::overview(plans, screen))?;
                 if !has_several {
                     // All pairs of an 8-GPU box.
@@ -236,16 +234,4 @@ fn order_line(plan: &Plan<'_>, host: Option<&str>) -> String {
 
 fn positive() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=u64::from(MAX_GPU_ID))
-}
-
-pub(super) fn gpu_ids(list: &str) -> Result<Vec<u32>, String> {
-    let mut ids = Vec::new();
-    for range in list.split(',') {
-        let (first, last) = range.split_once('-').unwrap_or((range, range));
-        let id = |text: &str| text.trim().parse::<u32>().ok().filter(|&id| id <= MAX_GPU_ID);
-        let (first, last) = (id(first).zip(id(last)).filter(|(first, last)| first <= last))
-            .ok_or_else(|| format!("`{range}` is not a GPU's number or a range such as 4-7"))?;
-        ids.extend(first..=last);
-    }
-    Ok(ids)
 }

@@ -183,3 +183,18 @@ impl Topology {
 pub(super) fn pairs(items: &[usize]) -> impl Iterator<Item = (usize, usize)> {
     (0..items.len()).flat_map(move |at| items[at + 1..].iter().map(move |&b| (items[at], b)))
 }
+
+pub(super) const MAX_GPU_ID: u32 = 65_535;
+
+/// The GPUs in a list such as `0,2,4-7`.
+pub(super) fn gpu_ids(list: &str) -> Result<Vec<u32>, String> {
+    let mut ids = Vec::new();
+    for range in list.split(',') {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        let id = |text: &str| text.trim().parse::<u32>().ok().filter(|&id| id <= MAX_GPU_ID);
+        let (first, last) = (id(first).zip(id(last)).filter(|(first, last)| first <= last))
+            .ok_or_else(|| format!("`{range}` is not a GPU's number or a range such as 4-7"))?;
+        ids.extend(first..=last);
+    }
+    Ok(ids)
+}

@@ -93,7 +93,8 @@ fn a_forks_own_domains_are_known() {
 }
 
 #[test]
-fn the_python_module_takes_the_keywords_of_build_py() {
+#[ignore = "needs Python"]
+fn peer_the_python_module_takes_the_keywords_of_build_py() {
     let desk = Desk::new("!globally_allowed_types;float", &table(&["Gather 11", "Size 13"]));
     let region = "@@region_begin(layout_transformation_required_kernels)@@\n{\"Gather_11\", 1},";
     desk.write(&format!("ort/{REGION_1_12}"), region);

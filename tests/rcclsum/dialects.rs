@@ -244,3 +244,13 @@ fn hosts_keeps_only_those_named() {
     only("gpu1", "stats").fails(2, &["node[000-003]"]);
     only("node[1-", "stats").fails(2, &["not closed"]);
 }
+
+#[test]
+fn a_link_without_init_lines_gives_both_gpus_as_it_prints_them() {
+    let line = "n1:100:100 [0] NCCL INFO Channel 00 : 0[4] -> 1[5] via SHM/direct/direct\n";
+    let mut rcclsum = crate::support::tool("rcclsum");
+    let ran =
+        crate::support::run(rcclsum.args(["-Ht", "links", "--hosts", "n1,n7"]).write_stdin(line));
+    ran.fails(0, &["no record is from n7"]);
+    assert_eq!(crate::support::columns(&ran.stdout, "src_gpu dst_gpu"), ["4|5"]);
+}

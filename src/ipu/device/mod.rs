@@ -88,8 +88,10 @@ impl Tool for Ipudev {
         if self.output.list_tables {
             return self.output.list(Self::TABLES);
         }
-        let output = self.output.open(Self::TABLES, Self::TABLES, &[])?;
+        let inputs = Vec::from_iter(self.count.then_some(Source::Stdin));
+        let output = self.output.open(Self::TABLES, Self::TABLES, &inputs)?;
         if self.count {
+            self.output.refuse_format("--count and --export")?;
             let listing = if io::stdin().is_terminal() {
                 Listing::probe()
             } else {

@@ -1,5 +1,6 @@
 //! Allow, deny and ignore lists: one pattern on each line.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use aho_corasick::AhoCorasick;
@@ -7,9 +8,9 @@ use bstr::ByteSlice;
 use hashbrown::DefaultHashBuilder;
 use indexmap::IndexMap;
 
-use super::glob::Glob;
+use super::glob::{self, Glob};
 use crate::error::{Error, Result};
-use crate::input::{BlockEnd, Input, Source, whole};
+use crate::input::{BlockEnd, Cursor, Input, Source, whole};
 
 pub(super) struct Entry {
     /// As typed.
@@ -91,4 +92,18 @@ pub(super) fn read(paths: &[PathBuf]) -> Result<Vec<Entry>> {
         })?;
     }
     Ok(entries)
+}
+
+/// A list that admits these `names`.
+pub(super) fn write<'a>(names: impl Iterator<Item = &'a [u8]>, masks_numbers: bool) -> Vec<u8> {
+    let entry = |name: &[u8]| {
+        let mut at = Cursor::new(name);
+        let is_numbered =
+            !at.take_while(|byte| byte.is_ascii_digit()).is_empty() && at.rest.starts_with(b"/");
+        match masks_numbers && is_numbered {
+            true => [b"[0-9]*", &glob::escape(at.rest)[..], b"\n"].concat(),
+            false => [&glob::escape(name)[..], b"\n"].concat(),
+        }
+    };
+    names.map(entry).collect::<BTreeSet<_>>().into_iter().flatten().collect()
 }

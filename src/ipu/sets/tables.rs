@@ -90,7 +90,8 @@ impl Rows<'_> {
                 "sets" => self.sets(&mut output),
                 "summary" => self.summary(&mut output),
                 "mismatches" => self.mismatches(&mut output),
-                _ => self.vertices(&mut output),
+                "vertices" => self.vertices(&mut output),
+                name => unreachable!("table {name} has no rows"),
             }?;
             output.end()?;
         }

@@ -19,6 +19,7 @@ const PREFIX: &str = r"(?x)^(?:
     | \([^)%]*pid=[^)]*\)                          # Ray
     | [\w.-]+\ +\|                                 # docker compose
     | [\w.-]+:(?:\ |$)                             # srun, pdsh, ctest
+    | [\w.-]+\t                                    # parallel --tag
     )";
 /// IR that a message leads into, as in `INFO:root:module {`.
 const LED_INTO: &str = r#"(?:\bmodule (?:[@a].*)?|\b\w+\.func .*@.*|"builtin\.module"\(.*)\{\s*$"#;

@@ -15,7 +15,7 @@ const OP_COUNTS: &[Column] = &[
     DUMP,
 ];
 
-pub(super) static CHAINS: Table = Table {
+pub(crate) static CHAINS: Table = Table {
     name: "chains",
     help: "slices that one loop could move, most fragments first",
     when_empty: "none",

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::{CHAINS, join, place};
+use super::{CHAINS, place};
 use crate::mlir::chain::{Chain, ChainKind, Side};
 use crate::mlir::nest::{Loop, Sequence, Term};
 use crate::mlir::summary::Summary;
+use crate::table::lists::join;
 use crate::table::{Screen, Tone, human};
 
 const INDENT: usize = 4;

@@ -14,7 +14,9 @@ use super::scan::Stage;
 use super::summary::{Dump, Size, Summary};
 use crate::cli::Report;
 use crate::error::Result;
+use crate::table::lists::join;
 use crate::table::{Output, Table, row};
+pub(super) use declarations::CHAINS;
 use declarations::*;
 
 pub(super) const ALL: &[&Table] = &[&CHAINS, &COUNTS, &OPS, &PASSES];
@@ -37,13 +39,13 @@ pub(super) fn write(
             "chains" => chains,
             "counts" => counts,
             "ops" => ops,
-            _ => passes,
+            "passes" => passes,
+            name => unreachable!("table {name} has no rows"),
         };
         output.begin(table)?;
         rows(summary, &mut output)?;
-        let is_unexplained =
-            output.end()? == 0 && output.settings.tables_named && !output.is_for_people();
-        if is_unexplained && table.name == PASSES.name {
+        output.end()?;
+        if output.is_silently_empty() && table.name == PASSES.name {
             report.note(format_args!("{}: {}", table.name, table.when_empty));
         }
     }
@@ -69,10 +71,6 @@ fn moment(dump: &Dump) -> String {
 
 fn pass(dump: &Dump) -> (Option<&str>, Option<&str>) {
     dump.header.as_ref().map(|header| (header.pass.as_str(), header.stage.name())).unzip()
-}
-
-fn join(items: impl Iterator<Item = impl ToString>, separator: &str) -> String {
-    items.map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
 
 /// The start and the steps of some axes.

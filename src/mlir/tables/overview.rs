@@ -39,10 +39,7 @@ fn draw_counts(summary: &Summary, screen: &mut Screen) {
             screen.line(&[(tone, &format!("  {name:20}  {count:>width$}"))]);
         }
     }
-    if files.len() > MOST_COUNTED {
-        let more = human::counted(files.len() - MOST_COUNTED, "more file");
-        screen.line(&[(Tone::Faint, &format!("  … {more}; -t counts shows them all"))]);
-    }
+    screen.more(files.len().saturating_sub(MOST_COUNTED), "file", "counts");
 }
 
 fn growth(summary: &Summary, output: &mut Output) -> Result<()> {
@@ -57,7 +54,7 @@ fn growth(summary: &Summary, output: &mut Output) -> Result<()> {
             (dump.change.made_by.as_deref(), dump.symbol.as_deref(), dump.size);
         output.row(row![dump.number, pass, symbol, size.ops, size.depth, dump.change.growth])?;
     }
-    output.end().map(drop)
+    output.end()
 }
 
 fn draw_verdict(summary: &Summary, screen: &mut Screen) {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::Severity::{Note, Warning};
 use super::{Catalog, Problem};
 use crate::ort::config::{ALL_OPS, Mention, by_op};
 use crate::ort::dialect::{MICROSOFT, NCHWC, ONNX};
 use crate::ort::region::AddedOp;
 use crate::ort::selection::Verdict;
-use crate::ort::text::joined;
+use crate::table::Severity::{Note, Warning};
+use crate::table::lists::join;
 
 /// For an op of ai.onnx, what the optimisers may put in its place when the model is loaded.
 const SUBSTITUTES: &[(&str, &str, &[&str])] = &[
@@ -104,7 +104,7 @@ fn optimiser_ops(catalog: &Catalog<'_>) -> Found {
             let kernels = catalog.kernels(domain, op);
             !kernels.is_empty() && kernels.iter().all(|item| item.verdict.disables())
         });
-        let gone = joined(gone.map(|(domain, op)| format!("{domain} {op}")), ", ");
+        let gone = join(gone.map(|(domain, op)| format!("{domain} {op}")), ", ");
         if !gone.is_empty() {
             let message = format!(
                 "this config came from unoptimised ONNX models, and at load the optimisers may \
@@ -130,7 +130,7 @@ fn shared_opsets(catalog: &Catalog<'_>) -> Found {
             let message = format!(
                 "the kernels of {op} that start at {} are kept too, since the opsets that one line \
                  introduces share their ops; --repair disables them",
-                joined(starts.iter().map(i64::to_string), ",")
+                join(starts.iter().map(i64::to_string), ",")
             );
             let problem = Problem::new(Note, "shared-opsets", message);
             found.push((mentions[0].line, problem.about(domain, op, starts.first().copied())));

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::SwitchArgs;
+use super::spelling::nearest;
 use crate::ort::dialect::{MICROSOFT, ML, ONNX};
 use crate::ort::plan::Plan;
 use crate::ort::reduction::{Reduction, SourceFile};
 use crate::ort::scan::{Kernel, Registration};
 use crate::ort::selection::Verdict;
-use crate::ort::text::{nearest, quoted};
+use crate::ort::text::quoted;
 
 /// With this many ops, the sources are taken to show a domain's newest opset.
 const WHOLE_DOMAIN_OPS: usize = 15;

@@ -9,7 +9,7 @@ use crate::ort::config::{Config, Mention, Rules, by_op};
 use crate::ort::processors::{Argument, processor};
 use crate::ort::region::Region;
 use crate::ort::selection::{Selection, Verdict};
-use crate::ort::text::joined;
+use crate::table::lists::join;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::ort) struct Gap {
@@ -86,7 +86,7 @@ impl Check<'_> {
                 domain: domain.into(),
                 op: op.into(),
                 opset,
-                types: joined(types, ","),
+                types: join(types, ","),
                 reason,
             }));
         }
@@ -135,7 +135,7 @@ impl Check<'_> {
             _ if verdict == Verdict::TypeUnneeded => "the config does not keep this type".into(),
             Some(opsets) => format!(
                 "the kernel for {range} is disabled; the config has the op only at {}",
-                joined(opsets.iter().map(i64::to_string), ",")
+                join(opsets.iter().map(i64::to_string), ",")
             ),
             None => format!("the kernel for {range} is disabled; the config lacks the op"),
         }

@@ -4,12 +4,13 @@ mod advice;
 mod catalog;
 mod missing;
 mod problems;
+mod spelling;
 mod switches;
 mod type_control;
 mod uses;
 
 pub(super) use catalog::{Catalog, Role, Unit};
 pub(super) use missing::{Gap, missing};
-pub(super) use problems::{Problem, Severity, problems};
+pub(super) use problems::{Problem, problems};
 pub(super) use switches::SwitchArgs;
 pub(super) use type_control::TypeControl;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::advice;
 use super::catalog::{Catalog, Item, Unit, needs_no_kernel, outer_guard};
+use super::spelling::nearest;
 use super::uses::Use;
 use crate::ort::config::{Mention, by_op};
 use crate::ort::dialect::all_types;
@@ -12,25 +13,8 @@ use crate::ort::processors::processor;
 use crate::ort::reduction::{Reduction, SourceFile};
 use crate::ort::scan::KernelTable;
 use crate::ort::selection::Verdict;
-use crate::ort::text::{nearest, quoted};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::ort) enum Severity {
-    Error,
-    Warning,
-    #[default]
-    Note,
-}
-
-impl Severity {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-            Self::Note => "note",
-        }
-    }
-}
+use crate::ort::text::quoted;
+use crate::table::Severity;
 
 /// The fields are in the order of sorting.
 #[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{ALL_OPS, Config, FROM_ONNX_MODELS, GLOBAL_TYPES, OpTypes, by_op};
 use crate::cli::Report;
 use crate::ort::processors::processor;
-use crate::ort::text::joined;
+use crate::table::lists::join;
 
 pub(in crate::ort) fn merge(configs: &[Config], report: &Report) -> String {
     let mut lines = Vec::new();
@@ -15,7 +15,7 @@ pub(in crate::ort) fn merge(configs: &[Config], report: &Report) -> String {
         lines.push(FROM_ONNX_MODELS.to_owned());
     }
     if let Some(types) = global_types(configs, report) {
-        lines.push(format!("{GLOBAL_TYPES}{}", joined(types, ",")));
+        lines.push(format!("{GLOBAL_TYPES}{}", join(types, ",")));
     }
     match configs.iter().any(Config::requires_all_ops) {
         true => lines.push(ALL_OPS.to_owned()),

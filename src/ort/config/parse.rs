@@ -7,7 +7,8 @@ use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::ort::dialect::Dialect;
 use crate::ort::processors::processor;
-use crate::ort::text::{integer, joined, quoted, strip};
+use crate::ort::text::{integer, quoted, strip};
+use crate::table::lists::join;
 
 /// What is wrong with a line, and what to do.
 type Parsed<T> = Result<T, String>;
@@ -84,7 +85,7 @@ impl Parser<'_> {
                 "{} is no global type of dialect {}; choose from {}",
                 if name.is_empty() { "an empty item".to_owned() } else { quoted(name) },
                 self.dialect.name(),
-                joined(self.dialect.global_types(), ", ")
+                join(self.dialect.global_types(), ", ")
             )),
         };
         names.map(check).collect()

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::Mention;
 use crate::ort::processors::{Argument, Processor, processor};
-use crate::ort::text::{integer, joined, quoted};
+use crate::ort::text::{integer, quoted};
+use crate::table::lists::join;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(in crate::ort) struct OpTypes {
@@ -68,7 +69,7 @@ impl OpTypes {
     /// In the layout of upstream's generator.
     pub fn to_json(&self) -> String {
         let list = |names: &mut dyn Iterator<Item = &String>| {
-            format!("[{}]", joined(names.map(|name| Value::from(&**name).to_string()), ", "))
+            format!("[{}]", join(names.map(|name| Value::from(&**name).to_string()), ", "))
         };
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
         for (argument, names) in &self.arguments {
@@ -88,7 +89,7 @@ impl OpTypes {
         let members = members.map(|(key, open, items, close)| {
             format!("\"{key}\": {open}{}{close}", items.join(", "))
         });
-        format!("{{{}}}", joined(members, ", "))
+        format!("{{{}}}", join(members, ", "))
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::ort::text::{integer, joined, split_word};
+use crate::ort::text::{integer, split_word};
+use crate::table::lists::join;
 
 /// Deeper nesting than this is not real source, and would cost quadratic time or the stack.
 const MAX_DEPTH: usize = 64;
@@ -16,7 +17,7 @@ pub(in crate::ort) struct Guards {
 
 impl Guards {
     pub fn follow(&mut self, directive: &str, rest: &str) {
-        let rest = joined(rest.split_whitespace(), " ");
+        let rest = join(rest.split_whitespace(), " ");
         let condition = match directive {
             "ifdef" | "elifdef" => Some(format!("defined({rest})")),
             "ifndef" | "elifndef" => Some(format!("!defined({rest})")),
@@ -37,7 +38,7 @@ impl Guards {
             true => format!("({term})"),
             false => term.to_string(),
         });
-        self.current = joined(bracketed, " && ").into();
+        self.current = join(bracketed, " && ").into();
     }
 }
 

@@ -19,28 +19,10 @@ use hashbrown::HashSet;
 
 use super::diagnoses::{Diagnosis, Role};
 use super::job::{Comm, Complaint, Job, Place, Rank, Watched};
+use crate::table::Severity;
 use crate::table::human::counted;
 use crate::table::lists::{fold_hosts, fold_numbers};
 use attempts::Attempt;
-
-/// The gravest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, clap::ValueEnum)]
-pub(super) enum Severity {
-    Error,
-    Warning,
-    #[value(skip)]
-    Note,
-}
-
-impl Severity {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-            Self::Note => "note",
-        }
-    }
-}
 
 pub(super) struct Finding<'a> {
     pub severity: Severity,

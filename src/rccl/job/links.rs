@@ -51,7 +51,12 @@ impl<'a> Job<'a> {
         let mut edges = BTreeMap::new();
         for LinkEnd { rank, link, used, .. } in self.link_ends() {
             let host = self.processes[rank.process].host;
-            let own = Terminal { rank: Some(link.rank), host, gpu: rank.gpu(), nics: 0 };
+            let own = Terminal {
+                rank: Some(link.rank),
+                host,
+                gpu: gpu(Some(rank), link.device),
+                nics: 0,
+            };
             let peer = self.peer(rank, link);
             let sends = link.direction == Direction::Send;
             let (from, to) = if sends { (own, peer) } else { (peer, own) };
@@ -83,16 +88,20 @@ impl<'a> Job<'a> {
         let is_local = link.transport == "SHM"
             || (link.transport.starts_with("P2P/") && link.transport != "P2P/MNNVL");
         let process = known.map(|peer| peer.process).or(is_local.then_some(rank.process));
-        // No GPU has a bus id this small, so it is a decimal index that was read as hexadecimal.
-        let index = link
-            .peer_device
-            .filter(|&device| device < 0x100)
-            .map(|device| device / 16 * 10 + device % 16);
         Terminal {
             rank: link.peer,
             host: process.and_then(|process| self.processes[process].host),
-            gpu: known.and_then(Rank::gpu).or(index),
+            gpu: gpu(known, link.peer_device),
             nics: 0,
         }
     }
+}
+
+/// Without its init lines, a rank is known only by the `[dev]` of its records, which is CUDA's number.
+fn gpu(rank: Option<&Rank<'_>>, printed: Option<u32>) -> Option<u32> {
+    // No GPU has a bus id this small, so it is a decimal index that was read as hexadecimal.
+    let index =
+        printed.filter(|&device| device < 0x100).map(|device| device / 16 * 10 + device % 16);
+    let own = rank.and_then(Rank::gpu);
+    if rank.is_some_and(Rank::has_init) { own.or(index) } else { index.or(own) }
 }

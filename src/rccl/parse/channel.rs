@@ -22,6 +22,8 @@ pub(crate) struct Link {
     /// The rank that printed the line.
     pub rank: u32,
     /// None for CollNet, where the other end is the switch.
+    /// As `peer_device`, for its own end.
+    pub device: Option<u32>,
     pub peer: Option<u32>,
     /// The number in brackets after the peer, read as hexadecimal: a bus id or a device index.
     pub peer_device: Option<u32>,
@@ -104,14 +106,14 @@ fn link(mut at: Cursor<'_>, via: &[u8], is_cut: bool) -> Option<Link> {
     }
     let from = end(&mut at)?;
     let to = if at.skip(" -> ") { Some(end(&mut at)?) } else { None };
-    let (direction, (rank, _), peer) = match at.rest.trim_ascii() {
+    let (direction, (rank, device), peer) = match at.rest.trim_ascii() {
         b"" | b"[send]" => (Direction::Send, from, to),
         b"[receive]" => (Direction::Receive, to.unwrap_or(from), to.map(|_| from)),
         _ => return None,
     };
     let (transport, gdr, nic) = transport(via, is_cut)?;
     let (peer, peer_device) = (peer.map(|end| end.0), peer.and_then(|end| end.1));
-    Some(Link { rank, peer, peer_device, direction, transport, gdr, nic })
+    Some(Link { rank, device, peer, peer_device, direction, transport, gdr, nic })
 }
 
 /// The transport's name, whether it uses GPU Direct RDMA, and its adapter.

@@ -15,11 +15,11 @@ use std::time::Duration;
 use super::collect::Collector;
 use super::load::Loader;
 use super::summary::Summary;
+use super::tables;
 use super::view::ViewArgs;
-use super::{events, tables};
-use crate::cli::{Ending, Report, Tool};
+use crate::cli::{Ending, Report, Tool, refuse_overwriting};
 use crate::error::{Error, Result};
-use crate::input::Input;
+use crate::input::{Input, Source};
 use crate::table::{Destination, Format, Output, Table};
 use crate::wrap::{self, Buffering, Wrapping};
 use debug_files::DebugFiles;
@@ -86,11 +86,12 @@ impl Tool for Rcclrun {
         let placement = Placement::detect();
         let is_per_rank = self.is_per_rank();
         let is_shown = is_per_rank || placement.rank.is_none_or(|rank| rank == 0);
-        if self.log.is_some() && self.log == self.view.output.output {
-            return Err(Error::usage("--log and -o name the same file; give each its own"));
-        }
         let output = is_shown.then(|| self.open_output(&placement)).transpose()?;
         let log = self.log.as_deref().map(|path| placement.create_log(path)).transpose()?;
+        if let Some(((name, _), output)) = log.as_ref().zip(output.as_ref()) {
+            refuse_overwriting(&output.settings.destination, &[Source::File(name.into())])
+                .map_err(|_| Error::usage("--log and -o name the same file; give each its own"))?;
+        }
         let debug_files = DebugFiles::before_run(&placement, is_per_rank || !is_shown);
         let shared = Arc::new(Shared::new(log, self.view.hosts.clone()));
         let mut output = shared.lend_for_events(output)?;
@@ -152,7 +153,7 @@ impl Rcclrun {
     }
 
     fn show(&mut self, summary: &Summary, output: Output, report: &Report) {
-        if !summary.has_records() && !self.view.digest && !events::are_wanted(&output) {
+        if !summary.has_records() && !self.view.digest && !output.shows(&tables::EVENTS) {
             return;
         }
         let Err(error) = self.view.show(summary, output, report) else { return };

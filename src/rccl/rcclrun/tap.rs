@@ -10,7 +10,7 @@ use super::hide::Hider;
 use crate::error::{Error, Result};
 use crate::input::MemoryWatch;
 use crate::rccl::collect::Collector;
-use crate::rccl::events::{self, EventWriter};
+use crate::rccl::events::EventWriter;
 use crate::rccl::reader::Reader;
 use crate::rccl::tables;
 use crate::table::Output;
@@ -43,7 +43,7 @@ impl Shared {
 
     /// Keeps `output` until `take_back_output` if it wants events; else returns it.
     pub fn lend_for_events(&self, mut output: Option<Output>) -> Result<Option<Output>> {
-        if let Some(mut output) = output.take_if(|output| events::are_wanted(output)) {
+        if let Some(mut output) = output.take_if(|output| output.shows(&tables::EVENTS)) {
             output.begin(&tables::EVENTS)?;
             *lock(&self.events) = Some((output, true));
         }
@@ -52,7 +52,7 @@ impl Shared {
 
     pub fn take_back_output(&self) -> Option<Output> {
         let (mut output, _) = lock(&self.events).take()?;
-        self.survive(output.end().map(drop));
+        self.survive(output.end());
         Some(output)
     }
 

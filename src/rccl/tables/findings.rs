@@ -2,8 +2,8 @@
 
 use super::FINDINGS;
 use crate::error::Result;
-use crate::rccl::findings::{Finding, Severity};
-use crate::table::human::counted;
+use crate::rccl::findings::Finding;
+use crate::table::Severity;
 use crate::table::{Output, Screen, Tone, row};
 
 pub(super) fn write(findings: &[Finding<'_>], output: &mut Output) -> Result<()> {
@@ -24,7 +24,7 @@ pub(super) fn write(findings: &[Finding<'_>], output: &mut Output) -> Result<()>
             diagnosis.advice,
         ])?;
     }
-    output.end().map(drop)
+    output.end()
 }
 
 fn draw(findings: &[Finding<'_>], limit: usize, screen: &mut Screen) {
@@ -35,25 +35,12 @@ fn draw(findings: &[Finding<'_>], limit: usize, screen: &mut Screen) {
         Some(_) => screen.paragraph(title, 2, (Tone::Faint, FINDINGS.help)),
     }
     for Finding { severity, diagnosis, suspects, place, message } in findings.iter().take(limit) {
-        let tone = match severity {
-            Severity::Error => Tone::Bad,
-            Severity::Warning => Tone::Warning,
-            Severity::Note => Tone::Accent,
-        };
         let named = [("hosts", suspects.hosts()), ("ranks", suspects.ranks())].into_iter();
         let named =
             named.filter(|(_, list)| !list.is_empty()).map(|(name, list)| format!("{name} {list}"));
         let details: Vec<String> = named.chain(place.map(|place| format!("at {place}"))).collect();
-        let label = format!("  {} {}  ", severity.name(), diagnosis.code);
-        screen.paragraph((tone, &label), 4, (Tone::Strong, &details.join("  ")));
-        screen.paragraph((Tone::Plain, "    "), 4, (Tone::Plain, message));
+        severity.draw(diagnosis.code, &details.join("  "), message, screen);
         screen.paragraph((Tone::Faint, "    Next: "), 4, (Tone::Faint, diagnosis.advice));
     }
-    if findings.len() > limit {
-        let more = format!(
-            "  … {}; -t findings shows them all",
-            counted(findings.len() - limit, "more finding")
-        );
-        screen.line(&[(Tone::Faint, &more)]);
-    }
+    screen.more(findings.len().saturating_sub(limit), "finding", FINDINGS.name);
 }

@@ -13,8 +13,8 @@ use super::job::Job;
 use crate::cli::Report;
 use crate::error::Result;
 use crate::table::{Output, Table};
-pub(super) use declarations::EVENTS;
 use declarations::*;
+pub(super) use declarations::{EVENTS, FINDINGS};
 
 pub(super) const ALL: &[&Table] = &[
     &FINDINGS,
@@ -73,13 +73,13 @@ pub(super) fn write(
             "transports" => network::transports,
             "links" => network::links,
             "nics" => network::nics,
-            _ => continue,
+            "events" => continue,
+            name => unreachable!("table {name} has no rows"),
         };
         output.begin(table)?;
         rows(job, output)?;
-        let is_unexplained =
-            output.end()? == 0 && output.settings.tables_named && !output.is_for_people();
-        if is_unexplained && table.when_empty.contains("NCCL_DEBUG") {
+        output.end()?;
+        if output.is_silently_empty() && table.when_empty.contains("NCCL_DEBUG") {
             report.note(format_args!("{}: {}", table.name, table.when_empty));
         }
     }
@@ -88,7 +88,7 @@ pub(super) fn write(
 
 /// Adds the size histogram to what a terminal shows by default, if it has anything to compare.
 pub(super) fn add_histogram(job: &Job<'_>, output: &mut Output) {
-    if output.is_for_people() && output.settings.folder.is_none() && job.calls.len() > 1 {
+    if output.is_on_screen() && job.calls.len() > 1 {
         output.settings.tables.push(&SIZES);
     }
 }

@@ -6,6 +6,8 @@
 mod exact;
 mod search;
 
+use std::cell::OnceCell;
+
 use super::topology::Topology;
 use crate::table::human::counted;
 use crate::table::lists::fold_numbers;
@@ -13,6 +15,23 @@ use crate::table::lists::fold_numbers;
 pub(super) const MAX_EXACT_GPUS: usize = 16;
 /// More than the number of pairs, so that shared NUMA nodes only break ties.
 const POINT: i64 = 1 << 20;
+
+/// A topology with the GPUs that the user allows. They are placed only if someone asks.
+pub(super) struct Plan<'a> {
+    pub topology: &'a Topology,
+    pub gpus: Vec<usize>,
+    pub request: &'a Request<'a>,
+    pub placed: OnceCell<Placement>,
+}
+
+impl Plan<'_> {
+    pub fn placement(&self) -> &Placement {
+        self.placed.get_or_init(|| self.request.place(self.topology, &self.gpus))
+    }
+}
+
+/// Each host's name and plan.
+pub(super) type Plans<'a> = [(&'a str, &'a Plan<'a>)];
 
 /// What it is worth to put two GPUs into one group.
 struct Weights {

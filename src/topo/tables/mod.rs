@@ -3,11 +3,9 @@
 mod declarations;
 mod overview;
 
-use std::cell::OnceCell;
-
 use super::fleet::Kind;
-use super::place::{Placement, Request};
-use super::topology::{Role, Topology, pairs};
+use super::place::{Plan, Plans};
+use super::topology::{Role, pairs};
 use crate::error::Result;
 use crate::table::lists::{fold_hosts, natural_order};
 use crate::table::{Output, Table, row};
@@ -15,23 +13,6 @@ pub(super) use declarations::*;
 pub(super) use overview::overview;
 
 pub(super) const ALL: &[&Table] = &[&PAIRS, &GPUS, &GROUPS, &LINKS, &FLEET];
-
-/// A topology with the GPUs that the user allows. They are placed only if someone asks.
-pub(super) struct Plan<'a> {
-    pub topology: &'a Topology,
-    pub gpus: Vec<usize>,
-    pub request: &'a Request<'a>,
-    pub placed: OnceCell<Placement>,
-}
-
-impl Plan<'_> {
-    pub fn placement(&self) -> &Placement {
-        self.placed.get_or_init(|| self.request.place(self.topology, &self.gpus))
-    }
-}
-
-/// Each host's name and plan.
-pub(super) type Plans<'a> = [(&'a str, &'a Plan<'a>)];
 
 pub(super) fn write(plans: &Plans<'_>, kinds: &[Kind<'_>], output: &mut Output) -> Result<()> {
     for table in output.settings.tables.clone() {
@@ -41,11 +22,12 @@ pub(super) fn write(plans: &Plans<'_>, kinds: &[Kind<'_>], output: &mut Output) 
             "gpus" => gpus,
             "groups" => groups,
             "links" => links,
-            _ => {
+            "fleet" => {
                 fleet(kinds, output)?;
                 output.end()?;
                 continue;
             }
+            name => unreachable!("table {name} has no rows"),
         };
         plans.iter().try_for_each(|(host, plan)| rows(host, plan, output))?;
         output.end()?;

@@ -29,10 +29,7 @@ pub(crate) fn overview(plans: &Plans<'_>, screen: &mut Screen) {
             screen.paragraph((Tone::Accent, &format!("  {name:9}")), INDENT, (tone, text));
         }
     }
-    if alike.len() > MAX_KINDS_SHOWN {
-        let more = format!("... and {} more; see -t fleet", alike.len() - MAX_KINDS_SHOWN);
-        screen.line(&[(Tone::Faint, &more)]);
-    }
+    screen.more(alike.len().saturating_sub(MAX_KINDS_SHOWN), "kind", "fleet");
 }
 
 fn describe(plan: &Plan<'_>) -> (String, Vec<(&'static str, String)>) {

@@ -1,0 +1,91 @@
+//! Reads the inputs into reports, and says what is missing from them.
+
+use super::checks::CheckArgs;
+use super::parse::{Figure, Parser};
+use super::reports::Reports;
+use crate::cli::Report;
+use crate::error::Error;
+use crate::input::{Input, Source};
+use crate::table::human::counted;
+
+/// An input that cannot be read is reported, and the rest are still read.
+pub(super) fn read(input: &Input, sources: &[Source], report: &Report) -> Reports {
+    let mut reports = Reports::default();
+    for (index, source) in sources.iter().enumerate().take_while(|_| input.signal().is_none()) {
+        let (mut parser, before) = (Parser::new(), reports.reports.len());
+        reports.start_input(index);
+        let result = input.read_lines(source, |block| {
+            parser.feed(block, &mut |event, line| reports.take(event, line));
+            Ok(())
+        });
+        reports.finish();
+        if let Err(error) = result {
+            report.trouble(&error);
+        } else if let Some(line) = parser.wrapped_step {
+            let problem =
+                "the report is wrapped in JSON records; unwrap it first, as with jq -j .log";
+            report.trouble(&Error::unusable(format_args!("{source}:{line}"), problem));
+        } else if reports.reports.len() == before {
+            let problem = "no Poplar summary report found; print one with the report option showExecutionSteps=true";
+            report.trouble(&Error::unusable(source, problem));
+        } else if let Some(line) = parser.cut_step {
+            report.note(format_args!(
+                "{source}:{line}: the last step has no newline, so its name may be cut short"
+            ));
+        }
+        if parser.is_interleaved {
+            report.note(format_args!("{source}: several jobs are interleaved, so cycles may be missing and reports mixed; take one job's lines, as with grep '^1:'"));
+        }
+    }
+    input.finish();
+    reports
+}
+
+/// A check must not pass because the input lacks what it is about.
+pub(super) fn refuse_empty_passes(
+    checks: &CheckArgs,
+    reports: &Reports,
+    sources: &[Source],
+    needs_sets: bool,
+    report: &Report,
+) {
+    for own in reports.reports.chunk_by(|a, b| a.place.input == b.place.input) {
+        let source = &sources[own[0].place.input];
+        if let Some(bare) = own.iter().find(|one| needs_sets && one.steps == 0) {
+            let declared = bare
+                .figure(Figure::ComputeSets)
+                .map(|sets| format!("declares {} but ", counted(sets, "compute set")));
+            let problem = format!(
+                "this report {}lists no steps; make it with the report option showExecutionSteps=true (-t summary and the budgets do without)",
+                declared.unwrap_or_default()
+            );
+            report.trouble(&Error::unusable(format_args!("{source}:{}", bare.place.line), problem));
+        }
+        for (figure, name, flag, _) in checks.budgets() {
+            let unreadable = own
+                .iter()
+                .find_map(|one| one.line_of(figure).filter(|_| one.figure(figure).is_none()));
+            if let Some(line) = unreadable {
+                let problem = format!(
+                    "{name} is cut short or is no whole number, so {flag} cannot be checked"
+                );
+                report.trouble(&Error::unusable(format_args!("{source}:{line}"), problem));
+            } else if own.iter().all(|one| one.figure(figure).is_none()) {
+                let problem = format!(
+                    "no report gives {name}, so {flag} cannot be checked; print the whole summary report"
+                );
+                report.trouble(&Error::unusable(source, problem));
+            } else {
+                for lacking in own.iter().filter(|one| one.figure(figure).is_none()) {
+                    let place = format!("{source}:{}", lacking.place.line);
+                    let problem =
+                        format!("this report lacks {name}, so {flag} cannot be checked on it");
+                    match lacking.has_section_of(figure) {
+                        true => report.trouble(&Error::unusable(place, problem)),
+                        false => report.note(format_args!("{place}: {problem}")),
+                    }
+                }
+            }
+        }
+    }
+}
