@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 BUILDS := $(or $(CARGO_TARGET_DIR),target)
 BIN := $(BUILDS)/release
 
-.PHONY: build install uninstall dist dist-test demo test peer-test corpus-test lint man bench clean
+.PHONY: build install uninstall dist dist-test demo test peer-test corpus-test fuzz lint man bench clean
 
 build:
 	$(CARGO) build --release --locked
@@ -35,7 +35,7 @@ demo: build
 test:
 	$(CARGO) test --locked
 
-# The tests that drive other programs: Graphviz, jq, Open MPI and mlir-opt-22 (or MLIR_OPT).
+# The tests that drive other programs: Graphviz, jq, Python, Open MPI and mlir-opt-22 (or MLIR_OPT).
 peer-test:
 	$(CARGO) test --locked --test integration -- --ignored peer_
 
@@ -43,14 +43,18 @@ peer-test:
 corpus-test:
 	ACCELUTILS_CORPUS="$(abspath $(CORPUS))" $(CARGO) test --locked --test integration -- --ignored corpus
 
+# Fuzzes each parser, or those in ONLY, for SECONDS.
+fuzz:
+	sh tests/fuzz/run.sh $(or $(SECONDS),180) $(ONLY)
+
 lint:
 	$(CARGO) fmt --check
 	$(CARGO) check --locked --no-default-features
-	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) clippy --locked --all-targets --features fuzz -- -D warnings
 	ruff check .
 	ruff format --check .
 	mypy
-	shellcheck .ci/run packaging/*.sh examples/*.sh examples/*.sbatch
+	shellcheck .ci/run packaging/*.sh tests/fuzz/*.sh examples/*.sh examples/*.sbatch
 
 # Rewrites man/*.1 and completions/ from the option and table declarations.
 man:

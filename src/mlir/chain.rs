@@ -228,7 +228,7 @@ impl Chain {
         self.read.as_ref().map(|side| side.shape.whole_type.as_str())
     }
 
-    /// What the fragments have in common, spelt as the script that this tool replaces does.
+    /// What the fragments have in common, spelt as users of `spat`'s own report script know it.
     pub fn signature(&self) -> String {
         let [part, dest, source] = [self.fragment_type(), self.dest_type(), self.source_type()]
             .map(Option::unwrap_or_default);

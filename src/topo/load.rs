@@ -10,8 +10,12 @@ use super::topology::Topology;
 use crate::cli::Report;
 use crate::error::{Error, Result};
 use crate::input::{Input, Source};
+use crate::table::human;
 use crate::table::lists::natural_order;
 
+/// Of one source. Either is the dumps of over 100,000 hosts.
+const MAX_BYTES: usize = 512 << 20;
+const MAX_LINES: usize = 10_000_000;
 const EXTENSIONS: [&str; 6] = [".gz", ".zst", ".txt", ".log", ".out", ".topo"];
 
 pub(super) struct Host {
@@ -109,7 +113,7 @@ impl Hosts {
 
 /// The dumps of a source. After an error, which is reported, those that could be read.
 fn read(input: &Input, source: &Source, mut parser: Parser, report: &Report) -> Vec<Dump> {
-    let result = input.read(source, |chunk| parser.feed(chunk));
+    let result = feed(input, source, &mut parser);
     let mut dumps = parser.finish().unwrap_or_default();
     if let Err(error) = result {
         report.trouble(&error);
@@ -118,11 +122,25 @@ fn read(input: &Input, source: &Source, mut parser: Parser, report: &Report) -> 
     dumps
 }
 
+fn feed(input: &Input, source: &Source, parser: &mut Parser) -> Result<()> {
+    let (mut bytes, mut lines) = (0, 0);
+    input.read(source, |chunk| {
+        bytes += chunk.len();
+        lines += memchr::memchr_iter(b'\n', chunk).count();
+        if bytes > MAX_BYTES || lines > MAX_LINES {
+            let (size, lines) = (human::bytes(MAX_BYTES as i128), human::count(MAX_LINES as i128));
+            let problem = format!("the rest was not read, as {size} and {lines} lines are the limits; give only the dumps");
+            return Err(Error::unusable(source, problem));
+        }
+        parser.feed(chunk)
+    })
+}
+
 /// The one topology that `--expect` names.
 pub(super) fn expected(path: &Path) -> Result<Topology> {
     let source = Source::new(path);
     let mut parser = Parser::default();
-    Input::default().read(&source, |chunk| parser.feed(chunk))?;
+    feed(&Input::default(), &source, &mut parser)?;
     let topologies = parser.finish()?.into_iter().map(|dump| dump.topology);
     let mut distinct = (topologies.collect::<Result<IndexSet<_>, _>>())
         .map_err(|fault| Error::unusable(&source, fault.problem))?;

@@ -241,7 +241,7 @@ impl<L: Listener> Splitter<L> {
                 && self.is_between_ops() =>
             {
                 let word = Cursor::new(text).bare_word();
-                let may_be_op = word.iter().any(|&byte| byte == b'.') || starts::is_bare_op(word);
+                let may_be_op = word.contains(&b'.') || starts::is_bare_op(word);
                 return Ok((!may_be_op).then_some(word.len()));
             }
             _ => {}
