@@ -81,3 +81,13 @@ fn scrambled_input_never_panics() {
     assert!(ir.run("-t all").ok().contains("extract_to_send"));
     assert!(ir.run("-f table --limit 9999").ok().contains("for i in"));
 }
+
+#[test]
+fn a_hole_of_zeros_before_an_op_is_a_blank() {
+    let text = "\0\0\0%a = tensor.empty() : tensor<4xf32>\nfunc.func @f() {\n\0\0%b = tensor.empty() : tensor<4xf32>\n}\n";
+    let mut mlirchains = crate::support::tool("mlirchains");
+    let ops =
+        crate::support::run(mlirchains.args(["-Ht", "ops"]).write_stdin(format!("\n\n{text}")))
+            .ok();
+    assert_eq!(crate::support::columns(&ops, "op count"), ["tensor.empty|2", "func.func|1"]);
+}

@@ -357,7 +357,7 @@ impl<L: Listener> Splitter<L> {
     fn split_at_results(&mut self) {
         if self.is_between_ops()
             && let Some(start) = starts::results_at_end(&self.text)
-            && !self.text[..start].trim_ascii().is_empty()
+            && Cursor::new(&self.text[..start]).peek().is_some()
         {
             let results = self.text.split_off(start);
             self.begin(Pending::Op);
@@ -407,6 +407,10 @@ impl<L: Listener> Splitter<L> {
         let kind = match std::mem::replace(&mut self.pending, Pending::Nothing) {
             Pending::Nothing => None,
             Pending::Op => Some(Kind::Op(Head::read(text).unwrap_or_default())),
+            // Damage can take back text that the head was read from.
+            Pending::Known(Kind::Op(head)) if head.end > text.len() => {
+                Some(Kind::Op(Head::default()))
+            }
             Pending::Known(kind) => Some(kind),
         };
         if let Some(kind) = kind {
