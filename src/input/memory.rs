@@ -36,7 +36,7 @@ impl MemoryWatch {
         if !self.is_full.load(Ordering::Relaxed) {
             return Ok(());
         }
-        let problem = format_args!(
+        let problem = format!(
             "the rest was not read, as the distinct rows so far fill {}, a quarter of the memory \
              allowed; allow more, or split the input",
             human::bytes(most_held().into())
