@@ -82,6 +82,7 @@ fn a_full_disk_is_an_error_and_a_closed_pipe_is_not() {
     let others = [("ortreduce package.config <$F", "kernels.cc", ""), ("ipudev", "", "")];
     for (command, name, _) in READERS[..FILTERS].iter().chain(&others) {
         on_files(&format!("{command} >/dev/full"), name).fails(2, &["No space left"]);
+        on_files(&format!("{command} --help >/dev/full"), name).fails(2, &["No space left"]);
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut process = std::process::Command::new("sh");
@@ -138,6 +139,34 @@ fn ctrl_c_on_the_pipeline_still_gives_the_answer() {
         terminal.wait_for("interrupted");
         assert!(terminal.output().contains(word), "{}", terminal.output());
     }
+}
+
+#[test]
+fn a_second_signal_ends_a_filter_whose_output_is_blocked() {
+    let filter =
+        "trap : INT; yes 'n:1:1 [0] NCCL INFO hello' | rcclsum -t events; echo ended $? >&2";
+    let reader = "trap '' INT; head -c 1; echo ready; sleep 100";
+    let mut terminal = Terminal::run(&format!("trap : INT; ({filter}) | ({reader})"));
+    terminal.wait_for("ready");
+    for _ in 0..2 {
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        terminal.press_ctrl_c();
+    }
+    terminal.wait_for("ended 130");
+}
+
+#[test]
+fn a_check_that_could_pass_by_a_slip_says_so() {
+    on_bytes("ipusets report.txt --deny -", b"201/Op/Add \n")
+        .fails(0, &[":1: this entry starts or ends with a blank"]);
+    on_bytes("ipusets report.txt --deny -", b"\n").fails(0, &["denies nothing"]);
+}
+
+#[test]
+fn a_small_config_cannot_name_millions_of_kernels() {
+    let numbers = Vec::from_iter((1..1000).map(|number| number.to_string()));
+    let config = format!("ai.onnx;{};Op{}\n", numbers.join(","), numbers.join(",Op"));
+    on_bytes("ortreduce --merge -", config.as_bytes()).fails(2, &["100,000", "the limit"]);
 }
 
 #[test]
@@ -218,4 +247,6 @@ fn a_rank_whose_log_could_not_be_read_to_its_end_is_not_accused() {
     let ran = run(tool("rcclsum").args(["-t", "findings"]).args(files));
     ran.fails(2, &["cut short"]);
     assert!(ran.stdout.contains("nobody is accused"), "{}", ran.stdout);
+    let script = "rcclsum --digest one.gz others | rcclsum -t findings";
+    assert!(run(shell(script).current_dir(&folder)).ok().contains("stopped the reading"));
 }

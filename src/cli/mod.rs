@@ -102,10 +102,14 @@ pub(crate) fn main<T: Tool>() -> ExitCode {
     let report = Report::new(T::NAME);
     let result = match T::try_parse() {
         Ok(tool) => tool.run(&report),
-        Err(message) => {
+        Err(message) if message.use_stderr() => {
             let _ = message.print();
-            return ExitCode::from(if message.use_stderr() { T::TROUBLE } else { 0 });
+            Ok(Ending::Code(T::TROUBLE))
         }
+        Err(help) => help
+            .print()
+            .map(|()| Ending::Done)
+            .map_err(|error| Error::io("(standard output)", error)),
     };
     let ending = result.unwrap_or_else(|error| {
         report.trouble(&error);

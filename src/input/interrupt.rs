@@ -9,13 +9,18 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGALRM, SIGINT, SIGTERM};
+use signal_hook::low_level::emulate_default_handler;
 
 /// How long a job may take to end after the signal. Closing its pipe sooner would kill it in
 /// its teardown; mpirun takes about a second.
 const GRACE: Duration = Duration::from_secs(10);
 /// `timeout` and schedulers signal a process and then its group: that is one signal, not two.
 const ECHO: Duration = Duration::from_millis(100);
+
+/// The seconds left for the answer after a first signal, and after a second. Then the signal takes
+/// effect wherever we are, as in a write that nobody reads.
+const LAST_DEADLINES: (u32, u32) = (30, 3);
 
 pub(crate) struct Interrupt {
     /// The latest signal, or 0.
@@ -38,7 +43,13 @@ impl Interrupt {
         for number in [SIGINT, SIGTERM].into_iter().filter(|&number| !is_ignored(number)) {
             signal_hook::flag::register_usize(number, Arc::clone(&signal), number as usize)?;
             signal_hook::low_level::pipe::register(number, handler_end.try_clone()?)?;
+            on_signal(number, set_last_deadline)?;
         }
+        let latest = Arc::clone(&signal);
+        on_signal(SIGALRM, move || {
+            let number = latest.load(Ordering::Relaxed) as i32;
+            let _ = emulate_default_handler(if number == 0 { SIGALRM } else { number });
+        })?;
         // With both signals ignored no handler holds this end, and closing it would wake `poll`.
         std::mem::forget(handler_end);
         Ok(Self { signal, wake, deadline: Mutex::new(None) })
@@ -79,6 +90,21 @@ impl Interrupt {
             };
         }
     }
+}
+
+#[allow(unsafe_code, reason = "only a handler runs while the program is blocked")]
+fn on_signal(signal: i32, action: impl Fn() + Send + Sync + 'static) -> io::Result<()> {
+    // SAFETY: both actions use only atomics and async-signal-safe calls, and cannot panic.
+    unsafe { signal_hook::low_level::register(signal, action) }.map(drop)
+}
+
+#[allow(unsafe_code, reason = "no safe wrapper sets an alarm")]
+fn set_last_deadline() {
+    let (first, second) = LAST_DEADLINES;
+    // SAFETY: `alarm` takes any number, and touches no memory.
+    let alarm = |seconds| unsafe { libc::alarm(seconds) };
+    let left = alarm(0);
+    alarm(if left == 0 || left == first { first } else { left.min(second) });
 }
 
 pub(super) fn wait_until_readable(pipe: BorrowedFd<'_>) -> io::Result<()> {

@@ -55,6 +55,11 @@ pub(crate) fn most_held() -> u64 {
     *ALLOWED / SHARE_FOR_READING
 }
 
+/// How many threads fit under `ulimit -v`. The allocator reserves 64 MiB of addresses for each.
+pub(crate) fn most_threads() -> usize {
+    getrlimit(Resource::As).current.map_or(usize::MAX, |cap| (cap >> 29).max(1) as usize)
+}
+
 fn resident() -> Option<u64> {
     kibibytes("/proc/self/status", "RssAnon:")
 }

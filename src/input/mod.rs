@@ -21,7 +21,7 @@ pub(crate) use clean::clean;
 pub(crate) use cursor::{Cursor, places_of, split_around};
 pub(crate) use interrupt::{Interrupt, is_ignored};
 pub(crate) use lines::{Block, BlockEnd, Lines};
-pub(crate) use memory::{MemoryWatch, most_held};
+pub(crate) use memory::{MemoryWatch, most_held, most_threads};
 use progress::Progress;
 pub(crate) use segments::Segments;
 

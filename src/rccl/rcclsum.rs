@@ -9,7 +9,7 @@ use super::tables;
 use super::view::ViewArgs;
 use crate::cli::{Ending, Report, Tool};
 use crate::error::{Error, Result};
-use crate::input::{Input, Source};
+use crate::input::{Input, Source, most_threads};
 use crate::table::Table;
 
 const MAX_THREADS: usize = 256;
@@ -62,7 +62,7 @@ impl Tool for Rcclsum {
             true => loader.load_with_events(&sources, self.view.hosts.as_ref(), &mut output),
             false => {
                 let mut collector = Collector::new(report);
-                loader.load(&sources, self.threads(), &mut collector);
+                loader.load(&sources, self.threads().min(most_threads()), &mut collector);
                 Ok(collector.finish())
             }
         };

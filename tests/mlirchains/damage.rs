@@ -91,3 +91,34 @@ fn a_hole_of_zeros_before_an_op_is_a_blank() {
             .ok();
     assert_eq!(crate::support::columns(&ops, "op count"), ["tensor.empty|2", "func.func|1"]);
 }
+
+#[test]
+fn the_prefix_of_any_logger_is_learnt() {
+    let all_of = |text: String| {
+        crate::support::run(
+            crate::support::tool("mlirchains").args(["-t", "all"]).write_stdin(text),
+        )
+        .ok()
+    };
+    for name in [
+        "02-wrapped-lines.mlir",
+        "04-pass-dumps.log",
+        "07-locs-and-attrs.mlir",
+        "12-cores-reuse-names.mlir",
+    ] {
+        let text = std::fs::read_to_string(crate::support::case(&format!("mlir/{name}"))).unwrap();
+        for prefix in [
+            "I0102 03:04:05.6 @ dump.cc:12] ",
+            "2024-01-02 03:04:05,@ - INFO - ",
+            "INFO:root:",
+            "E   ",
+            "+",
+        ] {
+            let lines = text
+                .lines()
+                .zip(95..)
+                .map(|(line, at)| format!("{}{line}\n", prefix.replace('@', &at.to_string())));
+            assert_eq!(all_of(lines.collect()), all_of(text.clone()), "{name} behind {prefix}");
+        }
+    }
+}

@@ -8,6 +8,7 @@ use super::lists::{self, Entry, List};
 use super::nearest::Candidates;
 use super::parse::Figure;
 use super::reports::{Reports, Set};
+use crate::cli::Report;
 use crate::error::Result;
 use crate::input::Source;
 use crate::table::human::{count, counted};
@@ -126,7 +127,7 @@ impl CheckArgs {
         self.allow.iter().chain(&self.deny).chain(&self.ignore_list).map(|path| Source::new(path))
     }
 
-    pub fn load(&self) -> Result<Checks<'_>> {
+    pub fn load(&self, report: &Report) -> Result<Checks<'_>> {
         let mut ignored = lists::read(&self.ignore_list)?;
         ignored.extend(self.ignore.iter().map(|glob| Entry {
             text: glob.clone().into(),
@@ -135,6 +136,15 @@ impl CheckArgs {
         }));
         let list = |entries| List::new(entries, self.substring);
         let (allow, deny) = (list(lists::read(&self.allow)?)?, list(lists::read(&self.deny)?)?);
+        // Unlike an allow list, a deny list that matches nothing passes.
+        if !self.deny.is_empty() && deny.entries.is_empty() {
+            report.note("--deny has no entry, so it denies nothing");
+        }
+        for Entry { file, line, .. } in
+            deny.entries.iter().filter(|entry| entry.text != entry.text.trim_ascii())
+        {
+            report.note(format_args!("{file}:{line}: this entry starts or ends with a blank, which a name must match too; remove it if that is not meant"));
+        }
         Ok(Checks { args: self, allow, deny, ignore: list(ignored)? })
     }
 }

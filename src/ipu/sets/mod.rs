@@ -70,7 +70,7 @@ impl Tool for Ipusets {
         // A failure is shown whole.
         output.settings.row_limit =
             output.settings.row_limit.filter(|_| !is_check).map(|rows| 2 * rows);
-        let checks = self.checks.load()?;
+        let checks = self.checks.load(report)?;
         let input = Input::default().with_interrupt()?.with_progress(&sources);
         let reports = load::read(&input, &sources, report);
         let answered = self.answer(&checks, &reports, &sources, output, report);

@@ -1,4 +1,4 @@
-//! What a compiler's log has besides IR: dump headers, diagnostics and line prefixes.
+//! What a compiler's log has besides IR: dump headers, diagnostics and messages.
 
 use std::sync::LazyLock;
 
@@ -9,22 +9,13 @@ use regex_automata::util::syntax;
 use crate::input::Cursor;
 use crate::mlir::syntax::Tokens;
 
-/// What launchers, CI systems and containers put before each line.
-const PREFIX: &str = r"(?x)^(?:
-      (?:[^\t]*\t[^\t]*\t)? \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?
-        (?:\ std(?:out|err)\ [FP]|\ \d\d[OE]\+?)?  # a date and time
-    | \d\d:\d\d:\d\d(?:[.,]\d+)?                   # a time
-    | \[[^\]%]{1,80}\](?:<std(?:out|err)>)?:?      # mpirun, torchrun, Jenkins
-    | \#\d+\ \d+\.\d+                              # docker build
-    | \([^)%]*pid=[^)]*\)                          # Ray
-    | [\w.-]+\ +\|                                 # docker compose
-    | [\w.-]+:(?:\ |$)                             # srun, pdsh, ctest
-    | [\w.-]+\t                                    # parallel --tag
-    )";
 /// IR that a message leads into, as in `INFO:root:module {`.
-const LED_INTO: &str = r#"(?:\bmodule (?:[@a].*)?|\b\w+\.func .*@.*|"builtin\.module"\(.*)\{\s*$"#;
+const LED_INTO: &str = r#"(?x)
+      (?:\bmodule\ (?:[@a].*)? | \b\w+\.func\ .*@.* | "builtin\.module"\(.*) \{\s*$
+    | \b\w+\.func\ (?:\w+\ )?@[\w$.-]+\(
+    | [\#!][a-zA-Z_][\w.]*\ =\ [\#!]?[\w.]+[<(]"#;
 
-fn compile(pattern: &str) -> Option<Regex> {
+pub(super) fn compile(pattern: &str) -> Option<Regex> {
     Regex::builder().syntax(syntax::Config::new().unicode(false).utf8(false)).build(pattern).ok()
 }
 
@@ -130,46 +121,12 @@ pub(super) fn open_braces(line: &[u8]) -> i64 {
     open
 }
 
-/// `line` without one prefix, a progress bar, or the byte order mark of a joined file.
-pub(super) fn without_prefix(line: &[u8]) -> Option<&[u8]> {
-    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| compile(PREFIX));
-    let length = match line {
-        [0xEF, 0xBB, 0xBF, ..] => 3,
-        _ => match line.rfind_byte(b'\r') {
-            Some(at) => at + 1,
-            None => PATTERN.as_ref()?.find(line)?.end(),
-        },
-    };
-    Some(line[length..].trim_ascii_start())
-}
-
-/// The prefixes of one line. The next line's tend to differ only in their digits.
-#[derive(Default)]
-pub(super) struct Prefix(Vec<u8>);
-
-impl Prefix {
-    pub fn remember(&mut self, prefix: &[u8]) {
-        self.0.clear();
-        self.0.extend_from_slice(prefix.trim_ascii_end());
-    }
-
-    /// `line` without such a prefix, at less cost than `without_prefix`.
-    #[inline(always)]
-    pub fn strip_like<'a>(&self, line: &'a [u8]) -> Option<&'a [u8]> {
-        let (start, rest) = line.split_at_checked(self.0.len())?;
-        let is_alike = start.iter().zip(&self.0).fold(true, |is_alike, (a, b)| {
-            is_alike & ((a == b) | a.is_ascii_digit() & b.is_ascii_digit())
-        });
-        (is_alike && rest.find_byte(b'\r').is_none()).then(|| rest.trim_ascii_start())
-    }
-}
-
-/// The module or function that starts within a line of other text.
+/// The module, function or alias that starts within a line of other text.
 pub(super) fn ir_within(line: &[u8]) -> Option<&[u8]> {
     static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| compile(LED_INTO));
     let start = match line.find("// -----// IR Dump ") {
         Some(start) => start,
-        None if line.trim_ascii_end().ends_with(b"{") => PATTERN.as_ref()?.find(line)?.start(),
+        None if line.find_byteset("{(=").is_some() => PATTERN.as_ref()?.find(line)?.start(),
         None => return None,
     };
     Some(&line[start..])

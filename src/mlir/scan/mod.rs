@@ -2,6 +2,7 @@
 
 mod log;
 mod plain;
+mod prefix;
 mod splitter;
 mod starts;
 
@@ -10,13 +11,13 @@ use memchr::memchr_iter;
 
 use crate::input::{Block, BlockEnd};
 pub(super) use log::{Boundary, Header, Stage};
+use prefix::Prefixes;
 use splitter::Splitter;
 pub(super) use starts::Head;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
 /// The end of a piece of an overlong line waits for the next, so that no token is cut.
 const LOOKAHEAD: usize = 4096;
-const MOST_PREFIXES: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Kind {
@@ -74,8 +75,7 @@ enum Aftermath {
 pub(super) struct Scanner<L> {
     splitter: Splitter<L>,
     aftermath: Aftermath,
-    has_prefixes: bool,
-    last_prefix: log::Prefix,
+    prefixes: Prefixes,
     is_mid_line: bool,
     /// The unread end of an overlong line's last piece. None if the line is skipped.
     carry: Option<Vec<u8>>,
@@ -84,14 +84,7 @@ pub(super) struct Scanner<L> {
 impl<L: Listener> Scanner<L> {
     pub fn new(listener: L) -> Self {
         let (splitter, aftermath) = (Splitter::new(listener), Aftermath::None);
-        Self {
-            splitter,
-            aftermath,
-            has_prefixes: false,
-            last_prefix: log::Prefix::default(),
-            is_mid_line: false,
-            carry: None,
-        }
+        Self { splitter, aftermath, prefixes: Prefixes::default(), is_mid_line: false, carry: None }
     }
 
     pub fn line(&self) -> u64 {
@@ -145,8 +138,7 @@ impl<L: Listener> Scanner<L> {
         let mut op = line;
         let mut head = Head::read(op);
         if head.is_none()
-            && self.has_prefixes
-            && let Some(rest) = self.last_prefix.strip_like(line)
+            && let Some(rest) = self.prefixes.strip_last(line)
         {
             (op, head) = (rest, Head::read(rest));
         }
@@ -161,7 +153,7 @@ impl<L: Listener> Scanner<L> {
         if whole.is_empty() && end != BlockEnd::Split {
             return Ok(());
         }
-        let mut line = self.without_prefixes(whole);
+        let mut line = self.prefixes.strip(whole, self.line());
         if !starts::is_start(line) && !self.splitter.is_in_trailer() {
             if log::is_diagnostic(whole) {
                 let whole = whole.trim_ascii_end();
@@ -173,27 +165,11 @@ impl<L: Listener> Scanner<L> {
             }
             if self.splitter.is_outside_ir(line) {
                 let Some(ir) = log::ir_within(line) else { return Ok(()) };
+                self.prefixes.guess(whole, ir, self.line());
                 line = ir;
             }
         }
         self.ir_line(line, end)
-    }
-
-    /// A wrapped op's `[0, 0]` looks like a prefix, so one must first be seen before a statement.
-    fn without_prefixes<'a>(&mut self, whole: &'a [u8]) -> &'a [u8] {
-        let mut line = whole;
-        let mut after_first = None;
-        for _ in 0..MOST_PREFIXES {
-            if starts::is_start(line) {
-                self.has_prefixes = after_first.is_some();
-                self.last_prefix.remember(&whole[..whole.len() - line.len()]);
-                return line;
-            }
-            let Some(rest) = log::without_prefix(line) else { break };
-            after_first = after_first.or(Some(rest));
-            line = rest;
-        }
-        after_first.filter(|_| self.has_prefixes).unwrap_or(whole)
     }
 
     fn ir_line(&mut self, line: &[u8], end: BlockEnd) -> Result<(), Refusal> {

@@ -8,7 +8,11 @@ use crate::input::Source;
 use crate::ort::dialect::Dialect;
 use crate::ort::processors::processor;
 use crate::ort::text::{integer, quoted, strip};
+use crate::table::human;
 use crate::table::lists::join;
+
+/// A line is a product, so a small file could name millions. Real ones name a few hundred.
+const MAX_PAIRS: usize = 100_000;
 
 /// What is wrong with a line, and what to do.
 type Parsed<T> = Result<T, String>;
@@ -22,10 +26,19 @@ pub(super) struct Parser<'a> {
 
 impl Parser<'_> {
     pub fn parse(&self, text: &str) -> Result<Config> {
-        let mut config = Config::default();
+        let (mut config, mut pairs) = (Config::default(), 0);
         for (content, line) in text.split('\n').zip(1..) {
             self.line(&mut config, strip(content.trim_start_matches('\u{FEFF}')), line)
                 .map_err(|problem| Error::unusable(format!("{}:{line}", self.source), problem))?;
+            let ops = config.lines.last().filter(|last| last.line == line);
+            pairs += ops.map_or(0, |ops| ops.opsets.len() * ops.ops.len());
+            if pairs > MAX_PAIRS {
+                let problem = format!(
+                    "over {} pairs of op and opset, which is the limit; shrink it with sort -u",
+                    human::count(MAX_PAIRS as i128)
+                );
+                return Err(Error::unusable(format!("{}:{line}", self.source), problem));
+            }
         }
         Ok(config)
     }

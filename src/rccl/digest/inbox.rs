@@ -151,8 +151,7 @@ impl Parts {
     fn deliver(self, id: u64) -> Delivery {
         let (found, total) = (self.payloads.len(), self.total);
         let summary = match found == total as usize {
-            true => decode(id, &self.payloads.into_values().collect::<Vec<_>>().concat())
-                .map_err(|cause| format!("is damaged ({cause}) and was left out; make it again")),
+            true => decode(id, &self.payloads.into_values().collect::<Vec<_>>().concat()),
             false => Err(format!(
                 "is cut, with {found} of its {total} lines, and was left out; make it again"
             )),

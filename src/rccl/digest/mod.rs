@@ -41,22 +41,26 @@ pub(super) fn write(summary: &Summary, destination: &Destination) -> Result<()> 
     sink.commit()
 }
 
-/// The summary in the joined payloads of one digest, or what is wrong with them.
+/// The summary in the joined payloads of one digest, or what is wrong with it, as a predicate.
 fn decode(id: u64, payload: &[u8]) -> Result<Summary, String> {
-    let packed = BASE64.decode(payload).map_err(|error| error.to_string())?;
+    fn damaged(cause: impl std::fmt::Display) -> String {
+        format!("is damaged ({cause}) and was left out; make it again")
+    }
+    let packed = BASE64.decode(payload).map_err(damaged)?;
     if xxh64(&packed, 0) != id {
-        return Err("its content does not match its id".to_owned());
+        return Err(damaged("its content does not match its id"));
     }
     let (mut json, most) = (Vec::new(), MAX_JSON_BYTES.min(most_held()));
     let mut unpacker = BufReader::new(GzDecoder::new(&packed[..])).take(most);
-    unpacker.read_to_end(&mut json).map_err(|error| error.to_string())?;
+    unpacker.read_to_end(&mut json).map_err(damaged)?;
     if unpacker.limit() == 0 {
-        return Err(format!("it unpacks to over {}, the limit here", human::bytes(most.into())));
+        let most = human::bytes(most.into());
+        return Err(format!(
+            "unpacks to over {most}, the limit here, and was left out; allow more memory, or digest fewer logs at once"
+        ));
     }
-    let summary = serde_json::from_slice(&json).map_err(|error| error.to_string())?;
-    validate::is_sound(&summary)
-        .then_some(summary)
-        .ok_or_else(|| "it contradicts itself".to_owned())
+    let summary = serde_json::from_slice(&json).map_err(damaged)?;
+    validate::is_sound(&summary).then_some(summary).ok_or_else(|| damaged("it contradicts itself"))
 }
 
 /// The same for one log under any name and in any digest. None if it has nothing to count twice.

@@ -18,6 +18,10 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
             "Ray folded similar lines, so ranks and calls that seem to be missing may not be.";
         case.note(&LOG_FOLDED, place, message.to_owned());
     }
+    if let Some(place) = first(|log| log.is_cut_short.then_some(log.lines)) {
+        let message = "An error or the memory limit stopped the reading of this log, so its rest is not covered.";
+        case.note(&LOG_PARTIAL, place, message.to_owned());
+    }
     if job.damaged_records > 0 {
         let order = match job.logs().any(|log| log.is_torn) {
             true => " The ranks' calls are compared only up to the first cuts.",

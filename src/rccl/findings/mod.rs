@@ -164,7 +164,9 @@ impl<'a> Case<'_, 'a> {
     /// Whether a log of the communicator has damaged records, as buffered output does.
     fn is_damaged(&self, comm: &Comm) -> bool {
         let mut pieces = self.job.members(comm).flat_map(|rank| &rank.pieces);
-        pieces.any(|piece| piece.log.first_damage.is_some() || piece.log.ends_in_record)
+        pieces.any(|piece| {
+            piece.log.first_damage.is_some() || piece.log.ends_in_record || piece.log.is_cut_short
+        })
     }
 
     /// Whether one of `ranks` printed the last record in a log that it shares with others.

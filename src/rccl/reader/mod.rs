@@ -42,7 +42,7 @@ pub(super) struct Contents {
 impl Contents {
     /// What was never read must not count against a rank.
     pub fn mark_cut_short(&mut self) {
-        self.summary.logs.iter_mut().for_each(|log| log.ends_in_record = true);
+        self.summary.logs.iter_mut().for_each(|log| log.is_cut_short = true);
     }
 }
 

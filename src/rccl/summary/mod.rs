@@ -63,6 +63,8 @@ pub(crate) struct Log {
     pub ends_in_failure: bool,
     /// Whether the last record lacks its newline.
     pub ends_in_record: bool,
+    /// Whether an error or a limit stopped the reading.
+    pub is_cut_short: bool,
     /// What that record said, which may be the start of something longer.
     pub last_fact: Option<FactId>,
     pub speakers: Vec<Speaker>,
