@@ -104,7 +104,7 @@ fn the_prefix_of_any_logger_is_learnt() {
         "02-wrapped-lines.mlir",
         "04-pass-dumps.log",
         "07-locs-and-attrs.mlir",
-        "12-cores-reuse-names.mlir",
+        "08-multi-result.mlir",
     ] {
         let text = std::fs::read_to_string(crate::support::case(&format!("mlir/{name}"))).unwrap();
         for prefix in [

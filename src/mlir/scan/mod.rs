@@ -165,7 +165,7 @@ impl<L: Listener> Scanner<L> {
             }
             if self.splitter.is_outside_ir(line) {
                 let Some(ir) = log::ir_within(line) else { return Ok(()) };
-                self.prefixes.guess(whole, ir, self.line());
+                self.prefixes.guess(whole, ir, self.line(), true);
                 line = ir;
             }
         }

@@ -30,6 +30,7 @@ pub(super) struct Prefixes {
     /// Other text that stood before IR. It is a prefix once the next line has it too.
     guess: Vec<u8>,
     guess_line: u64,
+    is_guess_outside: bool,
     is_guess_confirmed: bool,
 }
 
@@ -56,30 +57,29 @@ impl Prefixes {
             after_first = after_first.or(Some(rest));
             line = rest;
         }
-        match without_alike(whole, &self.guess) {
-            Some(rest)
-                if is_start(rest) && (self.is_guess_confirmed || number == self.guess_line + 1) =>
-            {
-                self.is_guess_confirmed = true;
-                return self.found(whole, rest);
+        if let Some(rest) = without_alike(whole, &self.guess) {
+            // Within a region, the lead may be the end of a wrapped op, so it takes more evidence.
+            self.is_guess_confirmed |=
+                number == self.guess_line + 1 && (self.is_guess_outside || is_start(rest));
+            if self.is_guess_confirmed {
+                return if is_start(rest) { self.found(whole, rest) } else { rest };
             }
-            Some(rest) if self.is_guess_confirmed => return rest,
-            _ => {}
         }
         if let Some(op) = whole.find_byte(b'%').map(|at| &whole[at..])
             && Head::read(op).is_some_and(|head| head.has_dialect)
         {
-            self.guess(whole, op, number);
+            self.guess(whole, op, number, false);
         }
         after_first.filter(|_| self.last.is_some()).unwrap_or(whole)
     }
 
-    /// `ir` is the end of `whole`, and starts a statement.
-    pub fn guess(&mut self, whole: &[u8], ir: &[u8], number: u64) {
+    /// `ir` is the end of `whole`, and starts a statement, perhaps outside any region.
+    pub fn guess(&mut self, whole: &[u8], ir: &[u8], number: u64, is_outside: bool) {
         let lead = whole[..whole.len() - ir.len()].trim_ascii_end();
         if (1..=LONGEST_GUESS).contains(&lead.len()) {
             lead.clone_into(&mut self.guess);
-            (self.guess_line, self.is_guess_confirmed) = (number, false);
+            (self.guess_line, self.is_guess_outside) = (number, is_outside);
+            self.is_guess_confirmed = false;
         }
     }
 
