@@ -37,8 +37,11 @@ def run(context: Context) -> None:
     many = sorted(context.generated("host-logs", write_logs).iterdir())
     for title, files in (("one file", [log]), ("32 files", many)):
         commands = [Command(f"-j {jobs}", [rcclsum, "-j", str(jobs), *files]) for jobs in (1, 2)]
+        commands.append(Command("two runs at once", ["sh", "-c", '"$@" & "$@"; wait', "sh", rcclsum, *files]))
         costs = compare(f"rcclsum -j: 200 MB in {title}", commands)
-        target("speed-up of -j 2", costs["-j 1"].wall / costs["-j 2"].wall, at_least=1.6)
+        target("speed-up of -j 2", costs["-j 1"].wall_times(costs["-j 2"]), at_least=1.6)
+        ceiling = 2 * costs["-j 1"].wall_times(costs["two runs at once"])
+        print(f"  what two independent runs gain from the second core here: {ceiling:.3g}")
 
     digests = sorted(context.generated("digests", partial(write_digests, rcclsum=rcclsum)).iterdir())
     commands = [Command("cat", ["cat", *digests]), Command("rcclsum", [rcclsum, *digests], rounds=3)]

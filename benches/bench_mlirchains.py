@@ -22,8 +22,8 @@ def measure(context: Context, title: str, text: Path, rounds: int, *peers: Comma
 
 
 def check_targets(costs: dict[str, Cost]) -> None:
-    target("CPU x rg -c", costs["mlirchains"].cpu / costs["rg -c"].cpu, at_most=4)
-    target("the same, tuned", costs["mlirchains"].cpu / costs["rg -c"].cpu, at_most=2.5)
+    target("CPU x rg -c", costs["mlirchains"].cpu_times(costs["rg -c"]), at_most=4)
+    target("the same, tuned", costs["mlirchains"].cpu_times(costs["rg -c"]), at_most=2.5)
     target("peak MiB", costs["mlirchains"].peak_mib, at_most=32)
 
 
@@ -38,10 +38,10 @@ def run(context: Context) -> None:
         text = context.generated("spat-100.mlir", partial(run_generator, generator))
         script = context.reference("mlir")
         peers = [Command("reference script", [sys.executable, script, text], rounds=1)] if script else []
-        check_targets(measure(context, "gen_spat.py, 100 MB", text, 9, *peers))
+        check_targets(measure(context, "gen_spat.py, 100 MB", text, 15, *peers))
 
     seconds_per_byte = []
-    for megabytes, rounds in ((100, 9), (1000, 3)):
+    for megabytes, rounds in ((100, 15), (1000, 3)):
         text = functions_of(context, megabytes)
         costs = measure(context, f"many functions, {megabytes} MB", text, rounds)
         check_targets(costs)

@@ -75,7 +75,7 @@ def run(context: Context) -> None:
     if reference := context.reference("topo"):
         commands.append(Command("reference script", [sys.executable, "-c", REFERENCE, reference], one))
     costs = compare("nvpairs: one dump of 8 GPUs and 8 NICs", commands)
-    target("CPU x cat", costs["nvpairs"].cpu / costs["cat"].cpu, at_most=3)
+    target("CPU x cat", costs["nvpairs"].cpu_times(costs["cat"]), at_most=3)
 
     for gpus, most_ms in ((16, 50), (128, 1000)):
         path = stored(context, f"irregular-{gpus}", lambda: irregular(gpus))  # noqa: B023

@@ -66,7 +66,7 @@ def run(context: Context) -> None:
         commands.append(Command("upstream", [python, script, config, *FLAGS, *afresh], scratch=fresh))
     costs = compare(f"ortreduce: {'the tree of ORT_ROOT' if real else 'a made-up tree'}", commands)
     if real:
-        target("upstream's CPU / ours", costs["upstream"].cpu / costs["ortreduce"].cpu, at_least=30)
+        target("upstream's CPU / ours", costs["upstream"].cpu_times(costs["ortreduce"]), at_least=30)
     else:
         print("  ORT_ROOT=DIR adds a real tree's own script, and the target")
 

@@ -26,5 +26,5 @@ def run(context: Context) -> None:
         Command("rcclrun --buffering pty cat", [rcclrun, "--buffering", "pty", "cat", log], rounds=2),
     ]
     costs = compare("rcclrun: 200 MB of child output, the child's CPU included", commands)
-    target("CPU x cat | rcclsum", costs["rcclrun cat"].cpu / costs["cat | rcclsum"].cpu, at_most=1.5)
+    target("CPU x cat | rcclsum", costs["rcclrun cat"].cpu_times(costs["cat | rcclsum"]), at_most=1.5)
     target("ms added to a child's start", start_delay([rcclrun]) - start_delay([]), at_most=5)

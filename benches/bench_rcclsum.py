@@ -37,7 +37,7 @@ def run(context: Context) -> None:
         if reference := context.reference("rccl"):
             commands.append(Command("reference script", [peers / "python", reference, "cat"], log, rounds=1))
         costs = compare(f"rcclsum: {mix}, 200 MB", commands)
-        target("CPU x rg -c", costs["rcclsum"].cpu / costs["rg -c"].cpu, at_most=MOST_TIMES_RIPGREP[mix])
+        target("CPU x rg -c", costs["rcclsum"].cpu_times(costs["rg -c"]), at_most=MOST_TIMES_RIPGREP[mix])
         target("peak MiB", costs["rcclsum"].peak_mib, at_most=16)
 
     def at_scale(title: str, log: Path) -> float:

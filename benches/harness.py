@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -9,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-ROUNDS = 9
+ROUNDS = 15
 MEBIBYTE = 1 << 20
 
 
@@ -36,8 +37,9 @@ class Context:
         return path
 
     def python_with(self, *packages: str) -> Path:
-        """The bin folder of a virtual environment that has these packages from PyPI."""
-        environment = self.work / "peers"
+        """The bin folder of a virtual environment that has only these packages from PyPI."""
+        # With NumPy beside it, flatbuffers takes twice as long to start.
+        environment = self.work / f"peers-{packages[0].partition('=')[0]}"
         if not environment.exists():
             subprocess.run([sys.executable, "-m", "venv", environment], check=True)
         install = ["install", "--quiet", "--disable-pip-version-check", *packages]
@@ -59,9 +61,25 @@ class Command:
 
 @dataclass(frozen=True)
 class Cost:
-    cpu: float
-    wall: float
+    """Seconds by round. A shared machine's speed drifts, so ratios are taken within each round."""
+
     peak_mib: float
+    cpus: list[float]
+    walls: list[float]
+
+    @property
+    def cpu(self) -> float:
+        return min(self.cpus)
+
+    @property
+    def wall(self) -> float:
+        return min(self.walls)
+
+    def cpu_times(self, base: "Cost") -> float:
+        return statistics.median(a / b for a, b in zip(self.cpus, base.cpus, strict=False))
+
+    def wall_times(self, base: "Cost") -> float:
+        return statistics.median(a / b for a, b in zip(self.walls, base.walls, strict=False))
 
 
 def run_once(command: Command, prefix: Sequence[str] = ()) -> tuple[float, float, bytes]:
@@ -87,7 +105,7 @@ def run_once(command: Command, prefix: Sequence[str] = ()) -> tuple[float, float
 
 
 def measure(commands: Sequence[Command]) -> dict[str, Cost]:
-    """The least cost of each command over interleaved rounds, which sheds most outside noise."""
+    """Runs the commands in turn, round after round."""
     gnu_time = shutil.which("time") or sys.exit("the benchmark needs GNU time (package `time`)")
     costs: dict[str, Cost] = {}
     for round_number in range(max(command.rounds for command in commands)):
@@ -95,11 +113,11 @@ def measure(commands: Sequence[Command]) -> dict[str, Cost]:
             if round_number == 0:
                 # Our own child would report this interpreter's memory as its peak.
                 cpu, wall, stderr = run_once(command, [gnu_time, "--format", "\n%M"])
-                costs[command.label] = Cost(cpu, wall, int(stderr.split()[-1]) * 1024 / MEBIBYTE)
+                costs[command.label] = Cost(int(stderr.split()[-1]) * 1024 / MEBIBYTE, [], [])
             else:
                 cpu, wall, _ = run_once(command)
-                best = costs[command.label]
-                costs[command.label] = Cost(min(cpu, best.cpu), min(wall, best.wall), best.peak_mib)
+            costs[command.label].cpus.append(cpu)
+            costs[command.label].walls.append(wall)
     return costs
 
 
@@ -109,7 +127,7 @@ def compare(title: str, commands: Sequence[Command]) -> dict[str, Cost]:
     base = commands[0].label
     print(f"\n{title}\n  {'':34}{'CPU s':>9}{'wall s':>9}{'peak MiB':>10}  CPU x {base}")
     for label, cost in costs.items():
-        ratio = cost.cpu / costs[base].cpu
+        ratio = cost.cpu_times(costs[base])
         print(f"  {label:34}{cost.cpu:9.4f}{cost.wall:9.4f}{cost.peak_mib:10.1f}{ratio:9.2f}", flush=True)
     return costs
 

@@ -34,16 +34,17 @@ pub(super) fn calls(job: &Job<'_>, output: &mut Output) -> Result<()> {
         (&call.op, call.datatype, call.count, call.reduction(), call.nranks)
     }
     let mut rows = job.calls.clone();
-    rows.sort_unstable_by_key(key);
+    // The count settles most comparisons, at far less cost than the whole key.
+    rows.sort_unstable_by(|a, b| a.call.count.cmp(&b.call.count).then_with(|| key(a).cmp(&key(b))));
     rows.dedup_by(|next, row| {
-        let is_same = key(next) == key(row);
+        let is_same = next.call.count == row.call.count && key(next) == key(row);
         if is_same {
             row.records += next.records;
             row.operations += next.operations;
         }
         is_same
     });
-    rows.sort_by_key(|row| Reverse(row.bytes()));
+    rows.sort_unstable_by(|a, b| b.bytes().cmp(&a.bytes()).then_with(|| key(a).cmp(&key(b))));
     rows.iter().try_for_each(|total @ CallTotal { call, .. }| {
         output.row(row![
             call.op.as_str(),
