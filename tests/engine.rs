@@ -1,12 +1,11 @@
 //! What every filter does, shown on `rcclsum`.
 
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 
 use rustix::process::Signal;
 
-use crate::support::{Ran, case, run, shell, tool};
+use crate::support::{Ran, case, gzip, run, shell, tool};
 use crate::terminal::{Running, Terminal};
 
 const RECORD: &str = "n1:7:7 [0] NCCL INFO Using network IB\n";
@@ -17,12 +16,6 @@ fn log() -> Vec<u8> {
 
 fn rcclsum(arguments: &str, input: impl Into<Vec<u8>>) -> Ran {
     run(tool("rcclsum").args(arguments.split_whitespace()).write_stdin(input))
-}
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
-    packer.write_all(bytes).unwrap();
-    packer.finish().unwrap()
 }
 
 #[test]

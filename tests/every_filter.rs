@@ -1,13 +1,11 @@
 //! What holds for every filter, config and list alike: bad files, bad outputs and limits.
 
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
 use fastrand::Rng;
-use flate2::write::GzEncoder;
 
-use crate::support::{Ran, path_with_tools, run, shell, tool};
+use crate::support::{Ran, gzip, path_with_tools, run, shell, tool};
 use crate::terminal::Terminal;
 
 /// A command that reads `$F`, a sample for it, and a word of the sample that reaches the output.
@@ -38,12 +36,6 @@ fn on_bytes(command: &str, bytes: &[u8]) -> Ran {
 
 fn sample(name: &str) -> String {
     fs::read_to_string(examples().join(name)).unwrap()
-}
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut packer = GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    packer.write_all(bytes).unwrap();
-    packer.finish().unwrap()
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! Runs a tool and takes its output apart.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use assert_cmd::Command;
+use flate2::write::GzEncoder;
 
 /// Far longer than any test needs: it only turns a hang into a failure.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -45,6 +47,12 @@ fn prepared(mut command: Command) -> Command {
 
 pub fn path_with_tools() -> String {
     format!("{}:{}", binaries().display(), std::env::var("PATH").unwrap())
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packer = GzEncoder::new(Vec::new(), flate2::Compression::default());
+    packer.write_all(bytes).unwrap();
+    packer.finish().unwrap()
 }
 
 /// A file under `tests/cases`.

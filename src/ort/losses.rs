@@ -95,7 +95,7 @@ pub(super) fn in_file(file: &SourceFile, reduction: &Reduction, plan: &Plan) -> 
         let Registration { kernel, line, .. } = lost[0];
         let opsets = plan.intent.wanted(domain, op).map(|wanted| &wanted.opsets);
         let opset = opsets.and_then(|opsets| opsets.range(kernel.start..).next().copied());
-        let kernels = join(lost.iter().map(|lost| lost.kernel.to_string()), ", ");
+        let kernels = join(lost.iter().map(|lost| &lost.kernel), ", ");
         let (verb, them) = if lost.len() == 1 { ("is", "it") } else { ("are", "them") };
         let message = format!(
             "{kernels} {verb} required but disabled, because {cause}; --repair keeps {them}"

@@ -9,7 +9,7 @@ use super::dialect::Dialect;
 use super::plan::{BuildArgs, Plan};
 use super::reduction::{Reduction, SourceFile};
 use super::tables::{self, KERNELS, MISSING, PROBLEMS};
-use super::text::{self};
+use super::text;
 use super::tree::{self, Tree};
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
@@ -102,8 +102,7 @@ impl Tool for Ortkernels {
             }
         }
         for (table, rows) in [(&PROBLEMS, serious), (&MISSING, gaps.len())] {
-            let is_shown = output.shows(table);
-            if rows > 0 && !is_shown && (self.check || self.output.table.is_empty()) {
+            if rows > 0 && !output.shows(table) && (self.check || self.output.table.is_empty()) {
                 let (rows, name) = (counted(rows, "row"), table.name);
                 report.note(format_args!("`{name}` has {rows} to look at; see -t {name}"));
             }

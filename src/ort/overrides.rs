@@ -3,7 +3,7 @@
 use super::dialect::constant_of;
 use super::processors::Argument;
 use super::selection::Selection;
-use super::text::{self};
+use super::text;
 use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::table::lists::join;

@@ -3,6 +3,7 @@
 use compact_str::CompactString;
 
 use super::link::Link;
+use crate::table::lists::join;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Vendor {
@@ -119,7 +120,7 @@ impl Topology {
 
     /// Never folded into ranges, which CUDA does not read.
     pub fn id_list(&self, gpus: &[usize]) -> String {
-        gpus.iter().map(|&gpu| self.id(gpu).to_string()).collect::<Vec<_>>().join(",")
+        join(gpus.iter().map(|&gpu| self.id(gpu)), ",")
     }
 
     pub fn share_numa(&self, a: usize, b: usize) -> bool {
@@ -175,7 +176,7 @@ impl Topology {
     }
 
     pub fn name_list(&self, devices: &[usize]) -> String {
-        devices.iter().map(|&device| self.devices[device].name()).collect::<Vec<_>>().join(",")
+        join(devices.iter().map(|&device| self.devices[device].name()), ",")
     }
 }
 

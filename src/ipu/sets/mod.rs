@@ -14,6 +14,7 @@ use std::path::PathBuf;
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::Result;
 use crate::input::{Input, Source};
+use crate::table::lists::join;
 use crate::table::{Output, Table};
 use checks::{CheckArgs, Checks, Mismatch, Pattern};
 
@@ -129,5 +130,5 @@ fn tally(mismatches: &[Mismatch<'_>], are_shown: bool) -> String {
         .chunk_by(|a, b| a.kind == b.kind)
         .map(|alike| format!("{} {}", alike.len(), alike[0].kind));
     let more = if are_shown { "" } else { "; -t mismatches lists them" };
-    format!("check failed: {}{more}", kinds.collect::<Vec<_>>().join(", "))
+    format!("check failed: {}{more}", join(kinds, ", "))
 }

@@ -37,11 +37,11 @@ impl Head {
         let at = |cursor: &Cursor<'_>| text.len() - cursor.rest.len();
         let mut ahead = cursor;
         let has_one_result = ahead.skip("%") && !ahead.name().is_empty() && ahead.skip(" =");
-        if has_one_result {
-            cursor = ahead;
-        }
         let results_end = match cursor.peek()? {
-            _ if has_one_result => at(&ahead),
+            _ if has_one_result => {
+                cursor = ahead;
+                at(&cursor)
+            }
             b'%' => skip_results(&mut cursor).map(|()| at(&cursor))?,
             _ => 0,
         };

@@ -130,7 +130,7 @@ fn shared_opsets(catalog: &Catalog<'_>) -> Found {
             let message = format!(
                 "the kernels of {op} that start at {} are kept too, since the opsets that one line \
                  introduces share their ops; --repair disables them",
-                join(starts.iter().map(i64::to_string), ",")
+                join(starts.iter(), ",")
             );
             let problem = Problem::new(Note, "shared-opsets", message);
             found.push((mentions[0].line, problem.about(domain, op, starts.first().copied())));

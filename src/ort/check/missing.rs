@@ -135,7 +135,7 @@ impl Check<'_> {
             _ if verdict == Verdict::TypeUnneeded => "the config does not keep this type".into(),
             Some(opsets) => format!(
                 "the kernel for {range} is disabled; the config has the op only at {}",
-                join(opsets.iter().map(i64::to_string), ",")
+                join(opsets.iter(), ",")
             ),
             None => format!("the kernel for {range} is disabled; the config lacks the op"),
         }

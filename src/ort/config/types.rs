@@ -69,7 +69,7 @@ impl OpTypes {
     /// In the layout of upstream's generator.
     pub fn to_json(&self) -> String {
         let list = |names: &mut dyn Iterator<Item = &String>| {
-            format!("[{}]", join(names.map(|name| Value::from(&**name).to_string()), ", "))
+            format!("[{}]", join(names.map(|name| Value::from(&**name)), ", "))
         };
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
         for (argument, names) in &self.arguments {

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::{Plan, Plans};
 use crate::table::human::counted;
-use crate::table::lists::fold_hosts;
+use crate::table::lists::{fold_hosts, join};
 use crate::table::{Screen, Tone};
 use crate::topo::topology::pairs;
 
@@ -47,7 +47,7 @@ fn describe(plan: &Plan<'_>) -> (String, Vec<(&'static str, String)>) {
             topology.linked_pairs(island).map(|(a, b)| topology.link(a, b)).collect();
         classes.sort_by_key(|link| link.score());
         classes.dedup();
-        let classes = classes.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+        let classes = join(&classes, ", ");
         let mesh = if linked == all {
             "fully linked".to_owned()
         } else {
