@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 BUILDS := $(or $(CARGO_TARGET_DIR),target)
 BIN := $(BUILDS)/release
 
-.PHONY: build install uninstall dist dist-test demo test peer-test corpus-test fuzz lint man bench clean
+.PHONY: build install uninstall dist dist-test demo test peer-test corpus-test fuzz lint man findings bench clean
 
 build:
 	$(CARGO) build --release --locked
@@ -59,6 +59,10 @@ lint:
 # Rewrites man/*.1 and completions/ from the option and table declarations.
 man:
 	ACCELUTILS_REGENERATE=1 $(CARGO) test --locked --lib generated_files_are_current
+
+# Rewrites the recorded wording of rcclsum's findings. Read the diff: each line is a decision.
+findings:
+	ACCELUTILS_REGENERATE=1 $(CARGO) test --locked --test integration findings_are_worded
 
 # ONLY=rcclsum picks benchmarks. REFERENCES=DIR adds DIR/DOMAIN/reference.py as a peer.
 bench: build

@@ -10,5 +10,6 @@ mod ort;
 mod rcclrun;
 mod rcclsum;
 mod recipes;
+mod released;
 mod support;
 mod terminal;

@@ -122,19 +122,6 @@ fn a_log_inside_two_digests_is_counted_once() {
     }
 }
 
-#[test]
-fn digests_of_format_1_still_open() {
-    // Never regenerate this file: it stands for what users have stored.
-    let stored = Log(std::fs::read(case("digests/format-1.digest")).unwrap());
-    let names = std::fs::read_dir(case("rccl")).unwrap().map(|entry| entry.unwrap().file_name());
-    let mut logs = tool("rcclsum");
-    logs.current_dir(case("rccl"))
-        .args(["-t", "all"])
-        .args(names)
-        .arg("../digests/every-record.log");
-    assert_eq!(stored.all(), run(&mut logs).ok());
-}
-
 fn dense_job(calls: usize) -> Job {
     let mut job = Job::new(8, 4);
     job.all_call(&random_calls(&mut Rng::with_seed(10), calls));
