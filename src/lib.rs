@@ -9,8 +9,11 @@ mod input;
 mod ipu;
 mod mlir;
 mod ort;
+mod probe;
 mod rccl;
+mod report;
 mod table;
+mod text;
 mod topo;
 mod wrap;
 

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use clap::ColorChoice;
 
-use super::Ending;
 use crate::error::{Error, Result};
 use crate::input::Source;
+use crate::report::Ending;
 use crate::table::{Destination, Format, Layout, Output, Screen, Settings, Table, Tone};
 
 /// The rows of each table that a terminal shows when tables share the screen.

@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rustix::process::{Resource, getrlimit};
 
-use super::Cursor;
 use crate::error::{Error, Result};
-use crate::table::human;
+use crate::text::Cursor;
+use crate::text::human;
 
 /// The rest is for a table that doubles, and for the rows made from what was read.
 const SHARE_FOR_READING: u64 = 4;

@@ -1,10 +1,8 @@
 //! Bytes in: files and pipes, decompression, encodings, lines and progress.
 
 mod clean;
-mod cursor;
 mod decode;
 mod interrupt;
-pub(crate) mod lanes;
 mod lines;
 mod memory;
 mod progress;
@@ -18,7 +16,6 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 pub(crate) use clean::clean;
-pub(crate) use cursor::{Cursor, places_of, split_around};
 pub(crate) use interrupt::{Interrupt, is_ignored};
 pub(crate) use lines::{Block, BlockEnd, Lines};
 pub(crate) use memory::{MemoryWatch, most_held, most_threads};

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::linear::Linear;
 use super::syntax::affine::{ceil_div, floor_div};
 use super::syntax::is_name_byte;
-use crate::input::lanes::is_same;
+use crate::text::lanes::is_same;
 
 /// The ops of the `counts` table.
 pub(super) const COUNTED: [&str; 6] = [

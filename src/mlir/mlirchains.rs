@@ -12,7 +12,8 @@ use super::tables;
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
 use crate::input::{Block, Input, Source};
-use crate::table::{Table, human};
+use crate::table::Table;
+use crate::text::human;
 
 const CHAINS_ON_TERMINAL: usize = 12;
 const NO_OPS: &str =
@@ -93,7 +94,7 @@ impl Tool for Mlirchains {
             self.note_absent_ops(&summary, report);
             written = tables::write(&summary, output, is_overview, report);
         }
-        Ok(report.ending(&input, written))
+        Ok(report.ending(input.signal(), written))
     }
 }
 

@@ -10,7 +10,7 @@ use super::namesakes::Namesakes;
 use super::scan::{Boundary, Head, Kind, Listener, Statement};
 use super::summary::{Dump, Summary, Warning};
 use super::syntax::{Locations, Tokens, attribute, is_name_byte};
-use crate::input::Cursor;
+use crate::text::Cursor;
 
 const UNREADABLE: &str = "this op is counted but is in no chain, as its syntax is not known; \
     print the IR with --mlir-print-op-generic";

@@ -10,8 +10,8 @@ use super::processors::{component_types, processor, upstream_type};
 use super::reduction::{Reduction, Sight, SourceFile};
 use super::scan::Registration;
 use super::selection::Verdict;
-use super::text::quoted;
-use crate::table::lists::join;
+use crate::text::lists::join;
+use crate::text::quote;
 
 pub(super) struct Loss {
     pub code: &'static str,
@@ -51,7 +51,7 @@ pub(super) fn in_config(plan: &Plan) -> Vec<Loss> {
     }
     let read: BTreeSet<_> = plan.config.mentions().map(|read| (read.line, read.op)).collect();
     for meant in plan.meant.mentions().filter(|meant| !read.contains(&(meant.line, meant.op))) {
-        let op = quoted(meant.op);
+        let op = quote::word(meant.op);
         let is_comment = read.iter().any(|&(line, op)| line == meant.line && op.contains('#'));
         let (code, cause) = match is_comment {
             true => ("trailing-comment", "a trailing # comment is taken for part of its name"),

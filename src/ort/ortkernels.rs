@@ -15,9 +15,9 @@ use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
 use crate::input::{Input, Source, whole};
 use crate::table::Severity;
-use crate::table::human::counted;
-use crate::table::lists::join;
 use crate::table::{Output, Table};
+use crate::text::human::counted;
+use crate::text::lists::join;
 
 /// List ONNX Runtime's kernels, and check an operator config against them
 #[derive(Debug, clap::Parser)]
@@ -92,15 +92,14 @@ impl Tool for Ortkernels {
         if self.check && serious + gaps.len() > 0 {
             report.fail_check();
         }
-        for table in output.settings.tables.clone() {
-            match table.name {
-                "problems" | "missing" if !is_checked => {}
-                "problems" => tables::problems(&problems, &mut output)?,
-                "missing" => tables::missing(&gaps, &mut output)?,
-                "kernels" => tables::kernels(&units, &dialect, plan.is_some(), &mut output)?,
-                name => unreachable!("table {name} has no rows"),
-            }
-        }
+        let answer = tables::Answer {
+            units: &units,
+            dialect: &dialect,
+            has_config: plan.is_some(),
+            problems: is_checked.then_some(&problems),
+            gaps: is_checked.then_some(&gaps),
+        };
+        tables::write(&answer, &mut output)?;
         for (table, rows) in [(&PROBLEMS, serious), (&MISSING, gaps.len())] {
             if rows > 0 && !output.shows(table) && (self.check || self.output.table.is_empty()) {
                 let (rows, name) = (counted(rows, "row"), table.name);

@@ -6,7 +6,7 @@ use super::selection::Selection;
 use super::text;
 use crate::error::{Error, Result};
 use crate::input::Source;
-use crate::table::lists::join;
+use crate::text::lists::join;
 
 pub(super) const BEGIN: &str = "@@insertion_point_begin(allowed_types)@@";
 const END: &str = "@@insertion_point_end(allowed_types)@@";

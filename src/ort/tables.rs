@@ -7,9 +7,29 @@ use super::dialect::Dialect;
 use super::scan::Registration;
 use super::text::newlines;
 use crate::error::Result;
-use crate::table::{Column, Layout, Output, Screen, Table, Tone, row};
+use crate::table::{Column, Layout, Output, Screen, Table, Tone, View, row, tables_of};
 
-pub(super) const ALL: &[&Table] = &[&KERNELS, &PROBLEMS, &MISSING];
+/// What the tables show. The results of a check are None if it could not be made.
+pub(super) struct Answer<'a> {
+    pub units: &'a [Unit],
+    pub dialect: &'a Dialect,
+    pub has_config: bool,
+    pub problems: Option<&'a BTreeSet<Problem>>,
+    pub gaps: Option<&'a [Gap]>,
+}
+
+type Write = fn(&Answer<'_>, &mut Output) -> Result<()>;
+
+const VIEWS: [View<Write>; 3] = [
+    View(&KERNELS, |answer, out| kernels(answer.units, answer.dialect, answer.has_config, out)),
+    View(&PROBLEMS, |answer, out| answer.problems.map_or(Ok(()), |rows| problems(rows, out))),
+    View(&MISSING, |answer, out| answer.gaps.map_or(Ok(()), |rows| missing(rows, out))),
+];
+pub(super) const ALL: &[&Table] = &tables_of(&VIEWS);
+
+pub(super) fn write(answer: &Answer<'_>, output: &mut Output) -> Result<()> {
+    output.chosen(&VIEWS).into_iter().try_for_each(|View(_, write)| write(answer, output))
+}
 
 const DOMAIN: Column = Column::text("domain", "the op's domain, as a config names it");
 const OP: Column = Column::text("op", "the op");
@@ -69,12 +89,7 @@ pub(super) static MISSING: Table = Table {
     ],
 };
 
-pub(super) fn kernels(
-    units: &[Unit],
-    dialect: &Dialect,
-    has_config: bool,
-    output: &mut Output,
-) -> Result<()> {
+fn kernels(units: &[Unit], dialect: &Dialect, has_config: bool, output: &mut Output) -> Result<()> {
     output.begin(&KERNELS)?;
     for Unit { file, role, reduction } in units {
         for (index, registration) in file.scan.registrations.iter().enumerate() {
@@ -107,7 +122,7 @@ pub(super) fn kernels(
     output.end()
 }
 
-pub(super) fn problems(problems: &BTreeSet<Problem>, output: &mut Output) -> Result<()> {
+fn problems(problems: &BTreeSet<Problem>, output: &mut Output) -> Result<()> {
     if output.is_for_people() {
         let limit = output.settings.row_limit.unwrap_or(usize::MAX);
         return output.draw(&PROBLEMS, |screen| draw_problems(problems, limit, screen));
@@ -133,7 +148,7 @@ fn draw_problems(problems: &BTreeSet<Problem>, limit: usize, screen: &mut Screen
     screen.more(problems.len().saturating_sub(limit), "problem", PROBLEMS.name);
 }
 
-pub(super) fn missing(gaps: &[Gap], output: &mut Output) -> Result<()> {
+fn missing(gaps: &[Gap], output: &mut Output) -> Result<()> {
     output.begin(&MISSING)?;
     for Gap { domain, op, opset, types, reason } in gaps {
         let [domain, op, types, reason] = [domain, op, types, reason].map(String::as_str);

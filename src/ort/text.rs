@@ -113,11 +113,3 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
 pub(super) fn split_word(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().position(|byte| !is_word_byte(byte)).unwrap_or(text.len()))
 }
-
-/// Input for a message, in backquotes and cut to a readable length.
-pub(super) fn quoted(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((cut, _)) => format!("`{}…`", &text[..cut]),
-        None => format!("`{text}`"),
-    }
-}

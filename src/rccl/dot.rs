@@ -6,8 +6,8 @@ use std::fmt::Write;
 
 use super::job::{Job, ShapeKind};
 use super::summary::Map;
-use crate::table::lists::fold_numbers;
-use crate::table::quote;
+use crate::text::lists::fold_numbers;
+use crate::text::quote;
 
 /// The first entry that a transport's name starts with gives its colour.
 const COLOURS: [(&str, &str); 4] =

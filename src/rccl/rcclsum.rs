@@ -48,7 +48,7 @@ impl Tool for Rcclsum {
         }
         let hint = "name a log, or pipe one in: NCCL_DEBUG=INFO mpirun app 2>&1 | rcclsum";
         let sources = Source::all(&self.files, hint)?;
-        let mut output = self.view.output.open(Self::TABLES, tables::default(), &sources)?;
+        let mut output = self.view.output.open(Self::TABLES, tables::DEFAULT, &sources)?;
         let has_events = output.shows(&tables::EVENTS);
         let mut input = Input::default().with_interrupt()?;
         if self.tee {
@@ -77,7 +77,7 @@ impl Tool for Rcclsum {
                 false => Ok(()),
             }
         });
-        Ok(report.ending(&input, shown))
+        Ok(report.ending(input.signal(), shown))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::cli::{OutputArgs, Report};
 use crate::error::{Error, Result};
 use crate::table::Output;
 use crate::table::Severity;
-use crate::table::lists::{expand_hosts, fold_hosts};
+use crate::text::lists::{expand_hosts, fold_hosts};
 
 #[derive(Clone, Debug, clap::Args)]
 pub(super) struct ViewArgs {

@@ -4,7 +4,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::cell::yes_or_no;
 use super::screen::wrapping;
-use super::{Cell, Kind, Layout, Screen, Table, Tone, human};
+use super::{Cell, Kind, Layout, Screen, Table, Tone};
+use crate::text::human;
 
 const INDENT: &str = "  ";
 const GUTTER: &str = "  ";

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 use super::cell::yes_or_no;
-use super::human::printable;
 use super::{Cell, Table};
+use crate::text::human::printable;
 
 /// How text cells are made harmless for their reader.
 #[derive(Clone, Copy)]

@@ -3,11 +3,8 @@
 mod cell;
 mod destination;
 mod grid;
-pub(crate) mod human;
-pub(crate) mod lists;
 mod machine;
 mod output;
-pub(crate) mod quote;
 mod screen;
 mod severity;
 
@@ -28,6 +25,27 @@ pub(crate) struct Table {
     /// What a terminal shows in place of no rows.
     pub when_empty: &'static str,
     pub layout: Layout,
+}
+
+impl PartialEq for Table {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+/// A table, and what a domain makes its rows with.
+pub(crate) struct View<Rows>(pub &'static Table, pub Rows);
+
+/// The tables of `views`, in their order.
+pub(crate) const fn tables_of<Rows, const N: usize>(
+    views: &[View<Rows>; N],
+) -> [&'static Table; N] {
+    let (mut tables, mut index) = ([views[0].0; N], 1);
+    while index < N {
+        tables[index] = views[index].0;
+        index += 1;
+    }
+    tables
 }
 
 /// How a table is laid out for people.

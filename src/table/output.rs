@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::grid::{self, Grid};
-use super::human::printable;
 use super::machine::{self, Guards};
-use super::{Cell, Destination, Layout, Screen, Sink, Table, Tone};
+use super::{Cell, Destination, Layout, Screen, Sink, Table, Tone, View};
 use crate::error::{Error, Result};
+use crate::text::human::printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -98,7 +98,13 @@ impl Output {
     }
 
     pub fn shows(&self, table: &Table) -> bool {
-        self.settings.tables.iter().any(|shown| shown.name == table.name)
+        self.settings.tables.contains(&table)
+    }
+
+    /// The views of the chosen tables, in the order in which they were chosen.
+    pub fn chosen<'a, Rows>(&self, views: &'a [View<Rows>]) -> Vec<&'a View<Rows>> {
+        let view_of = |&table: &&Table| views.iter().find(|view| view.0 == table);
+        self.settings.tables.iter().filter_map(view_of).collect()
     }
 
     /// Whether the table that has just ended was asked for, and is empty with no word on why.

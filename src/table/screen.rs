@@ -1,6 +1,6 @@
 //! Text for people: titles, paragraphs and colour, fitted to the terminal.
 
-use super::human::{counted, printable};
+use crate::text::human::{counted, printable};
 
 /// Prose wraps here even on a wider screen.
 const PROSE_WIDTH: usize = 110;

@@ -7,8 +7,8 @@ use super::place::MAX_EXACT_GPUS;
 use super::place::{Plan, Plans};
 use super::topology::pairs;
 use crate::cli::Report;
-use crate::table::human::counted;
-use crate::table::lists::fold_hosts;
+use crate::text::human::counted;
+use crate::text::lists::fold_hosts;
 
 /// Each is said once, for all the hosts that it is true of.
 pub(super) fn report(plans: &Plans<'_>, names_nics: bool, report: &Report) {

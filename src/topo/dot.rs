@@ -8,9 +8,9 @@ use indexmap::IndexMap;
 use super::fleet::Kind;
 use super::link::Link;
 use super::topology::Topology;
-use crate::table::human::counted;
-use crate::table::lists::fold_hosts;
-use crate::table::quote;
+use crate::text::human::counted;
+use crate::text::lists::fold_hosts;
+use crate::text::quote;
 
 const NUMA_COLORS: [&str; 6] = ["#cfe8cf", "#cfe0f5", "#f7e0bd", "#e6d5f0", "#f5d0d0", "#cdecec"];
 const WIDEST_LINK_COLOR: &str = "#2e7d32";

@@ -4,8 +4,8 @@ use super::topology::gpu_ids;
 use super::topology::{Affinity, Topology, Vendor};
 use crate::cli::Report;
 use crate::error::{Error, Result};
-use crate::table::human::counted;
-use crate::table::quote;
+use crate::text::human::counted;
+use crate::text::quote;
 
 pub(super) fn script(
     topology: &Topology,

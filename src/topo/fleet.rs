@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::load::Hosts;
 use super::topology::{Device, Role, Topology, pairs};
-use crate::table::human::counted;
+use crate::text::human::counted;
 
 /// One lost GPU on a switch changes many cells, and a few tell the story.
 const MAX_DIFFERENCES_SHOWN: usize = 12;

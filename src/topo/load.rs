@@ -10,8 +10,8 @@ use super::topology::Topology;
 use crate::cli::Report;
 use crate::error::{Error, Result};
 use crate::input::{Input, Source};
-use crate::table::human;
-use crate::table::lists::natural_order;
+use crate::text::human;
+use crate::text::lists::natural_order;
 
 /// Of one source. Either is the dumps of over 100,000 hosts.
 const MAX_BYTES: usize = 512 << 20;

@@ -19,9 +19,9 @@ use super::{dot, export, probe};
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
 use crate::input::{Input, Source};
-use crate::table::human::printable;
-use crate::table::lists::expand_hosts;
 use crate::table::{Output, Table};
+use crate::text::human::printable;
+use crate::text::lists::expand_hosts;
 
 /// Find the GPUs, NICs and CPUs that belong together, from a topology dump
 #[derive(Debug, clap::Parser)]
@@ -121,7 +121,7 @@ impl Tool for Nvpairs {
         if self.check {
             self.run_check(&kinds, report);
         }
-        Ok(report.ending(&input, self.answer(&hosts, &kinds, output, report)))
+        Ok(report.ending(input.signal(), self.answer(&hosts, &kinds, output, report)))
     }
 }
 

@@ -1,12 +1,12 @@
 //! Runs the vendor's tool on this host.
 
 use std::io::ErrorKind;
-use std::process::{Command, Stdio};
 
 use super::parse::Parser;
 use super::topology::Topology;
 use crate::cli::Report;
 use crate::error::{Error, Result, describe};
+use crate::text::quote;
 
 const TOOLS: [(&str, &[&str]); 3] =
     [("nvidia-smi", &["topo", "-m"]), ("rocm-smi", &["--showtopo"]), ("amd-smi", &["topology"])];
@@ -39,8 +39,9 @@ pub(super) fn probe(report: &Report) -> Result<Topology> {
 
 /// None if the program is not installed.
 fn ask(program: &str, arguments: &[&str]) -> Option<Result<Topology, String>> {
-    let output = match Command::new(program).args(arguments).stdin(Stdio::null()).output() {
+    let output = match crate::probe::run(program, arguments) {
         Err(error) if error.kind() == ErrorKind::NotFound => return None,
+        Err(error) if error.kind() == ErrorKind::TimedOut => return Some(Err(error.to_string())),
         Err(error) => return Some(Err(format!("cannot run it: {}", describe(&error)))),
         Ok(output) => output,
     };
@@ -51,7 +52,7 @@ fn ask(program: &str, arguments: &[&str]) -> Option<Result<Topology, String>> {
     let stderr = String::from_utf8_lossy(&output.stderr);
     let cause = match (answer, stderr.trim().lines().last()) {
         (Err(problem), Some(line)) if problem.contains(line) => problem,
-        (_, Some(line)) => format!("it said \"{line}\""),
+        (_, Some(line)) => format!("it said {}", quote::line(line)),
         (Err(problem), None) => problem,
         (Ok(_), None) => "its matrix is not to be trusted".to_owned(),
     };

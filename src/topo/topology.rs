@@ -3,7 +3,7 @@
 use compact_str::CompactString;
 
 use super::link::Link;
-use crate::table::lists::join;
+use crate::text::lists::join;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Vendor {

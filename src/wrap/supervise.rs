@@ -10,8 +10,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, getpid, getsid, kill_process};
 use signal_hook::consts::signal::*;
 use signal_hook::iterator::SignalsInfo;
-use signal_hook::iterator::exfiltrator::WithOrigin;
-use signal_hook::low_level::siginfo::{Cause, Origin};
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 use super::channel::Channel;
 use super::pump::{Pumped, Slot, Tap, pump};
@@ -26,6 +25,18 @@ const FORWARDED: [i32; 9] =
 const ENDING: [i32; 2] = [SIGINT, SIGTERM];
 /// How long we wait for a reader once we were told to end. Slurm kills after 30 seconds.
 const PATIENCE: Duration = Duration::from_secs(5);
+
+struct Origin {
+    signal: i32,
+    /// As for a key on the terminal, and unlike `kill`.
+    is_from_kernel: bool,
+}
+
+impl From<libc::siginfo_t> for Origin {
+    fn from(info: libc::siginfo_t) -> Self {
+        Self { signal: info.si_signo, is_from_kernel: info.si_code == libc::SI_KERNEL }
+    }
+}
 
 enum Event {
     Signal(Origin),
@@ -53,7 +64,7 @@ impl<T: Tap> Supervisor<T> {
         // A handler would undo an inherited ignore in the child, and so break nohup. SIGXFSZ is
         // caught so that a file size limit is a write error, not our death.
         let handled = FORWARDED.into_iter().chain([SIGXFSZ]).filter(|&signal| !is_ignored(signal));
-        let mut signals = SignalsInfo::<WithOrigin>::new(handled.chain([SIGCHLD]))?;
+        let mut signals = SignalsInfo::<WithRawSiginfo>::new(handled.chain([SIGCHLD]))?;
         let (sender, events) = mpsc::channel();
         let (stop_reader, stop) = io::pipe()?;
         let slots: Vec<_> = channels.iter().map(|_| Arc::new(Slot::new())).collect();
@@ -72,9 +83,9 @@ impl<T: Tap> Supervisor<T> {
         }
         thread::Builder::new().spawn(move || {
             for origin in signals.forever() {
-                let signal = origin.signal;
+                let signal = origin.si_signo;
                 // After `wait`, a signal leaves time for the summary, but still ends a stalled one.
-                if sender.send(Event::Signal(origin)).is_err() && ENDING.contains(&signal) {
+                if sender.send(Event::Signal(origin.into())).is_err() && ENDING.contains(&signal) {
                     thread::sleep(PATIENCE);
                     let _ = signal_hook::low_level::emulate_default_handler(signal);
                 }
@@ -139,7 +150,7 @@ impl<T: Tap> Supervisor<T> {
     fn forward(&self, origin: &Origin, child: Pid) {
         // The terminal sends these to the whole group, so the child has its own already. A
         // hang-up goes to the leader of the session alone.
-        let is_from_terminal = origin.cause == Cause::Kernel;
+        let is_from_terminal = origin.is_from_kernel;
         let has_its_own = match origin.signal {
             SIGINT | SIGQUIT => is_from_terminal,
             SIGHUP => is_from_terminal && getsid(None) != Ok(getpid()),

@@ -17,10 +17,16 @@ mod ipu;
 mod mlir;
 #[path = "../../src/ort/mod.rs"]
 mod ort;
+#[path = "../../src/probe.rs"]
+mod probe;
 #[path = "../../src/rccl/mod.rs"]
 mod rccl;
+#[path = "../../src/report.rs"]
+mod report;
 #[path = "../../src/table/mod.rs"]
 mod table;
+#[path = "../../src/text/mod.rs"]
+mod text;
 #[path = "../../src/topo/mod.rs"]
 mod topo;
 #[path = "../../src/wrap/mod.rs"]

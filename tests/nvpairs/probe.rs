@@ -51,3 +51,15 @@ fn a_failing_tool_gives_way_to_a_working_one() {
 fn no_tool_at_all_is_an_error() {
     probe(&[]).fails(2, &["nvidia-smi", "PATH"]);
 }
+
+#[test]
+fn a_tool_that_hangs_is_given_up() {
+    let script =
+        "printf '#!/bin/sh\\nexec /bin/sleep 100\\n' | tee gc-info > nvidia-smi; chmod +x *
+        export PATH=\"$PWD:$PATH\" ACCELUTILS_PROBE_SECONDS=0.2; $TOOL";
+    let folder = tempfile::tempdir().unwrap();
+    for command in ["nvpairs --probe", "ipudev --require hw"] {
+        let ran = run(shell(script).current_dir(&folder).env("TOOL", command));
+        ran.fails(2, &["no answer within 0.2 s"]);
+    }
+}

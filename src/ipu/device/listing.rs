@@ -1,11 +1,12 @@
 //! Counts IPUs in the output of `gc-info -l`, `gc-info --ipu-count` or `gc-monitor`.
 
-use std::process::{Command, Stdio};
+use std::io::ErrorKind;
 
 use bstr::ByteSlice;
 
 use crate::error::{Error, Result, describe};
-use crate::input::{Block, Cursor, Input, Lines, Source};
+use crate::input::{Block, Input, Lines, Source};
+use crate::text::{Cursor, quote};
 
 const PROBE: &str = "gc-info -l";
 
@@ -30,16 +31,16 @@ impl Listing {
     }
 
     pub fn probe() -> Result<Self> {
-        let output =
-            Command::new("gc-info").arg("-l").stdin(Stdio::null()).output().map_err(|error| {
-                Error::unusable(
-                    PROBE,
-                    format_args!(
-                        "{}; source the Poplar SDK's enable.sh, or choose another target",
-                        describe(&error)
-                    ),
-                )
-            })?;
+        let output = crate::probe::run("gc-info", &["-l"]).map_err(|error| {
+            let cure = match error.kind() {
+                ErrorKind::TimedOut => "check the device",
+                _ => "source the Poplar SDK's enable.sh",
+            };
+            Error::unusable(
+                PROBE,
+                format!("{}; {cure}, or choose another target", describe(&error)),
+            )
+        })?;
         if !output.status.success() {
             let said = [output.stderr, output.stdout].concat();
             return Err(Error::unusable(
@@ -71,7 +72,7 @@ impl Listing {
         for line in block.text.lines().map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()) {
             self.lines += 1;
             if self.lines == 1 {
-                self.first_line = line[..line.len().min(200)].to_str_lossy().into_owned();
+                self.first_line = line.to_str_lossy().into_owned();
             }
             self.take_line(line);
         }
@@ -116,7 +117,7 @@ impl Listing {
             )),
             (false, _) => Err(Error::unusable(
                 place,
-                format_args!("no listing of gc-info -l, but \"{}\"", self.first_line),
+                format_args!("no listing of gc-info -l, but {}", quote::line(&self.first_line)),
             )),
         }
     }

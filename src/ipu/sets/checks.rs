@@ -11,7 +11,7 @@ use super::reports::{Reports, Set};
 use crate::cli::Report;
 use crate::error::Result;
 use crate::input::Source;
-use crate::table::human::{count, counted};
+use crate::text::human::{count, counted};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Checks")]

@@ -10,7 +10,8 @@ use indexmap::IndexMap;
 
 use super::glob::{self, Glob};
 use crate::error::{Error, Result};
-use crate::input::{BlockEnd, Cursor, Input, Source, whole};
+use crate::input::{BlockEnd, Input, Source, whole};
+use crate::text::Cursor;
 
 pub(super) struct Entry {
     /// As typed.

@@ -6,7 +6,7 @@ use super::reports::Reports;
 use crate::cli::Report;
 use crate::error::Error;
 use crate::input::{Input, Source};
-use crate::table::human::counted;
+use crate::text::human::counted;
 
 /// An input that cannot be read is reported, and the rest are still read.
 pub(super) fn read(input: &Input, sources: &[Source], report: &Report) -> Reports {

@@ -14,8 +14,8 @@ use std::path::PathBuf;
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::Result;
 use crate::input::{Input, Source};
-use crate::table::lists::join;
 use crate::table::{Output, Table};
+use crate::text::lists::join;
 use checks::{CheckArgs, Checks, Mismatch, Pattern};
 
 use reports::Reports;
@@ -75,7 +75,7 @@ impl Tool for Ipusets {
         let input = Input::default().with_interrupt()?.with_progress(&sources);
         let reports = load::read(&input, &sources, report);
         let answered = self.answer(&checks, &reports, &sources, output, report);
-        Ok(report.ending(&input, answered))
+        Ok(report.ending(input.signal(), answered))
     }
 }
 

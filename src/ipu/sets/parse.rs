@@ -4,7 +4,8 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use bstr::ByteSlice;
 use memchr::{memchr, memchr_iter, memrchr};
 
-use crate::input::{Block, BlockEnd, Cursor};
+use crate::input::{Block, BlockEnd};
+use crate::text::Cursor;
 
 /// In the order in which a report prints them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

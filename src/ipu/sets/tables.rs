@@ -6,7 +6,7 @@ use super::checks::{Mismatch, Named};
 use super::parse::Figure;
 use super::reports::Reports;
 use crate::error::Result;
-use crate::table::{Column, Layout, Output, Table, row};
+use crate::table::{Column, Layout, Output, Table, View, row, tables_of};
 
 const REPORT: Column = Column::id("report", "the report's number in the input, from 1");
 const LINE: Column = Column::id("line", "its line");
@@ -72,7 +72,15 @@ static VERTICES: Table = Table {
     ],
 };
 
-pub(super) const ALL: &[&Table] = &[&SETS, &SUMMARY, &MISMATCHES, &VERTICES];
+type Write = fn(&Rows<'_>, &mut Output) -> Result<()>;
+
+const VIEWS: [View<Write>; 4] = [
+    View(&SETS, |rows, output| rows.sets(output)),
+    View(&SUMMARY, |rows, output| rows.summary(output)),
+    View(&MISMATCHES, |rows, output| rows.mismatches(output)),
+    View(&VERTICES, |rows, output| rows.vertices(output)),
+];
+pub(super) const ALL: &[&Table] = &tables_of(&VIEWS);
 
 pub(super) struct Rows<'a> {
     pub reports: &'a Reports,
@@ -84,15 +92,9 @@ pub(super) struct Rows<'a> {
 
 impl Rows<'_> {
     pub fn write(&self, mut output: Output) -> Result<()> {
-        for table in output.settings.tables.clone() {
+        for View(table, write) in output.chosen(&VIEWS) {
             output.begin(table)?;
-            match table.name {
-                "sets" => self.sets(&mut output),
-                "summary" => self.summary(&mut output),
-                "mismatches" => self.mismatches(&mut output),
-                "vertices" => self.vertices(&mut output),
-                name => unreachable!("table {name} has no rows"),
-            }?;
+            write(self, &mut output)?;
             output.end()?;
         }
         output.finish()

@@ -1,11 +1,11 @@
 //! Sends and receives, in any dialect.
 
 use super::{Flow, Meaning, Message, Op};
-use crate::input::Cursor;
 use crate::mlir::chain::IDS;
 use crate::mlir::dialects::{ID_NAMES, Layout, MOST_OPERANDS};
 use crate::mlir::nest::Term;
 use crate::mlir::syntax::{Operands, Tokens, attributes, integer_width, types};
+use crate::text::Cursor;
 
 /// An op's operands, each with the id that a word before it names.
 struct Call<'a> {

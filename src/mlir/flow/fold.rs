@@ -1,11 +1,11 @@
 //! Folds the integer arithmetic that unrolling and tiling leave behind.
 
 use super::{Flow, Meaning, Op};
-use crate::input::Cursor;
 use crate::mlir::linear::Linear;
 use crate::mlir::syntax::{
     Operands, Tokens, affine, attribute, integer_width, is_name_byte, types, uses,
 };
+use crate::text::Cursor;
 
 /// A run-time value of a narrower type may well wrap around.
 const NARROWEST_FOLLOWED: u32 = 32;

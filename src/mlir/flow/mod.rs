@@ -17,7 +17,7 @@ use super::chain::{Chain, IDS};
 use super::dialects::Role;
 use super::nest::Term;
 use super::syntax::{Aliases, Tokens, trailing_location, uses};
-use crate::input::Cursor;
+use crate::text::Cursor;
 use grouping::Block;
 use runs::Run;
 use shapes::Shapes;

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, Hasher};
 use hashbrown::DefaultHashBuilder;
 
 use super::values::ValueId;
-use crate::input::lanes::is_same;
+use crate::text::lanes::is_same;
 
 const NONE: ValueId = ValueId::MAX;
 const FEWEST_BUCKETS: usize = 256;

@@ -4,12 +4,12 @@ use bstr::{ByteSlice, ByteVec};
 
 use super::grouping::{Destination, Thread};
 use super::{Flow, Meaning, Op, Origin, Slice, ValueId};
-use crate::input::Cursor;
 use crate::mlir::chain::Shape;
 use crate::mlir::syntax::{
     Entry, Operands, SliceText, Tokens, Use, custom_list, generic_list, split_at_offsets, types,
     uses,
 };
+use crate::text::Cursor;
 
 impl Flow {
     pub(super) fn extract(&mut self, op: &Op<'_>) -> Option<Meaning> {

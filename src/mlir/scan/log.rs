@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 
-use crate::input::Cursor;
 use crate::mlir::syntax::Tokens;
+use crate::text::Cursor;
 
 /// IR that a message leads into, as in `INFO:root:module {`.
 const LED_INTO: &str = r#"(?x)

@@ -2,7 +2,7 @@
 
 use wide::u8x16;
 
-use crate::input::lanes::{LANES, Lanes, bits};
+use crate::text::lanes::{LANES, Lanes, bits};
 
 /// Whether `line` from `start` on has paired brackets, and no byte that the splitter would stop at.
 #[inline(always)]

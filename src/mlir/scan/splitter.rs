@@ -7,8 +7,8 @@ use memchr::{memchr2, memrchr};
 use super::plain::{Stops, is_plain};
 use super::starts::{self, Head};
 use super::{Boundary, Kind, Listener, Refusal, Statement};
-use crate::input::Cursor;
 use crate::mlir::syntax::{Tokens, is_word_byte};
+use crate::text::Cursor;
 
 /// The most regions and brackets that may be open at once.
 pub(super) const DEEPEST: usize = 1000;

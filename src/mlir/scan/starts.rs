@@ -1,8 +1,8 @@
 //! Tells where an op starts, without knowing its dialect.
 
-use crate::input::Cursor;
-use crate::input::lanes::run_length;
 use crate::mlir::syntax::{Tokens, are_name_bytes, integer_width, is_name_byte};
+use crate::text::Cursor;
+use crate::text::lanes::run_length;
 
 /// Ops that are printed without their dialect, and may have no result to give them away.
 const BARE_OPS: &[&str] = &[

@@ -1,8 +1,8 @@
 //! Evaluates an affine map.
 
 use super::Tokens;
-use crate::input::Cursor;
 use crate::mlir::linear::Linear;
+use crate::text::Cursor;
 
 /// Deeper brackets are not folded, which bounds the stack.
 const DEEPEST: usize = 64;

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use hashbrown::HashMap;
 
 use super::{Tokens, is_name_byte};
-use crate::input::Cursor;
+use crate::text::Cursor;
 
 /// A longer alias stays a name. This also stops aliases that double each other.
 const LONGEST_ALIAS: usize = 4096;

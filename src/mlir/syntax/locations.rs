@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use indexmap::IndexSet;
 
 use super::Tokens;
-use crate::input::Cursor;
+use crate::text::Cursor;
 
 /// A fused location can be any length. Its first place comes early.
 const LONGEST_KEPT: usize = 1024;

@@ -5,7 +5,7 @@ use std::iter::from_fn;
 use memchr::memchr2;
 
 use super::{Entry, Tokens, Use};
-use crate::input::Cursor;
+use crate::text::Cursor;
 
 /// Every value that `text` names, each with the text that follows it.
 pub(crate) fn uses(text: &[u8]) -> impl Iterator<Item = (Use<'_>, &[u8])> {

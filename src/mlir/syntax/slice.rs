@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Aliases, Operands, Tokens, Use, attributes, types};
-use crate::input::Cursor;
+use crate::text::Cursor;
 
 /// In a generic op's list, this takes the next operand.
 const DYNAMIC: i64 = i64::MIN;

@@ -3,8 +3,8 @@
 use memchr::memchr2;
 use wide::u8x16;
 
-use crate::input::Cursor;
-use crate::input::lanes::{Lanes, run_length};
+use crate::text::Cursor;
+use crate::text::lanes::{Lanes, run_length};
 
 /// `%name` or `%name#result`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

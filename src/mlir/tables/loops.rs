@@ -6,8 +6,9 @@ use super::{CHAINS, place};
 use crate::mlir::chain::{Chain, ChainKind, Side};
 use crate::mlir::nest::{Loop, Sequence, Term};
 use crate::mlir::summary::Summary;
-use crate::table::lists::join;
-use crate::table::{Screen, Tone, human};
+use crate::table::{Screen, Tone};
+use crate::text::human;
+use crate::text::lists::join;
 
 const INDENT: usize = 4;
 const ID_WORDS: [&str; 3] = ["channel", "from", "to"];

@@ -14,12 +14,16 @@ use super::scan::Stage;
 use super::summary::{Dump, Size, Summary};
 use crate::cli::Report;
 use crate::error::Result;
-use crate::table::lists::join;
-use crate::table::{Output, Table, row};
+use crate::table::{Output, Table, View, row, tables_of};
+use crate::text::lists::join;
 pub(super) use declarations::CHAINS;
 use declarations::*;
 
-pub(super) const ALL: &[&Table] = &[&CHAINS, &COUNTS, &OPS, &PASSES];
+type Rows = fn(&Summary, &mut Output) -> Result<()>;
+
+const VIEWS: [View<Rows>; 4] =
+    [View(&CHAINS, chains), View(&COUNTS, counts), View(&OPS, ops), View(&PASSES, passes)];
+pub(super) const ALL: &[&Table] = &tables_of(&VIEWS);
 
 pub(super) fn write(
     summary: &Summary,
@@ -30,22 +34,15 @@ pub(super) fn write(
     if is_overview {
         overview::write(summary, &mut output)?;
     }
-    for table in output.settings.tables.clone() {
-        let rows = match table.name {
-            "chains" if output.is_for_people() => {
-                output.draw(table, |screen| loops::draw(summary, screen))?;
-                continue;
-            }
-            "chains" => chains,
-            "counts" => counts,
-            "ops" => ops,
-            "passes" => passes,
-            name => unreachable!("table {name} has no rows"),
-        };
+    for &View(table, rows) in output.chosen(&VIEWS) {
+        if *table == CHAINS && output.is_for_people() {
+            output.draw(table, |screen| loops::draw(summary, screen))?;
+            continue;
+        }
         output.begin(table)?;
         rows(summary, &mut output)?;
         output.end()?;
-        if output.is_silently_empty() && table.name == PASSES.name {
+        if output.is_silently_empty() && *table == PASSES {
             report.note(format_args!("{}: {}", table.name, table.when_empty));
         }
     }

@@ -6,7 +6,8 @@ use super::{COUNTS, GROWTH, PASSES, moment};
 use crate::error::Result;
 use crate::mlir::dialects::COUNTED;
 use crate::mlir::summary::{Dump, Summary};
-use crate::table::{Output, Screen, Tone, human, row};
+use crate::table::{Output, Screen, Tone, row};
+use crate::text::human;
 
 const MOST_COUNTED: usize = 8;
 const MOST_BARS: usize = 16;

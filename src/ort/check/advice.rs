@@ -8,7 +8,7 @@ use crate::ort::dialect::{MICROSOFT, NCHWC, ONNX};
 use crate::ort::region::AddedOp;
 use crate::ort::selection::Verdict;
 use crate::table::Severity::{Note, Warning};
-use crate::table::lists::join;
+use crate::text::lists::join;
 
 /// For an op of ai.onnx, what the optimisers may put in its place when the model is loaded.
 const SUBSTITUTES: &[(&str, &str, &[&str])] = &[

@@ -9,7 +9,7 @@ use crate::ort::plan::Plan;
 use crate::ort::reduction::{Reduction, SourceFile};
 use crate::ort::scan::{Kernel, Registration};
 use crate::ort::selection::Verdict;
-use crate::ort::text::quoted;
+use crate::text::quote;
 
 /// With this many ops, the sources are taken to show a domain's newest opset.
 const WHOLE_DOMAIN_OPS: usize = 15;
@@ -117,7 +117,7 @@ impl<'a> Catalog<'a> {
 
     /// Why an op has no kernel at any opset, with what was probably meant.
     pub(super) fn explain_unknown(&self, domain: &str, op: &str) -> String {
-        let absent = format!("no kernel for {} in {}", quoted(op), quoted(domain));
+        let absent = format!("no kernel for {} in {}", quote::word(op), quote::word(domain));
         let homes = self.ops.keys().filter(|key| key.1 == op).map(|key| key.0);
         let homes: Vec<_> = homes.collect();
         let siblings = self.ops.keys().filter(|key| key.0 == domain).map(|key| key.1);

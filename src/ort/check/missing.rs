@@ -9,7 +9,7 @@ use crate::ort::config::{Config, Mention, Rules, by_op};
 use crate::ort::processors::{Argument, processor};
 use crate::ort::region::Region;
 use crate::ort::selection::{Selection, Verdict};
-use crate::table::lists::join;
+use crate::text::lists::join;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::ort) struct Gap {

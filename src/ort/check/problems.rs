@@ -13,8 +13,8 @@ use crate::ort::processors::processor;
 use crate::ort::reduction::{Reduction, SourceFile};
 use crate::ort::scan::KernelTable;
 use crate::ort::selection::Verdict;
-use crate::ort::text::quoted;
 use crate::table::Severity;
+use crate::text::quote;
 
 /// The fields are in the order of sorting.
 #[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -177,7 +177,7 @@ fn of_types(catalog: &Catalog<'_>, mention: &Mention<'_>, all: &[Mention<'_>]) -
         if let Some(unknown) = name.split('/').find(|&name| all_types().all(|known| known != name))
         {
             let advice = meant_type(unknown).map(|meant| format!("; did you mean {meant}?"));
-            let (unknown, advice) = (quoted(unknown), advice.unwrap_or_default());
+            let (unknown, advice) = (quote::word(unknown), advice.unwrap_or_default());
             let message = format!("{unknown}, given for {op}, is no C++ type of a tensor{advice}");
             return Some(Problem::new(Severity::Warning, "unknown-type", message));
         }

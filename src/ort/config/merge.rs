@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{ALL_OPS, Config, FROM_ONNX_MODELS, GLOBAL_TYPES, OpTypes, by_op};
 use crate::cli::Report;
 use crate::ort::processors::processor;
-use crate::table::lists::join;
+use crate::text::lists::join;
 
 pub(in crate::ort) fn merge(configs: &[Config], report: &Report) -> String {
     let mut lines = Vec::new();

@@ -7,9 +7,10 @@ use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::ort::dialect::Dialect;
 use crate::ort::processors::processor;
-use crate::ort::text::{integer, quoted, strip};
-use crate::table::human;
-use crate::table::lists::join;
+use crate::ort::text::{integer, strip};
+use crate::text::human;
+use crate::text::lists::join;
+use crate::text::quote;
 
 /// A line is a product, so a small file could name millions. Real ones name a few hundred.
 const MAX_PAIRS: usize = 100_000;
@@ -96,7 +97,7 @@ impl Parser<'_> {
             true => Ok(name.to_owned()),
             false => Err(format!(
                 "{} is no global type of dialect {}; choose from {}",
-                if name.is_empty() { "an empty item".to_owned() } else { quoted(name) },
+                if name.is_empty() { "an empty item".to_owned() } else { quote::word(name) },
                 self.dialect.name(),
                 join(self.dialect.global_types(), ", ")
             )),
@@ -107,7 +108,7 @@ impl Parser<'_> {
     fn op_line(&self, code: &str, line: usize) -> Parsed<OpLine> {
         let fields: Vec<&str> = code.split(';').map(strip).collect();
         let [domain, opsets, ops] = fields[..] else {
-            let (found, fields) = (quoted(code), fields.len());
+            let (found, fields) = (quote::word(code), fields.len());
             return Err(match code.starts_with('!') {
                 true => format!("{found} is no directive; write {GLOBAL_TYPES}TYPES or {ALL_OPS}"),
                 false => {
@@ -117,7 +118,10 @@ impl Parser<'_> {
         };
         let opset = |text| {
             integer(text).ok_or_else(|| {
-                format!("opset {} is no integer; list each one, as in 12,13", quoted(strip(text)))
+                format!(
+                    "opset {} is no integer; list each one, as in 12,13",
+                    quote::word(strip(text))
+                )
             })
         };
         let opsets = opsets.split(',').map(opset).collect::<Parsed<_>>()?;
@@ -136,7 +140,7 @@ impl Parser<'_> {
             rest = tail;
             if tail.starts_with('{') {
                 let length = braced_length(tail).ok_or_else(|| {
-                    format!("the braces after {} do not match; close each {{", quoted(op))
+                    format!("the braces after {} do not match; close each {{", quote::word(op))
                 })?;
                 types = self.types(domain, op, &tail[..length])?;
                 rest = &tail[length..];

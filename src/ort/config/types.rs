@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use super::Mention;
 use crate::ort::processors::{Argument, Processor, processor};
-use crate::ort::text::{integer, quoted};
-use crate::table::lists::join;
+use crate::ort::text::integer;
+use crate::text::lists::join;
+use crate::text::quote;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(in crate::ort) struct OpTypes {
@@ -33,7 +34,8 @@ impl OpTypes {
             let Some(lists) = json.get(key) else { continue };
             for (index, list) in lists.as_object().ok_or(format!("`{key}` is no object"))? {
                 let argument = integer(index).map(argument);
-                let argument = argument.ok_or_else(|| format!("{} is no index", quoted(index)))?;
+                let argument =
+                    argument.ok_or_else(|| format!("{} is no index", quote::word(index)))?;
                 if types.arguments.insert(argument, names(list)?.into_iter().collect()).is_some() {
                     return Err(format!("{argument} is spelt in two ways"));
                 }

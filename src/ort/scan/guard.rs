@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::ort::text::{integer, split_word};
-use crate::table::lists::join;
+use crate::text::lists::join;
 
 /// Deeper nesting than this is not real source, and would cost quadratic time or the stack.
 const MAX_DEPTH: usize = 64;

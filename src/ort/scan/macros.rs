@@ -3,7 +3,8 @@
 use hashbrown::HashMap;
 
 use super::{Kernel, MAKER};
-use crate::ort::text::{integer, is_word_byte, quoted, split_arguments, split_word};
+use crate::ort::text::{integer, is_word_byte, split_arguments, split_word};
+use crate::text::quote;
 
 /// The wrappers that are understood even where their `#define` is not in the input.
 const CUDA_WRAPPERS: [(&str, &str); 3] = [
@@ -44,8 +45,9 @@ impl Shape {
             return Err("this registration has too few arguments".to_owned());
         };
         let (before, own) = arguments.split_at(first);
-        let version =
-            |text| integer(text).ok_or_else(|| format!("version {} is no integer", quoted(text)));
+        let version = |text| {
+            integer(text).ok_or_else(|| format!("version {} is no integer", quote::word(text)))
+        };
         Ok(Kernel {
             provider: before.last().copied().unwrap_or_default().into(),
             constant: own[0].into(),

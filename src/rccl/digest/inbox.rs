@@ -8,8 +8,8 @@ use super::decode;
 use super::line::{
     BODY_BYTES, CHECKSUM_BYTES, Line, MARKER, VERSION, checksum_at_end, is_body_byte,
 };
-use crate::input::Cursor;
 use crate::rccl::summary::{Map, Summary};
+use crate::text::Cursor;
 
 /// A launcher has at most one cut line open for each rank.
 const MAX_HALVES: usize = 1 << 14;

@@ -4,7 +4,7 @@
 
 use std::io::Write;
 
-use crate::input::Cursor;
+use crate::text::Cursor;
 
 pub(super) const MARKER: &str = "RCCL-DIGEST ";
 pub(super) const VERSION: u32 = 1;

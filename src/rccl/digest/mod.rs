@@ -16,7 +16,8 @@ use xxhash_rust::xxh64::xxh64;
 use super::summary::{Log, Summary};
 use crate::error::{Error, Result};
 use crate::input::most_held;
-use crate::table::{Destination, human};
+use crate::table::Destination;
+use crate::text::human;
 pub(super) use inbox::{Delivery, Inbox};
 
 /// Far above the summary of any real job, and a bound on what a forged digest can cost.

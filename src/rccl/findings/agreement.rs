@@ -9,7 +9,7 @@ use super::{Case, Severity, Suspects, odd_sides};
 use crate::rccl::diagnoses::{Diagnosis, ENV_MISMATCH, NETWORK_MISMATCH, VERSION_MISMATCH};
 use crate::rccl::job::{Job, Place, Said};
 use crate::rccl::parse::Fact;
-use crate::table::lists::fold_hosts;
+use crate::text::lists::fold_hosts;
 
 /// Rows of the `system` table that must agree, with what to call them.
 static SYSTEM: [(&str, &str, Severity, &Diagnosis); 5] = [

@@ -6,7 +6,7 @@ use super::{Case, Severity, capitalised};
 use crate::rccl::diagnoses::{CALL_MISMATCH, LOG_PARTIAL, RANK_BEHIND, Role};
 use crate::rccl::job::{Comm, Place, Rank};
 use crate::rccl::parse::Stage;
-use crate::table::human::{count, counted};
+use crate::text::human::{count, counted};
 
 /// With few ranks, equal counts are no sign of waiting; this many lines without the laggard are.
 const TELLING_SILENCE: u64 = 8;

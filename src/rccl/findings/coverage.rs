@@ -6,7 +6,7 @@ use crate::rccl::diagnoses::{
 };
 use crate::rccl::job::Place;
 use crate::rccl::summary::Log;
-use crate::table::human::counted;
+use crate::text::human::counted;
 
 pub(super) fn check(case: &mut Case<'_, '_>) {
     let job = case.job;

@@ -4,7 +4,7 @@ use super::{Case, Severity, Suspects, capitalised, numbered};
 use crate::rccl::diagnoses::{INIT_INCOMPLETE, LOG_PARTIAL, Role};
 use crate::rccl::job::{Comm, Rank};
 use crate::rccl::parse::Stage;
-use crate::table::human::counted;
+use crate::text::human::counted;
 
 /// Only the largest such communicator is reported: the others wait for the same ranks.
 pub(super) fn check(case: &mut Case<'_, '_>) {

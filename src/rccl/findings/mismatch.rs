@@ -9,7 +9,7 @@ use crate::rccl::diagnoses::{CALL_MISMATCH, LOG_DAMAGED, LOG_WITHOUT_INIT};
 use crate::rccl::job::{Comm, Job, Piece, Place, Rank};
 use crate::rccl::parse::{Call, Stage};
 use crate::rccl::summary::{CallId, Map, Step};
-use crate::table::human::{count, counted};
+use crate::text::human::{count, counted};
 
 /// How many lost records, and how many calls after them, are tried as an innocent explanation.
 const MOST_LOST: usize = 3;

@@ -20,8 +20,8 @@ use hashbrown::HashSet;
 use super::diagnoses::{Diagnosis, Role};
 use super::job::{Comm, Complaint, Job, Place, Rank, Watched};
 use crate::table::Severity;
-use crate::table::human::counted;
-use crate::table::lists::{fold_hosts, fold_numbers};
+use crate::text::human::counted;
+use crate::text::lists::{fold_hosts, fold_numbers};
 use attempts::Attempt;
 
 pub(super) struct Finding<'a> {

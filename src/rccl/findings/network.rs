@@ -7,7 +7,7 @@ use super::{Case, Severity, Suspects};
 use crate::rccl::diagnoses::{GDR_OFF, GDR_READ_OFF, SOCKET_FALLBACK, WRONG_INTERFACE};
 use crate::rccl::job::{LinkEnd, Said};
 use crate::rccl::parse::{Direction, Fact, Stage};
-use crate::table::human::counted;
+use crate::text::human::counted;
 
 /// Values of the `ib` row of the `system` table, and why they mean sockets. The surest first.
 const WHY_SOCKETS: [(&str, &str); 4] = [

@@ -9,7 +9,7 @@ use super::{Case, Severity, Suspects};
 use crate::rccl::diagnoses::{Blame, FIRST_ERROR, Role, SILENT_FAILURE, SYMPTOMS, Symptom};
 use crate::rccl::job::{Complaint, Sighting, all_timed};
 use crate::rccl::parse::Stage;
-use crate::table::human::counted;
+use crate::text::human::counted;
 
 pub(super) fn check(case: &mut Case<'_, '_>) {
     if case.complaints.is_empty() {

@@ -12,7 +12,7 @@ use crate::rccl::diagnoses::{
 };
 use crate::rccl::job::{Place, Rank};
 use crate::rccl::parse::{Watch, Work};
-use crate::table::human::counted;
+use crate::text::human::counted;
 
 const MOST_SILENT_EACH: u32 = 1 << 14;
 const MOST_GROUPS_NAMED: usize = 4;

@@ -18,7 +18,7 @@ use std::cmp::Ordering;
 use hashbrown::HashSet;
 
 use super::summary::{FileId, Log, Summary};
-use crate::table::lists::{fold_hosts, natural_order};
+use crate::text::lists::{fold_hosts, natural_order};
 pub(super) use calls::CallTotal;
 pub(super) use comms::Comm;
 pub(super) use facts::Said;

@@ -6,7 +6,7 @@
 use hashbrown::{HashMap, HashSet};
 
 use crate::rccl::summary::{Log, Map, Speaker, Summary};
-use crate::table::lists::natural_order;
+use crate::text::lists::natural_order;
 
 pub(crate) struct Process<'a> {
     /// None for records that have lost their head, and for banners in a log of many hosts.

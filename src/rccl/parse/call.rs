@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Text;
 use super::pointer::{fast_pointer, pointer};
-use crate::input::Cursor;
-use crate::input::lanes::is_same;
+use crate::text::Cursor;
+use crate::text::lanes::is_same;
 
 /// Name and size of each element type, by its number in the log.
 const DATATYPES: [(&str, u8); 12] = [

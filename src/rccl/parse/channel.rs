@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pointer::pointer;
 use super::{Message, Text, text};
-use crate::input::{Cursor, split_around};
+use crate::text::{Cursor, split_around};
 
 const P2P_KINDS: [&str; 6] =
     ["IPC", "CUMEM", "MNNVL", "direct pointer", "indirect", "common device"];

@@ -92,7 +92,7 @@ pub(crate) struct CommDetail {
 
 /// The lines that give the node count, the channel count and the time that init took.
 pub(super) fn detail(message: &[u8]) -> Option<CommDetail> {
-    let leading_count = || crate::input::Cursor::new(message).number();
+    let leading_count = || crate::text::Cursor::new(message).number();
     let seconds = value_of(message, "total").filter(|_| message.starts_with(b"Init timings"));
     let detail = CommDetail {
         pointer: value_of(message, "comm").and_then(|mut at| pointer(&mut at)),

@@ -1,6 +1,6 @@
 //! `host:pid:tid [dev]`, read backwards from the marker because anything may stand before it.
 
-use crate::input::Cursor;
+use crate::text::Cursor;
 
 /// `host:pid:tid [dev]`. Reports often redact all but `[dev]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

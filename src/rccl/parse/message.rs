@@ -9,7 +9,7 @@ use super::{
     CommDetail, Ending, Fact, Level, Lifecycle, Link, Record, RingOrder, RingStep, TreeNode,
     channel, comm, network, setting, system, tuning,
 };
-use crate::input::Cursor;
+use crate::text::Cursor;
 
 /// A guess that is cheap enough for every record. The topic's parser has the last word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -36,10 +36,10 @@ pub(super) fn text(bytes: &[u8]) -> Text {
 }
 
 /// A cursor on the value after the word `key`, wherever that stands in `message`.
-fn value_of<'a>(message: &'a [u8], key: &str) -> Option<crate::input::Cursor<'a>> {
-    crate::input::places_of(key, message).find_map(|at| {
+fn value_of<'a>(message: &'a [u8], key: &str) -> Option<crate::text::Cursor<'a>> {
+    crate::text::places_of(key, message).find_map(|at| {
         let starts_word = !message[..at].last().is_some_and(u8::is_ascii_alphanumeric);
-        let mut value = crate::input::Cursor::new(&message[at + key.len()..]);
+        let mut value = crate::text::Cursor::new(&message[at + key.len()..]);
         let separator = value.take_while(|byte| matches!(byte, b' ' | b'\t' | b':' | b'='));
         (starts_word && !separator.is_empty()).then_some(value)
     })

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Fact, Message, number_of, text, value_of};
-use crate::input::{Cursor, split_around};
+use crate::text::{Cursor, split_around};
 
 pub(super) fn parse(message: &[u8]) -> Message {
     let network = message

@@ -1,7 +1,7 @@
 //! Pointers as `%p` prints them. A call record has four or five, a third of its bytes.
 
-use crate::input::Cursor;
-use crate::input::lanes::{Lanes, bits};
+use crate::text::Cursor;
+use crate::text::lanes::{Lanes, bits};
 
 #[inline(always)]
 pub(super) fn pointer(at: &mut Cursor<'_>) -> Option<u64> {

@@ -7,7 +7,8 @@ use memchr::{memchr, memchr2, memchr3, memrchr};
 use super::call::CallRecord;
 use super::message::Classifier;
 use super::{Head, Topic};
-use crate::input::{Block, BlockEnd, places_of};
+use crate::input::{Block, BlockEnd};
+use crate::text::places_of;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Event<'a> {

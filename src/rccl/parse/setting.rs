@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Fact, Message, text};
-use crate::input::{Cursor, split_around};
+use crate::text::{Cursor, split_around};
 
 /// Their values are strings, yet the line ends in a full stop.
 const DOTTED_STRINGS: [&[u8]; 2] = [b"NCCL_COLLNET_ENABLE", b"RCCL_LATENCY_PROFILER"];

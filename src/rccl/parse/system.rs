@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Fact, Message, Text, number_of, text};
-use crate::input::{Cursor, split_around};
+use crate::text::{Cursor, split_around};
 
 pub(super) struct Pattern {
     pub needle: &'static str,

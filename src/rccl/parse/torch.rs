@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::{Text, text};
-use crate::input::Cursor;
+use crate::text::Cursor;
 
 /// What one line says about one rank in one process group.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

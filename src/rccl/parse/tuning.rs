@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::{
     Fact, Graph, Message, PeerTransfer, Text, Transfer, Tuning, number_of, text, value_of,
 };
-use crate::input::Cursor;
+use crate::text::Cursor;
 
 /// By number: the spelling of tuning lines, and that of transfer lines.
 const ALGORITHMS: [[&str; 2]; 7] = [

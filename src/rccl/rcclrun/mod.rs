@@ -149,7 +149,7 @@ impl Rcclrun {
         options.output =
             options.output.as_deref().map(|path| placement.prepare(path)).transpose()?;
         options.out_dir = options.out_dir.as_deref().map(|path| placement.expand(path));
-        options.open_or(Destination::Stderr, Self::TABLES, tables::default(), &[])
+        options.open_or(Destination::Stderr, Self::TABLES, tables::DEFAULT, &[])
     }
 
     fn show(&mut self, summary: &Summary, output: Output, report: &Report) {
@@ -164,7 +164,7 @@ impl Rcclrun {
             && options.output.take().or(options.out_dir.take()).is_some()
         {
             options.format = options.format.filter(|&format| format != Format::Csv);
-            let output = options.open_or(Destination::Stderr, Self::TABLES, tables::default(), &[]);
+            let output = options.open_or(Destination::Stderr, Self::TABLES, tables::DEFAULT, &[]);
             output
                 .and_then(|output| self.view.show(summary, output, report))
                 .unwrap_or_else(|error| report.trouble(&error));

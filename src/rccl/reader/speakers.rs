@@ -4,9 +4,9 @@ use hashbrown::{HashMap, HashSet};
 
 use super::recorder::Recorder;
 use super::seams::Said;
-use crate::input::lanes::ShortName;
 use crate::rccl::parse::{Head, Record, Text, text};
 use crate::rccl::summary::Speaker;
+use crate::text::lanes::ShortName;
 
 #[derive(Default)]
 pub(super) struct Names {

@@ -3,9 +3,9 @@
 use bstr::ByteSlice;
 
 use super::recorder::Recorder;
-use crate::input::Cursor;
 use crate::rccl::parse::{Record, Time, text};
 use crate::rccl::summary::Warning;
+use crate::text::Cursor;
 
 /// Past this many patterns from one process, every number is masked. Past twice as many, the
 /// rest share one entry.

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use hashbrown::HashMap;
 
 use super::{Log, Map, Set, Step, Summary, Track};
-use crate::table::lists::natural_order;
+use crate::text::lists::natural_order;
 
 #[derive(Default)]
 pub(crate) struct Merger {

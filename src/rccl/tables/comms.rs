@@ -3,8 +3,8 @@
 use crate::error::Result;
 use crate::rccl::job::{Job, Place, Rank};
 use crate::rccl::parse::Stage;
-use crate::table::lists::fold_numbers;
 use crate::table::{Output, row};
+use crate::text::lists::fold_numbers;
 
 fn state(stage: Stage) -> Option<&'static str> {
     match stage {

@@ -12,36 +12,43 @@ use super::findings::Finding;
 use super::job::Job;
 use crate::cli::Report;
 use crate::error::Result;
-use crate::table::{Output, Table};
+use crate::table::{Output, Table, View, tables_of};
 use declarations::*;
 pub(super) use declarations::{EVENTS, FINDINGS};
 
-pub(super) const ALL: &[&Table] = &[
-    &FINDINGS,
-    &STATS,
-    &SYSTEM,
-    &ENV,
-    &GRAPH,
-    &TRANSFERS,
-    &TRANSPORTS,
-    &CALLS,
-    &TUNING,
-    &ERRORS,
-    &SIZES,
-    &COMMS,
-    &RANKS,
-    &LINKS,
-    &NICS,
-    &RINGS,
-    &REPLAY,
-    &P2P,
-    &EVENTS,
+enum Rows {
+    OfJob(fn(&Job<'_>, &mut Output) -> Result<()>),
+    Findings,
+    /// They were written while reading.
+    Streamed,
+}
+
+const VIEWS: [View<Rows>; 19] = [
+    View(&FINDINGS, Rows::Findings),
+    View(&STATS, Rows::OfJob(overview::stats)),
+    View(&SYSTEM, Rows::OfJob(facts::system)),
+    View(&ENV, Rows::OfJob(facts::env)),
+    View(&GRAPH, Rows::OfJob(facts::graph)),
+    View(&TRANSFERS, Rows::OfJob(facts::transfers)),
+    View(&TRANSPORTS, Rows::OfJob(network::transports)),
+    View(&CALLS, Rows::OfJob(calls::calls)),
+    View(&TUNING, Rows::OfJob(facts::tuning)),
+    View(&ERRORS, Rows::OfJob(overview::errors)),
+    View(&SIZES, Rows::OfJob(calls::sizes)),
+    View(&COMMS, Rows::OfJob(comms::comms)),
+    View(&RANKS, Rows::OfJob(comms::ranks)),
+    View(&LINKS, Rows::OfJob(network::links)),
+    View(&NICS, Rows::OfJob(network::nics)),
+    View(&RINGS, Rows::OfJob(comms::rings)),
+    View(&REPLAY, Rows::OfJob(calls::replay)),
+    View(&P2P, Rows::OfJob(facts::p2p)),
+    View(&EVENTS, Rows::Streamed),
 ];
+pub(super) const ALL: &[&Table] = &tables_of(&VIEWS);
 
 /// A piped job cannot be read twice, so the default is generous.
-pub(super) fn default() -> &'static [&'static Table] {
-    &ALL[..10]
-}
+pub(super) const DEFAULT: &[&Table] =
+    &[&FINDINGS, &STATS, &SYSTEM, &ENV, &GRAPH, &TRANSFERS, &TRANSPORTS, &CALLS, &TUNING, &ERRORS];
 
 /// Writes the chosen tables, except `events`, which was written while reading.
 pub(super) fn write(
@@ -50,31 +57,14 @@ pub(super) fn write(
     output: &mut Output,
     report: &Report,
 ) -> Result<()> {
-    for table in output.settings.tables.clone() {
-        let rows = match table.name {
-            "findings" => {
+    for View(table, rows) in output.chosen(&VIEWS) {
+        let rows = match rows {
+            Rows::OfJob(rows) => rows,
+            Rows::Findings => {
                 findings::write(found, output)?;
                 continue;
             }
-            "stats" => overview::stats,
-            "errors" => overview::errors,
-            "system" => facts::system,
-            "env" => facts::env,
-            "graph" => facts::graph,
-            "transfers" => facts::transfers,
-            "tuning" => facts::tuning,
-            "p2p" => facts::p2p,
-            "calls" => calls::calls,
-            "sizes" => calls::sizes,
-            "replay" => calls::replay,
-            "comms" => comms::comms,
-            "ranks" => comms::ranks,
-            "rings" => comms::rings,
-            "transports" => network::transports,
-            "links" => network::links,
-            "nics" => network::nics,
-            "events" => continue,
-            name => unreachable!("table {name} has no rows"),
+            Rows::Streamed => continue,
         };
         output.begin(table)?;
         rows(job, output)?;

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::error::Result;
 use crate::rccl::job::Job;
 use crate::rccl::parse::Fact;
-use crate::table::lists::{fold_hosts, fold_numbers};
 use crate::table::{Output, row};
+use crate::text::lists::{fold_hosts, fold_numbers};
 
 pub(super) fn transports(job: &Job<'_>, output: &mut Output) -> Result<()> {
     let mut rows: BTreeMap<_, (u64, Vec<usize>)> = BTreeMap::new();

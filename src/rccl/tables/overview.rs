@@ -2,8 +2,8 @@
 
 use crate::error::Result;
 use crate::rccl::job::Job;
-use crate::table::lists::fold_numbers;
 use crate::table::{Output, row};
+use crate::text::lists::fold_numbers;
 
 const RESULTS: [&str; 9] = [
     "success",

@@ -6,7 +6,7 @@ use compact_str::{CompactString, ToCompactString, format_compact};
 use super::Fault;
 use super::matrix::{Matrix, Row};
 use super::words::{is_among, numbered, words};
-use crate::input::Cursor;
+use crate::text::Cursor;
 use crate::topo::link::Link;
 use crate::topo::topology::{Affinity, Device, Role, Topology, Vendor, pairs};
 

@@ -3,8 +3,9 @@
 use bstr::ByteSlice;
 
 use super::Fault;
-use super::words::{is_among, quoted};
-use crate::input::Cursor;
+use super::words::is_among;
+use crate::text::Cursor;
+use crate::text::quote;
 use crate::topo::topology::Vendor;
 
 /// A matrix right after this line lacks a GPU, or misnumbers the rest.
@@ -92,7 +93,7 @@ pub(super) fn is_fatal(text: &[u8]) -> bool {
 pub(super) fn fatal(line: u64, text: &[u8]) -> Fault {
     Fault::at(
         line,
-        format!("the tool failed: {}; mend that, then take the dump again", quoted(text)),
+        format!("the tool failed: {}; mend that, then take the dump again", quote::line(text)),
     )
 }
 
@@ -146,7 +147,7 @@ impl Silence {
             let problem = format!(
                 "no topology matrix in the text, which starts {}; give the output of \
                  `nvidia-smi topo -m`, `rocm-smi --showtopo` or `amd-smi topology`",
-                quoted(text)
+                quote::line(text)
             );
             *self = Self { weight: Weight::AnyText, fault: Some(Fault::at(line, problem)) };
         }

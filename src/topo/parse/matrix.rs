@@ -6,10 +6,11 @@ use compact_str::CompactString;
 use super::Fault;
 use super::header::Header;
 use super::words::{
-    is_cell_like, known_cell, numbered, quoted, starts_with_bus_id, starts_with_gpu, words,
+    is_cell_like, known_cell, numbered, starts_with_bus_id, starts_with_gpu, words,
 };
-use crate::input::Cursor;
-use crate::table::human::counted;
+use crate::text::Cursor;
+use crate::text::human::counted;
+use crate::text::quote;
 use crate::topo::link::Link;
 
 const MAX_DEVICES: usize = 1024;
@@ -178,7 +179,8 @@ impl Matrix {
                     let is_garbled = |word: &&[u8]| !word[0].is_ascii_digit();
                     if let Some(word) = words(&row.text[at..]).next().filter(is_garbled) {
                         let to = &self.rows[column].label;
-                        return row.fault(&format!("has {} for its path to {to}", quoted(word)));
+                        return row
+                            .fault(&format!("has {} for its path to {to}", quote::line(word)));
                     }
                     let cells = counted(column, "readable cell");
                     row.fault(&format!("has {cells} for {}", counted(size, "column")))
@@ -228,7 +230,7 @@ impl Matrix {
 
 impl Row {
     pub fn fault(&self, problem: &str) -> Fault {
-        let text = quoted(&self.text);
+        let text = quote::line(&self.text);
         Fault::at(self.line, format!("the row for {} {problem}: {text}; {COPY_AGAIN}", self.label))
     }
 

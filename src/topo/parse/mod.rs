@@ -20,7 +20,7 @@ use hashbrown::{HashMap, HashSet};
 use super::topology::Topology;
 use crate::error::Result;
 use crate::input::{Block, BlockEnd, Lines};
-use crate::table::lists::expand_hosts;
+use crate::text::lists::expand_hosts;
 use stream::Stream;
 
 /// Bounds what is kept about `word:` prefixes that have printed no dump.

@@ -6,7 +6,7 @@ use compact_str::CompactString;
 use super::matrix::Matrix;
 use super::words::{P2P_STATES, is_among, numbered, words};
 use super::{Fault, affinity};
-use crate::table::lists::fold_numbers;
+use crate::text::lists::fold_numbers;
 use crate::topo::link::Link;
 use crate::topo::topology::{Affinity, Device, Role, Topology, Vendor};
 

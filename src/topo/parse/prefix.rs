@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 use super::amd::Title;
 use super::words::{is_among, is_end_of_bus_id, numbered, starts_with_bus_id, words};
 use super::{failures, family, stream};
-use crate::input::Cursor;
+use crate::text::Cursor;
 
 const MAX_HOST_BYTES: usize = 253;
 /// Words before a colon or in brackets that name no host.

@@ -6,8 +6,9 @@ use super::amd::{self, Title};
 use super::failures::{self, Absence, LOST_GPU, Silence};
 use super::header::Header;
 use super::matrix::Matrix;
-use super::words::{known_cell, numbered, quoted, words};
+use super::words::{known_cell, numbered, words};
 use super::{Fault, nvidia};
+use crate::text::quote;
 use crate::topo::topology::{Topology, Vendor};
 
 /// Whether a run of a vendor's tool starts with this line.
@@ -111,8 +112,10 @@ impl Stream {
         }
         if self.matrix.is_none() && !self.skips_rows && self.title.is_none() && is_gpu_row(text) {
             self.close_all();
-            let problem =
-                format!("a row without a header: {}; copy the dump again, whole", quoted(text));
+            let problem = format!(
+                "a row without a header: {}; copy the dump again, whole",
+                quote::line(text)
+            );
             self.results.push(Err(Fault::at(line, problem)));
             self.skips_rows = true;
         }

@@ -1,6 +1,6 @@
 //! The words of a dump: labels, bus ids and cells.
 
-use crate::input::Cursor;
+use crate::text::Cursor;
 use crate::topo::link::{Link, PCIE_PATHS};
 
 /// The cells of `nvidia-smi topo -p2p`.
@@ -65,11 +65,4 @@ pub(super) fn is_cell_like(word: &[u8]) -> bool {
     word.first().is_some_and(u8::is_ascii_uppercase)
         && word.len() <= 12
         && word.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'/' | b'_' | b'#'))
-}
-
-/// A line, or its start, for a message.
-pub(super) fn quoted(text: &[u8]) -> String {
-    let text = text.trim_ascii();
-    let shown = String::from_utf8_lossy(&text[..text.len().min(200)]).replace('\t', " ");
-    format!("\"{shown}{}\"", if text.len() > 200 { "..." } else { "" })
 }

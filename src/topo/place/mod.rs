@@ -9,8 +9,8 @@ mod search;
 use std::cell::OnceCell;
 
 use super::topology::Topology;
-use crate::table::human::counted;
-use crate::table::lists::fold_numbers;
+use crate::text::human::counted;
+use crate::text::lists::fold_numbers;
 
 pub(super) const MAX_EXACT_GPUS: usize = 16;
 /// More than the number of pairs, so that shared NUMA nodes only break ties.

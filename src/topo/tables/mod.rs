@@ -7,29 +7,34 @@ use super::fleet::Kind;
 use super::place::{Plan, Plans};
 use super::topology::{Role, pairs};
 use crate::error::Result;
-use crate::table::lists::{fold_hosts, natural_order};
-use crate::table::{Output, Table, row};
+use crate::table::{Output, Table, View, row, tables_of};
+use crate::text::lists::{fold_hosts, natural_order};
 pub(super) use declarations::*;
 pub(super) use overview::overview;
 
-pub(super) const ALL: &[&Table] = &[&PAIRS, &GPUS, &GROUPS, &LINKS, &FLEET];
+enum Rows {
+    OfHost(fn(&str, &Plan<'_>, &mut Output) -> Result<()>),
+    OfFleet(fn(&[Kind<'_>], &mut Output) -> Result<()>),
+}
+
+const VIEWS: [View<Rows>; 5] = [
+    View(&PAIRS, Rows::OfHost(linked_pairs)),
+    View(&GPUS, Rows::OfHost(gpus)),
+    View(&GROUPS, Rows::OfHost(groups)),
+    View(&LINKS, Rows::OfHost(links)),
+    View(&FLEET, Rows::OfFleet(fleet)),
+];
+pub(super) const ALL: &[&Table] = &tables_of(&VIEWS);
 
 pub(super) fn write(plans: &Plans<'_>, kinds: &[Kind<'_>], output: &mut Output) -> Result<()> {
-    for table in output.settings.tables.clone() {
+    for View(table, rows) in output.chosen(&VIEWS) {
         output.begin(table)?;
-        let rows = match table.name {
-            "pairs" => linked_pairs,
-            "gpus" => gpus,
-            "groups" => groups,
-            "links" => links,
-            "fleet" => {
-                fleet(kinds, output)?;
-                output.end()?;
-                continue;
+        match rows {
+            Rows::OfHost(rows) => {
+                plans.iter().try_for_each(|(host, plan)| rows(host, plan, output))
             }
-            name => unreachable!("table {name} has no rows"),
-        };
-        plans.iter().try_for_each(|(host, plan)| rows(host, plan, output))?;
+            Rows::OfFleet(rows) => rows(kinds, output),
+        }?;
         output.end()?;
     }
     Ok(())

@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 
 use super::{Plan, Plans};
-use crate::table::human::counted;
-use crate::table::lists::{fold_hosts, join};
 use crate::table::{Screen, Tone};
+use crate::text::human::counted;
+use crate::text::lists::{fold_hosts, join};
 use crate::topo::topology::pairs;
 
 const MAX_KINDS_SHOWN: usize = 4;

@@ -1,6 +1,25 @@
-//! Keeps text from the input as text in other languages.
+//! Keeps text from the input as text: in a message, and in other languages.
+
+use bstr::ByteSlice;
 
 use super::human::printable;
+
+/// A line of the input, or its start, for a message.
+pub(crate) fn line(text: impl AsRef<[u8]>) -> String {
+    format!("\"{}\"", excerpt(text.as_ref().trim_ascii(), 200).replace('\t', " "))
+}
+
+/// A word of the input, or its start, for a message.
+pub(crate) fn word(text: impl AsRef<[u8]>) -> String {
+    format!("`{}`", excerpt(text.as_ref(), 60))
+}
+
+/// At most `most` characters of `text`, with a mark if there were more.
+pub(crate) fn excerpt(text: &[u8], most: usize) -> String {
+    let mut letters = text.chars();
+    let start: String = letters.by_ref().take(most).collect();
+    if letters.next().is_some() { start + "…" } else { start }
+}
 
 /// A Graphviz string whose lines are `lines`.
 pub(crate) fn dot(lines: &[&str]) -> String {

@@ -1,0 +1,9 @@
+//! Taking text apart and putting it into words. Imports nothing else of ours.
+
+mod cursor;
+pub(crate) mod human;
+pub(crate) mod lanes;
+pub(crate) mod lists;
+pub(crate) mod quote;
+
+pub(crate) use cursor::{Cursor, places_of, split_around};
