@@ -12,6 +12,7 @@ mod ort;
 mod probe;
 mod rccl;
 mod report;
+mod signals;
 mod table;
 mod text;
 mod topo;

@@ -51,7 +51,7 @@ fn a_broken_stream_gives_what_was_read_and_exit_2() {
     let ran = rcclsum("-t system", &whole[..whole.len() - 200]);
     ran.fails(2, &["gzip stream is cut short"]);
     assert!(ran.stdout.contains("network\tIB\tn1"));
-    rcclsum("", &b"\xFD7zXZ\0\0\0\0"[..]).fails(2, &["xz -dc"]);
+    rcclsum("", &b"\x04\x22\x4D\x18\0\0\0\0"[..]).fails(2, &["lz4 -dc"]);
 }
 
 #[test]
@@ -75,11 +75,8 @@ fn input_without_records_is_unusable() {
 
 #[test]
 fn an_unreadable_file_does_not_stop_the_others() {
-    let ran = rcclsum("-t system /no/such/file / -", RECORD);
-    ran.fails(
-        2,
-        &["rcclsum: /no/such/file: No such file or directory\n", "rcclsum: /: Is a directory\n"],
-    );
+    let ran = rcclsum("-t system /no/such/file -", RECORD);
+    ran.fails(2, &["rcclsum: /no/such/file: No such file or directory\n"]);
     assert_eq!(ran.stdout, "network\tIB\tn1\t1\n");
 }
 

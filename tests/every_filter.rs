@@ -57,14 +57,15 @@ fn a_file_as_people_save_it_gives_the_clean_result() {
 }
 
 #[test]
-fn a_folder_or_a_missing_file_is_named_and_the_other_files_are_still_read() {
+fn a_missing_file_is_named_and_the_other_files_are_still_read() {
     for (index, (command, name, word)) in READERS.into_iter().enumerate() {
-        on_files(command, "../src").fails(2, &["../src: Is a directory"]);
         on_files(command, "absent").fails(2, &["absent: No such file"]);
         if index < FILTERS {
-            let ran = on_files(command, &format!("absent {name} ../src"));
-            ran.fails(2, &["absent: No such file", "../src: Is a directory"]);
+            let ran = on_files(command, &format!("absent {name}"));
+            ran.fails(2, &["absent: No such file"]);
             assert!(ran.stdout.contains(word), "{command}: {}", ran.stdout);
+        } else {
+            on_files(command, "../man").fails(2, &["../man: Is a directory"]);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod engine;
 mod every_filter;
+mod input;
 mod install;
 mod ipu;
 mod mlirchains;

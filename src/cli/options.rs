@@ -174,14 +174,17 @@ fn try_destinations(settings: &Settings, sources: &[Source]) -> Result<()> {
     Ok(())
 }
 
+/// Also sees through a shell's redirection, though the shell may have emptied the file by then.
 pub(crate) fn refuse_overwriting(destination: &Destination, inputs: &[Source]) -> Result<()> {
-    if let Destination::File(path) = destination
-        && let Some(old) = path.metadata().ok().filter(|old| old.is_file())
-        && (inputs.iter().filter_map(Source::metadata))
-            .any(|input| (input.dev(), input.ino()) == (old.dev(), old.ino()))
-    {
-        let path = path.display();
-        return Err(Error::usage(format!("{path} is also an input; write to another file")));
-    }
-    Ok(())
+    let Some(old) = destination.metadata().filter(|old| old.is_file()) else { return Ok(()) };
+    let is_same = |input: &&Source| {
+        input.metadata().is_some_and(|input| (input.dev(), input.ino()) == (old.dev(), old.ino()))
+    };
+    let Some(input) = inputs.iter().find(is_same) else { return Ok(()) };
+    let output = match destination {
+        Destination::File(path) => path.display().to_string(),
+        Destination::Stdout => format!("standard output, {input},"),
+        Destination::Stderr => format!("standard error, {input},"),
+    };
+    Err(Error::usage(format!("{output} is also an input; write to another file")))
 }

@@ -107,8 +107,8 @@ fn set_last_deadline() {
     alarm(if left == 0 || left == first { first } else { left.min(second) });
 }
 
-pub(super) fn wait_until_readable(pipe: BorrowedFd<'_>) -> io::Result<()> {
-    match poll(&mut [PollFd::new(&pipe, PollFlags::IN)], None) {
+pub(super) fn wait_until(pipe: BorrowedFd<'_>, ready: PollFlags) -> io::Result<()> {
+    match poll(&mut [PollFd::new(&pipe, ready)], None) {
         Ok(_) | Err(Errno::INTR) => Ok(()),
         Err(error) => Err(error.into()),
     }

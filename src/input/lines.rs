@@ -1,78 +1,125 @@
-//! Regroups chunks that are cut anywhere into blocks of whole, clean lines.
+//! Regroups chunks that are cut anywhere into blocks of whole lines, as their writers printed them.
 
-use memchr::{memchr, memrchr};
+use memchr::{memchr, memchr2, memrchr};
 
-use super::clean;
+use super::block::{Block, BlockEnd, Sink, hand_on};
+use super::buffer::MAX_LINE_BYTES;
+use super::clean::clean;
+use super::envelope::Envelope;
+use super::mpi_pieces::Pieces;
+use super::subject::Subject;
 use crate::error::Result;
 
-/// A longer line is handed out in pieces, so that it costs no more memory than this.
-pub(super) const MAX_LINE_BYTES: usize = 1 << 20;
-
-/// Text without colour codes or CRLF. Where lines are split does not depend on the chunks.
-#[derive(Clone, Copy)]
-pub(crate) struct Block<'a> {
-    pub text: &'a [u8],
-    pub end: BlockEnd,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum BlockEnd {
-    /// The block is one or more lines, each with its newline.
-    Newline,
-    /// The block is a piece of an overlong line, which goes on in the next block.
-    Split,
-    /// The block is the last line of the input, and has no newline.
-    Eof,
-}
-
-#[derive(Default)]
 pub(crate) struct Lines {
     /// The unfinished line: no newline, and at most `MAX_LINE_BYTES` between calls.
     carry: Vec<u8>,
-    scratch: Vec<u8>,
     seen_newline: bool,
+    repairs: Repairs,
+}
+
+/// What is done to whole lines, in this order. Plain text passes each without a copy.
+struct Repairs {
+    cleaned: Vec<u8>,
+    envelope: Envelope,
+    cleaned_inside: Vec<u8>,
+    pieces: Pieces,
+}
+
+impl Repairs {
+    fn apply(&mut self, text: &[u8], end: BlockEnd, sink: &mut Sink<'_>) -> Result<()> {
+        let is_idle = self.are_idle();
+        let Self { cleaned, envelope, cleaned_inside, pieces } = self;
+        let block = Block { text: clean(text, cleaned), end };
+        if is_idle && Lines::are_plain(block.text) {
+            return sink(block);
+        }
+        if envelope.is_idle() && !Envelope::may_be_in(block.text) {
+            return pieces.rejoin(block, sink);
+        }
+        envelope.unwrap(block, &mut |inner| {
+            pieces.rejoin(Block { text: clean(inner.text, cleaned_inside), ..inner }, sink)
+        })
+    }
+
+    fn finish(&mut self, sink: &mut Sink<'_>) -> Result<()> {
+        let Self { envelope, cleaned_inside, pieces, .. } = self;
+        let unwrapped = envelope.finish(&mut |inner| {
+            pieces.rejoin(Block { text: clean(inner.text, cleaned_inside), ..inner }, sink)
+        });
+        unwrapped.and(hand_on(&pieces.take_unfinished(), BlockEnd::Eof, sink))
+    }
+
+    fn are_idle(&self) -> bool {
+        self.envelope.is_idle() && self.pieces.is_idle()
+    }
 }
 
 impl Lines {
+    /// `name` is for messages.
+    pub fn new(subject: &'static Subject, name: &str) -> Self {
+        let repairs = Repairs {
+            cleaned: Vec::new(),
+            envelope: Envelope::new(subject, name),
+            cleaned_inside: Vec::new(),
+            pieces: Pieces::default(),
+        };
+        Self { carry: Vec::new(), seen_newline: false, repairs }
+    }
+
+    /// Hands on a whole text, such as a probe's answer.
+    pub fn of_text(text: &[u8], sink: &mut Sink<'_>) -> Result<()> {
+        let mut lines = Self::new(&Subject::TEXT, "the answer");
+        lines.feed(text, sink).and_then(|()| lines.finish(sink))
+    }
+
+    /// Whether these clean lines would be handed on as they are, by `Lines` that are idle.
+    pub(super) fn are_plain(text: &[u8]) -> bool {
+        // Both an envelope and a tag have one of these bytes, which most logs seldom have.
+        let Some(first) = memchr2(b'{', b'<', text) else { return true };
+        let text = &text[first.saturating_sub(1)..];
+        !Envelope::may_be_in(text) && !Pieces::are_in(text)
+    }
+
+    /// Whether nothing that was fed bears on the lines to come.
+    pub(super) fn is_idle(&self) -> bool {
+        self.carry.is_empty() && self.repairs.are_idle()
+    }
+
     /// Hands every line that `chunk` completes to `sink`. Only a line that spans chunks is copied.
-    pub fn feed(
-        &mut self,
-        chunk: &[u8],
-        sink: &mut impl FnMut(Block<'_>) -> Result<()>,
-    ) -> Result<()> {
+    pub fn feed(&mut self, chunk: &[u8], sink: &mut Sink<'_>) -> Result<()> {
         for mut rest in chunk.chunks(MAX_LINE_BYTES) {
-            if let Some(first) = memchr(b'\n', rest) {
+            if let Some(first) = memchr(b'\n', rest).filter(|_| !self.carry.is_empty()) {
                 self.seen_newline = true;
                 self.hold(&rest[..first], sink)?;
                 self.carry.push(b'\n');
                 self.release(self.carry.len(), BlockEnd::Newline, sink)?;
                 rest = &rest[first + 1..];
-                if let Some(last) = memrchr(b'\n', rest) {
-                    let text = clean(&rest[..=last], &mut self.scratch);
-                    sink(Block { text, end: BlockEnd::Newline })?;
-                    rest = &rest[last + 1..];
-                }
+            }
+            if let Some(last) = memrchr(b'\n', rest) {
+                self.seen_newline = true;
+                self.repairs.apply(&rest[..=last], BlockEnd::Newline, sink)?;
+                rest = &rest[last + 1..];
             }
             self.hold(rest, sink)?;
         }
         Ok(())
     }
 
-    /// Hands out the last line, if it has no newline.
-    pub fn finish(&mut self, sink: &mut impl FnMut(Block<'_>) -> Result<()>) -> Result<()> {
+    /// Hands out the last line if it has no newline, and whatever was held back.
+    pub fn finish(&mut self, sink: &mut Sink<'_>) -> Result<()> {
         if !self.seen_newline && self.carry.contains(&b'\r') {
             // With no LF in the whole input, CR is its line end.
             let mut text = std::mem::take(&mut self.carry);
             text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
             self.feed(&text, sink)?;
         }
-        match self.carry.len() {
-            0 => Ok(()),
-            length => self.release(length, BlockEnd::Eof, sink),
+        if !self.carry.is_empty() {
+            self.release(self.carry.len(), BlockEnd::Eof, sink)?;
         }
+        self.repairs.finish(sink)
     }
 
-    fn hold(&mut self, text: &[u8], sink: &mut impl FnMut(Block<'_>) -> Result<()>) -> Result<()> {
+    fn hold(&mut self, text: &[u8], sink: &mut Sink<'_>) -> Result<()> {
         self.carry.extend_from_slice(text);
         while self.carry.len() > MAX_LINE_BYTES {
             // A progress bar's CR is a harmless place to split. Failing that, half stays
@@ -83,13 +130,8 @@ impl Lines {
         Ok(())
     }
 
-    fn release(
-        &mut self,
-        length: usize,
-        end: BlockEnd,
-        sink: &mut impl FnMut(Block<'_>) -> Result<()>,
-    ) -> Result<()> {
-        let result = sink(Block { text: clean(&self.carry[..length], &mut self.scratch), end });
+    fn release(&mut self, length: usize, end: BlockEnd, sink: &mut Sink<'_>) -> Result<()> {
+        let result = self.repairs.apply(&self.carry[..length], end, sink);
         self.carry.drain(..length);
         result
     }
@@ -105,7 +147,7 @@ mod tests {
             pieces.extend(block.text.split_inclusive(|&byte| byte == b'\n').map(<[u8]>::to_vec));
             Ok(())
         };
-        let mut lines = Lines::default();
+        let mut lines = Lines::new(&Subject::TEXT, "text");
         text.chunks(chunk_bytes).for_each(|chunk| lines.feed(chunk, &mut sink).unwrap());
         lines.finish(&mut sink).unwrap();
         pieces

@@ -26,6 +26,10 @@ pub(crate) struct MemoryWatch {
 }
 
 impl MemoryWatch {
+    pub fn is_full(&self) -> bool {
+        self.is_full.load(Ordering::Relaxed)
+    }
+
     /// Counts `bytes` of text as read. Once it has failed, it always does.
     pub fn admit(&self, bytes: usize, place: impl std::fmt::Display) -> Result<()> {
         let before = self.read.fetch_add(bytes as u64, Ordering::Relaxed);
@@ -33,7 +37,7 @@ impl MemoryWatch {
         if is_due && resident().is_some_and(|held| held > HARMLESS_BYTES && held > most_held()) {
             self.is_full.store(true, Ordering::Relaxed);
         }
-        if !self.is_full.load(Ordering::Relaxed) {
+        if !self.is_full() {
             return Ok(());
         }
         let problem = format!(

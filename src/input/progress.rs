@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::Source;
+use super::source::Source;
 
 const QUIET_START: Duration = Duration::from_secs(1);
 

@@ -1,34 +1,47 @@
 //! One large plain file, read by several threads that take turns to use what they read.
 
 use std::fs::File;
-use std::io::{self, Seek};
+use std::io;
 use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use memchr::{memchr, memrchr};
 
-use super::decode::{SNIFF_BYTES, Storage};
-use super::lines::MAX_LINE_BYTES;
-use super::{Input, Source, aligned};
+use super::block::{Block, BlockEnd};
+use super::buffer::{MAX_LINE_BYTES, aligned};
+use super::clean::clean;
+use super::entry::Entry;
+use super::lines::Lines;
+use super::watch::Watch;
 use crate::error::{Error, Result};
 
 /// Small enough to stay in a core's cache, and to hold no overlong line.
 const SEGMENT_BYTES: usize = MAX_LINE_BYTES / 4;
 
-/// A stretch of the file. Only `lines` can be understood without its neighbours.
+/// A stretch of the file.
 pub(crate) struct Segment<'a> {
     index: u64,
     /// Up to and including the first newline.
-    pub before: &'a [u8],
-    pub lines: &'a [u8],
+    before: &'a [u8],
+    lines: &'a [u8],
     /// What follows the last newline.
-    pub after: &'a [u8],
+    after: &'a [u8],
+    /// `lines`, cleaned, if they can probably be understood without their neighbours.
+    pub block: Option<Block<'a>>,
     /// Why the segment is short, if reading it failed.
     failure: Option<io::Error>,
 }
 
+/// What comes next in the file.
+pub(crate) enum Turn<'a> {
+    Block(Block<'a>),
+    /// The segment's own `block`, on which its thread has been able to work ahead.
+    Prepared,
+}
+
 struct Turns<State> {
+    lines: Lines,
     /// The index of the segment whose turn it is.
     next: u64,
     /// Set by the first short segment or error. Later segments are dropped.
@@ -37,41 +50,35 @@ struct Turns<State> {
 }
 
 pub(crate) struct Segments<'a, State> {
-    input: &'a Input,
-    source: &'a Source,
-    file: File,
+    watch: &'a Watch,
+    name: String,
+    file: &'a File,
     claimed: AtomicU64,
     turns: Mutex<Turns<State>>,
     turn_over: Condvar,
 }
 
 impl<'a, State> Segments<'a, State> {
-    /// None if `source` is small, or must be read in order: a pipe, compressed, or transcoded.
-    pub fn open(input: &'a Input, source: &'a Source, state: State) -> Option<Self> {
-        let metadata = source.metadata()?;
-        if !metadata.is_file() || metadata.len() < 2 * SEGMENT_BYTES as u64 {
-            return None;
-        }
-        let mut file = source.open().ok()?;
-        let mut start = [0; SNIFF_BYTES];
-        file.read_exact_at(&mut start, 0).ok()?;
-        let is_unread = file.stream_position().ok()? == 0;
-        (is_unread && Storage::of(&start) == Storage::Plain).then(|| Self {
-            input,
-            source,
+    /// None if `entry` is small, or must be read in order: a pipe, compressed, or transcoded.
+    pub fn open(entry: &Entry<'a>, state: State) -> Option<Self> {
+        let file = entry.file?;
+        let lines = Lines::new(entry.subject, &entry.name);
+        (file.metadata().ok()?.len() >= 2 * SEGMENT_BYTES as u64).then(|| Self {
+            watch: entry.watch,
+            name: entry.name.clone(),
             file,
             claimed: AtomicU64::new(0),
-            turns: Mutex::new(Turns { next: 0, ending: None, state }),
+            turns: Mutex::new(Turns { lines, next: 0, ending: None, state }),
             turn_over: Condvar::new(),
         })
     }
 
     /// Reads the next unclaimed segment. The caller must pass it to `in_turn`.
-    pub fn claim<'b>(&self, buffer: &'b mut Vec<u8>) -> Segment<'b> {
+    pub fn claim<'b>(&self, [buffer, scratch]: &'b mut [Vec<u8>; 2]) -> Segment<'b> {
         let index = self.claimed.fetch_add(1, Ordering::Relaxed);
         let buffer = aligned(buffer, SEGMENT_BYTES);
         let (mut filled, mut failure) = (0, None);
-        while filled < SEGMENT_BYTES && failure.is_none() && self.input.signal().is_none() {
+        while filled < SEGMENT_BYTES && failure.is_none() && self.watch.signal().is_none() {
             let offset = index * SEGMENT_BYTES as u64 + filled as u64;
             match self.file.read_at(&mut buffer[filled..], offset) {
                 Ok(0) => break,
@@ -80,18 +87,20 @@ impl<'a, State> Segments<'a, State> {
                 Err(error) => failure = Some(error),
             }
         }
-        self.input.advance(filled);
+        self.watch.advance(filled);
         let text = &buffer[..filled];
         let (before, rest) = text.split_at(memchr(b'\n', text).map_or(filled, |at| at + 1));
         let (lines, after) = rest.split_at(memrchr(b'\n', rest).map_or(0, |at| at + 1));
-        Segment { index, before, lines, after, failure }
+        let text = Some(clean(lines, scratch)).filter(|text| Lines::are_plain(text));
+        let block = text.map(|text| Block { text, end: BlockEnd::Newline });
+        Segment { index, before, lines, after, block, failure }
     }
 
-    /// Runs `apply` once every earlier segment has had its turn. False when the file is done.
+    /// Hands on the segment once every earlier one has had its turn. False when the file is done.
     pub fn in_turn(
         &self,
         segment: Segment<'_>,
-        apply: impl FnOnce(&mut State) -> Result<()>,
+        mut apply: impl FnMut(&mut State, Turn<'_>),
     ) -> bool {
         let turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
         let mut turns = (self.turn_over.wait_while(turns, |turns| turns.next != segment.index))
@@ -100,18 +109,52 @@ impl<'a, State> Segments<'a, State> {
         self.turn_over.notify_all();
         if turns.ending.is_none() {
             let length = segment.before.len() + segment.lines.len() + segment.after.len();
-            let admitted = self.input.memory.admit(length, self.source);
-            turns.ending = match (admitted.and_then(|()| apply(&mut turns.state)), segment.failure)
-            {
-                (Err(error), _) => Some(Err(error)),
-                (_, Some(error)) => Some(Err(Error::io(self.source, error))),
-                _ => (length < SEGMENT_BYTES).then_some(Ok(())),
-            };
+            let admitted = self.watch.memory.admit(length, &self.name);
+            turns.ending =
+                match (admitted.and_then(|()| turns.take(&segment, &mut apply)), segment.failure) {
+                    (Err(error), _) => Some(Err(error)),
+                    (_, Some(error)) => Some(Err(Error::io(&self.name, error))),
+                    _ => (length < SEGMENT_BYTES).then_some(Ok(())),
+                };
         }
         turns.ending.is_none()
     }
 
-    pub fn finish(self) -> Result<()> {
-        self.turns.into_inner().unwrap_or_else(PoisonError::into_inner).ending.unwrap_or(Ok(()))
+    pub fn finish(self, mut apply: impl FnMut(&mut State, Block<'_>)) -> Result<()> {
+        let Turns { mut lines, mut state, ending, .. } =
+            self.turns.into_inner().unwrap_or_else(PoisonError::into_inner);
+        ending.unwrap_or(Ok(())).and(lines.finish(&mut |block| {
+            apply(&mut state, block);
+            Ok(())
+        }))
+    }
+}
+
+impl<State> Turns<State> {
+    fn take(
+        &mut self,
+        segment: &Segment<'_>,
+        apply: &mut impl FnMut(&mut State, Turn<'_>),
+    ) -> Result<()> {
+        let Self { lines, state, .. } = self;
+        let (before, own) = (segment.before, segment.lines);
+        let mut feed = |lines: &mut Lines, state: &mut State, text: &[u8]| {
+            lines.feed(text, &mut |block| {
+                apply(state, Turn::Block(block));
+                Ok(())
+            })
+        };
+        if segment.index == 0 {
+            // The first lines of a file decide together whether it is in reverse order.
+            return feed(lines, state, &[before, own, segment.after].concat());
+        }
+        feed(lines, state, before)?;
+        if segment.block.is_none() || !lines.is_idle() {
+            return feed(lines, state, own).and_then(|()| feed(lines, state, segment.after));
+        }
+        apply(state, Turn::Prepared);
+        // It has no newline, so it is only held.
+        lines.feed(segment.after, &mut |_| Ok(()))?;
+        Ok(())
     }
 }

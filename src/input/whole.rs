@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use super::{PAGE_BYTES, Source, decode};
+use super::decode::{Decoded, Storage};
+use super::source::Source;
 use crate::error::{Error, Result};
 
 /// Real ones are under 1 MiB.
@@ -20,18 +21,25 @@ pub(crate) fn stored(source: &Source) -> Result<Vec<u8>> {
 
 /// The text in `stored`.
 pub(crate) fn decoded(stored: &[u8], source: &Source) -> Result<Vec<u8>> {
-    let mut text = decode::Text::open(stored, source)?;
-    let (mut whole, mut buffer) = (Vec::with_capacity(stored.len()), [0; PAGE_BYTES]);
-    loop {
-        match text.read(&mut buffer, source)? {
-            0 => return Ok(whole),
-            length => whole.extend_from_slice(&buffer[..length]),
-        }
-        check_size(whole.len(), source)?;
-    }
+    let mut whole = Vec::with_capacity(stored.len());
+    let read = text_of(stored, source)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut whole);
+    check_size(read.map_err(|error| Error::io(source, error))?, source)?;
+    Ok(whole)
 }
 
-pub(crate) fn check_size(bytes: usize, source: &Source) -> Result<()> {
+/// Opens what must be one text.
+pub(super) fn text_of<'a>(stored: impl Read + 'a, source: &Source) -> Result<Decoded<'a>> {
+    let text = Decoded::open(stored).map_err(|error| Error::io(source, error))?;
+    let (what, cure) = match text.content {
+        Storage::Tar => ("a tar archive, where one file is wanted", "tar -xO"),
+        Storage::Zip => ("a zip archive, where one file is wanted", "unzip -p"),
+        Storage::Refused(what, cure) => (what, cure),
+        _ => return Ok(text),
+    };
+    Err(Error::unusable(source, format_args!("this is {what}; pipe in the output of `{cure}`")))
+}
+
+pub(crate) fn check_size(bytes: usize, source: impl std::fmt::Display) -> Result<()> {
     if bytes <= MAX_BYTES {
         return Ok(());
     }

@@ -11,13 +11,19 @@ use super::summary::{Selection, Summary};
 use super::tables;
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
-use crate::input::{Block, Input, Source};
+use crate::input::{Block, Entry, Input, Reading, Source, Subject};
 use crate::table::Table;
 use crate::text::human;
 
 const CHAINS_ON_TERMINAL: usize = 12;
 const NO_OPS: &str =
     "no MLIR ops found; give MLIR text, or the stderr of --mlir-print-ir-after-all";
+
+static IR: Subject = Subject {
+    noun: "MLIR ops",
+    marks: &["func.func", "module {", "module @", "module attributes", "builtin.module", "IR Dump"],
+    ..Subject::TEXT
+};
 
 /// Find unrolled slice chains in MLIR text, and the loops that replace them
 #[derive(Debug, clap::Parser)]
@@ -27,7 +33,7 @@ const NO_OPS: &str =
     after_help = "Example: mlir-opt model.mlir --canonicalize --mlir-print-ir-after-all 2>&1 | mlirchains"
 )]
 pub(crate) struct Mlirchains {
-    /// MLIR text or pass logs, plain or compressed; none, or -, is standard input
+    /// MLIR text or pass logs, or directories or archives of them; none, or -, is standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -81,12 +87,9 @@ impl Tool for Mlirchains {
         };
         let mut summary = Summary::new(Ops::new(&self.send_op, &self.receive_op), selection);
 
-        let input = Input::default().with_interrupt()?.with_progress(&sources);
-        for source in sources.iter().take_while(|_| input.signal().is_none()) {
-            read(&input, source, &mut summary, report)
-                .unwrap_or_else(|error| report.trouble(&error));
-        }
-        input.finish();
+        let input = Input::new(&IR).with_interrupt()?.with_progress(&sources);
+        input.for_each(&sources, report, |entry| read(entry, &mut summary, report));
+        let input = input.finish(report);
         let mut written = Ok(());
         if !summary.dumps.is_empty() {
             selection.rank(&mut summary.chains);
@@ -133,8 +136,9 @@ impl Mlirchains {
 }
 
 /// After an error, `summary` has all that could be read.
-fn read(input: &Input, source: &Source, summary: &mut Summary, report: &Report) -> Result<()> {
-    let mut scanner = Scanner::new(Reader::new(summary, &source.label()));
+fn read(mut entry: Entry<'_>, summary: &mut Summary, report: &Report) -> Result<Reading> {
+    let source = &entry.name.clone();
+    let mut scanner = Scanner::new(Reader::new(summary, &entry.label));
     let mut is_refused = false;
     let sink = |block: Block<'_>| {
         if is_refused {
@@ -150,13 +154,13 @@ fn read(input: &Input, source: &Source, summary: &mut Summary, report: &Report) 
             }
         })
     };
-    let outcome = input.read_lines(source, sink);
+    let outcome = entry.read_lines(sink);
     let Some(warnings) = scanner.finish().finish() else {
-        return outcome.and(Err(Error::unusable(source, NO_OPS)));
+        return outcome.map(|()| Reading::Nothing(Some(Error::unusable(source, NO_OPS))));
     };
     for Warning { line, message, times } in warnings.into_iter().filter(|_| !is_refused) {
         let more = if times > 1 { format!(" ({times} times)") } else { String::new() };
         report.note(format_args!("{source}:{line}: {message}{more}"));
     }
-    outcome
+    outcome.map(|()| Reading::Used)
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use crate::error::{Error, Result};
+use crate::signals::Deferred;
 
 pub(super) const FOLDER: &str = "op_reduction.generated";
 
@@ -34,6 +35,7 @@ pub(super) fn install(build: &Path, files: &[Generated], inputs: &[&Path]) -> Re
         return Ok(0);
     }
 
+    let _signals = Deferred::start();
     // Dropping it removes the draft, or after the swap the old tree, without following links.
     let scratch =
         tempfile::Builder::new().prefix(".ortreduce").tempdir_in(build).map_err(failed)?;

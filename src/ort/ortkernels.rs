@@ -13,11 +13,18 @@ use super::text;
 use super::tree::{self, Tree};
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
-use crate::input::{Input, Source, whole};
+use crate::input::{Entry, Input, Reading, Source, Subject, whole};
 use crate::table::Severity;
 use crate::table::{Output, Table};
 use crate::text::human::counted;
 use crate::text::lists::join;
+
+static SOURCES: Subject = Subject {
+    noun: "kernel registrations",
+    marks: &["BuildKernelCreateInfo", "KERNEL_CREATE_INFO"],
+    needs_every_argument: false,
+    ..Subject::TEXT
+};
 
 /// List ONNX Runtime's kernels, and check an operator config against them
 #[derive(Debug, clap::Parser)]
@@ -27,7 +34,7 @@ use crate::text::lists::join;
     after_help = "Example: ortkernels --ort-root onnxruntime --config ops.config -t problems --check"
 )]
 pub(crate) struct Ortkernels {
-    /// Registration sources; none is the files of --ort-root, or else standard input
+    /// Registration sources, or directories or archives of them; none is the files of --ort-root, or else standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -179,21 +186,23 @@ fn load(
     report: &Report,
 ) -> Result<Vec<Unit>> {
     let mut units = Vec::new();
-    for (source, role) in sources {
-        let mut bytes = Vec::new();
-        let read = Input::default().read(source, |chunk| {
-            bytes.extend_from_slice(chunk);
-            whole::check_size(bytes.len(), source).inspect_err(|_| bytes.clear())
+    let input = Input::new(&SOURCES);
+    for alike in sources.chunk_by(|a, b| a.1 == b.1) {
+        let (role, sources) = (alike[0].1, Vec::from_iter(alike.iter().map(|pair| pair.0.clone())));
+        input.for_each(&sources, report, |entry| {
+            let Some((file, read)) = read_source(entry, dialect) else {
+                return Ok(Reading::Nothing(None));
+            };
+            for flaw in &file.scan.flaws {
+                report.note(format_args!("{}:{}: {}", file.name, flaw.line, flaw.problem));
+            }
+            let reduction =
+                plan.filter(|_| role == Role::Reduced).map(|plan| Reduction::new(&file, plan));
+            units.push(Unit { file, role, reduction });
+            read.map(|()| Reading::Used)
         });
-        read.unwrap_or_else(|error| report.trouble(&error));
-        let file = SourceFile::new(source, text::tidy(&bytes), dialect);
-        for flaw in &file.scan.flaws {
-            report.note(format_args!("{source}:{}: {}", flaw.line, flaw.problem));
-        }
-        let reduction =
-            plan.filter(|_| *role == Role::Reduced).map(|plan| Reduction::new(&file, plan));
-        units.push(Unit { file, role: *role, reduction });
     }
+    input.finish(report);
     let is_bare = |unit: &Unit| unit.file.scan.registrations.is_empty();
     if report.had_trouble() {
         return Ok(units);
@@ -203,9 +212,25 @@ fn load(
         }
         return Ok(units);
     }
-    let place = Source::name_all(sources.iter().map(|(source, _)| source));
+    let place = Source::name_all(&Vec::from_iter(sources.iter().map(|(source, _)| source.clone())));
     let cure = "give a file like cpu_execution_provider.cc, or a tree with --ort-root DIR";
     Err(Error::unusable(place, format_args!("no kernel registrations; {cure}")))
+}
+
+/// What could be read, and how the reading ended. None for a found file that registers nothing.
+fn read_source(mut entry: Entry<'_>, dialect: &Dialect) -> Option<(SourceFile, Result<()>)> {
+    let (mut bytes, name) = (Vec::new(), entry.name.clone());
+    let mut is_too_large = false;
+    let read = entry.read_lines(|block| {
+        bytes.extend_from_slice(block.text);
+        whole::check_size(bytes.len(), &name).inspect_err(|_| is_too_large = true)
+    });
+    if !entry.is_named && (read.is_ok() || is_too_large) && !SOURCES.is_in(&bytes) {
+        return None;
+    }
+    let text = if is_too_large { String::new() } else { text::tidy(&bytes) };
+    let file = SourceFile::new(&Source::new(entry.label.as_ref()), text, dialect);
+    (entry.is_named || read.is_err() || !file.scan.registrations.is_empty()).then_some((file, read))
 }
 
 /// The rows of `missing`. What cannot be decided is said on stderr.

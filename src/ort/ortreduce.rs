@@ -107,7 +107,14 @@ impl From<Error> for Stop {
 impl Ortreduce {
     fn merge(&self, report: &Report) -> Result<()> {
         let dialect = self.build.dialect(self.build.tree(false)?.as_ref(), report);
-        let read = |path: &PathBuf| ConfigFile::read(path)?.parse(&dialect, Rules::Repaired, true);
+        let read = |path: &PathBuf| {
+            let file = ConfigFile::read(path)?;
+            if file.is_blank() {
+                report
+                    .note(format_args!("{}: this config is empty, and adds nothing", file.source));
+            }
+            file.parse(&dialect, Rules::Repaired, true)
+        };
         let configs: Vec<_> = self.configs.iter().map(read).collect::<Result<_>>()?;
         self.write(config::merge(&configs, report).as_bytes())
     }

@@ -2,8 +2,9 @@
 
 use hashbrown::HashSet;
 
-use super::reader::{Contents, Heard, Reader};
+use super::reader::{Heard, Reader};
 use crate::error::Result;
+use crate::input::Block;
 use crate::table::{Output, row};
 
 /// The table must have been begun.
@@ -15,16 +16,10 @@ pub(super) struct EventWriter<'a> {
 
 impl EventWriter<'_> {
     /// Feeds `reader`, and passes its rows on at once.
-    pub fn feed(&mut self, reader: &mut Reader, chunk: &[u8]) -> Result<()> {
+    pub fn feed(&mut self, reader: &mut Reader, block: Block<'_>) -> Result<()> {
         let mut written = Ok(());
-        reader.feed(chunk, Some(&mut |heard| self.write(&heard, &mut written)))?;
+        reader.feed(block, Some(&mut |heard| self.write(&heard, &mut written)));
         written.and_then(|()| self.output.flush())
-    }
-
-    /// The log's contents are whole even if writing failed.
-    pub fn finish(&mut self, reader: Reader) -> (Contents, Result<()>) {
-        let mut written = Ok(());
-        (reader.finish(Some(&mut |heard| self.write(&heard, &mut written))), written)
     }
 
     fn write(&mut self, heard: &Heard<'_>, written: &mut Result<()>) {

@@ -15,8 +15,33 @@ use super::summary::Summary;
 use super::tables;
 use crate::cli::Report;
 use crate::error::{Error, Result};
-use crate::input::{Block, BlockEnd, Input, Segments, Source, clean};
+use crate::input::{Entry, Input, Reading, Segments, Source, Subject, Turn};
 use crate::table::Output;
+
+pub(super) static LOGS: Subject = Subject {
+    noun: "records",
+    marks: &["CCL "],
+    wants_times: true,
+    // An idle rank's log has no records.
+    needs_every_argument: false,
+    ..Subject::TEXT
+};
+
+/// What one entry held, and how the reading ended.
+struct Loaded {
+    name: String,
+    contents: Contents,
+    read: Result<()>,
+}
+
+/// Entries are collected in their order, whichever is read first.
+struct Queue<'a, 'b> {
+    collector: &'a mut Collector<'b>,
+    /// The index of the source whose turn it is.
+    next: usize,
+    /// By source: its entries so far, and whether those are all.
+    waiting: BTreeMap<usize, (Vec<Loaded>, bool)>,
+}
 
 /// An input that cannot be read is reported, and the rest are still read.
 pub(super) struct Loader<'a> {
@@ -29,22 +54,32 @@ impl Loader<'_> {
     pub fn load(&self, sources: &[Source], threads: usize, collector: &mut Collector<'_>) {
         let workers = threads.min(sources.len());
         let claimed = AtomicUsize::new(0);
-        // Inputs are collected in their order, whichever is read first.
-        let queue = Mutex::new((collector, 0, BTreeMap::new()));
+        let queue = Mutex::new(Queue { collector, next: 0, waiting: BTreeMap::new() });
+        let enqueue = |index, loaded| {
+            self.enqueue(&mut queue.lock().unwrap_or_else(PoisonError::into_inner), index, loaded);
+        };
         in_parallel(workers, || {
-            while self.input.signal().is_none() {
+            loop {
                 let index = claimed.fetch_add(1, Ordering::Relaxed);
                 let Some(source) = sources.get(index) else { break };
-                let read = self.read(source, threads / workers);
-                let (collector, next, waiting) =
-                    &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
-                waiting.insert(index, read);
-                while let Some((contents, result)) = waiting.remove(next) {
-                    self.collect(&sources[*next], contents, result, collector);
-                    *next += 1;
-                }
+                self.input.visit(source, self.report, &mut |mut entry| {
+                    let (contents, read) = read(&mut entry, threads / workers);
+                    Ok(keep(entry, contents, read, |loaded| enqueue(index, Some(loaded))))
+                });
+                enqueue(index, None);
             }
         });
+    }
+
+    /// None ends the entries of the source at `index`.
+    fn enqueue(&self, queue: &mut Queue<'_, '_>, index: usize, loaded: Option<Loaded>) {
+        let (entries, are_all) = queue.waiting.entry(index).or_default();
+        *are_all = loaded.is_none();
+        entries.extend(loaded);
+        while let Some((entries, are_all)) = queue.waiting.remove(&queue.next) {
+            entries.into_iter().for_each(|loaded| self.collect(loaded, queue.collector));
+            queue.next += usize::from(are_all);
+        }
     }
 
     /// Reads with one thread, and writes the `events` table on the way.
@@ -56,50 +91,33 @@ impl Loader<'_> {
     ) -> Result<Summary> {
         let mut collector = Collector::new(self.report);
         output.begin(&tables::EVENTS)?;
-        for source in sources.iter().take_while(|_| self.input.signal().is_none()) {
-            let mut events = EventWriter { file: &source.label(), hosts, output };
-            let (mut reader, mut written) = (Reader::new(source.label()), Ok(()));
+        let mut written = Ok(());
+        self.input.for_each(sources, self.report, |mut entry| {
+            let label = entry.label.clone();
+            let mut events = EventWriter { file: &label, hosts, output };
+            let mut reader = Reader::new(label.clone());
             // A failure to write stops the reading, but is not the input's fault.
-            let read = self.input.read(source, |chunk| {
-                written = events.feed(&mut reader, chunk);
+            let read = entry.read_lines(|block| {
+                if written.is_ok() {
+                    written = events.feed(&mut reader, block);
+                }
                 written.as_ref().map(drop).map_err(|_| Error::ClosedPipe)
             });
-            written?;
-            let (contents, written) = events.finish(reader);
-            written?;
-            if contents.digests.is_in_use() {
-                self.report.note(format_args!(
-                    "{source}: a digest holds no events; read the logs for those"
-                ));
+            if written.is_err() {
+                return Ok(Reading::Stop);
             }
-            self.collect(source, contents, read, &mut collector);
-        }
-        output.end()?;
+            let contents = reader.finish();
+            if contents.digests.is_in_use() {
+                let problem = "a digest holds no events; read the logs for those";
+                self.report.note(format_args!("{entry}: {problem}"));
+            }
+            Ok(keep(entry, contents, read, |loaded| self.collect(loaded, &mut collector)))
+        });
+        written.and_then(|()| output.end())?;
         Ok(collector.finish())
     }
 
-    fn read(&self, source: &Source, threads: usize) -> (Contents, Result<()>) {
-        let mut reader = Reader::new(source.label());
-        let result = match (threads > 1)
-            .then(|| Segments::open(self.input, source, &mut reader))
-            .flatten()
-        {
-            Some(segments) => {
-                in_parallel(threads, || scan_segments(&segments));
-                segments.finish()
-            }
-            None => self.input.read(source, |chunk| reader.feed(chunk, None)),
-        };
-        (reader.finish(None), result)
-    }
-
-    fn collect(
-        &self,
-        source: &Source,
-        mut contents: Contents,
-        read: Result<()>,
-        collector: &mut Collector<'_>,
-    ) {
+    fn collect(&self, Loaded { name, mut contents, read }: Loaded, collector: &mut Collector<'_>) {
         match (read, contents.summary.logs.iter().find(|log| log.ends_in_record)) {
             (Err(error), _) => {
                 self.report.trouble(&error);
@@ -107,29 +125,55 @@ impl Loader<'_> {
             }
             (Ok(()), Some(log)) if self.input.signal().is_none() => {
                 let problem = "the last record has no newline, so the log may be cut short";
-                self.report.note(format_args!("{source}:{}: {problem}", log.lines));
+                self.report.note(format_args!("{name}:{}: {problem}", log.lines));
             }
             (Ok(()), _) => {}
         }
-        collector.add(&source.to_string(), contents);
+        collector.add(&name, contents);
     }
+}
+
+/// Hands on what `entry` held, unless it was only found and held nothing.
+fn keep(
+    entry: Entry<'_>,
+    contents: Contents,
+    read: Result<()>,
+    take: impl FnOnce(Loaded),
+) -> Reading {
+    if !entry.is_named && read.is_ok() && contents.is_empty() {
+        return Reading::Nothing(None);
+    }
+    take(Loaded { name: entry.name, contents, read });
+    Reading::Used
+}
+
+fn read(entry: &mut Entry<'_>, threads: usize) -> (Contents, Result<()>) {
+    let mut reader = Reader::new(entry.label.clone());
+    let read = match (threads > 1).then(|| Segments::open(entry, &mut reader)).flatten() {
+        Some(segments) => {
+            in_parallel(threads, || scan_segments(&segments));
+            segments.finish(|reader, block| reader.feed(block, None))
+        }
+        None => entry.read_lines(|block| {
+            reader.feed(block, None);
+            Ok(())
+        }),
+    };
+    (reader.finish(), read)
 }
 
 /// Scanning, which is most of the work, needs no order. Recording what was found does.
 fn scan_segments(segments: &Segments<'_, &mut Reader>) {
-    let (scanner, mut buffer, mut scratch, mut expected) =
-        (Scanner::new(), Vec::new(), Vec::new(), 0);
+    let (scanner, mut buffers, mut expected) = (Scanner::new(), Default::default(), 0);
     loop {
-        let segment = segments.claim(&mut buffer);
-        let block = Block { text: clean(segment.lines, &mut scratch), end: BlockEnd::Newline };
+        let segment = segments.claim(&mut buffers);
         let mut events = Vec::with_capacity(expected);
-        let newlines = scanner.scan(block, &mut |line, event| events.push((line, event)));
+        let mut keep = |line, event| events.push((line, event));
+        let newlines = segment.block.map_or(0, |block| scanner.scan(block, &mut keep));
         expected = events.capacity();
-        let (before, after) = (segment.before, segment.after);
-        let goes_on = segments.in_turn(segment, |reader| {
-            reader.feed(before, None)?;
-            reader.feed_scanned(&events, newlines);
-            reader.feed(after, None)
+        let goes_on = segments.in_turn(segment, |reader, turn| match turn {
+            Turn::Block(block) => reader.feed(block, None),
+            Turn::Prepared => reader.feed_scanned(&events, newlines),
         });
         if !goes_on {
             return;

@@ -4,13 +4,13 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use super::collect::Collector;
-use super::load::Loader;
+use super::load::{LOGS, Loader};
 use super::tables;
 use super::view::ViewArgs;
-use crate::cli::{Ending, Report, Tool};
+use crate::cli::{Ending, Report, Tool, refuse_overwriting};
 use crate::error::{Error, Result};
 use crate::input::{Input, Source, most_threads};
-use crate::table::Table;
+use crate::table::{Destination, Table};
 
 const MAX_THREADS: usize = 256;
 
@@ -22,7 +22,7 @@ const MAX_THREADS: usize = 256;
     after_help = "Example: NCCL_DEBUG=INFO mpirun app 2>&1 | rcclsum"
 )]
 pub(crate) struct Rcclsum {
-    /// Logs or digests, plain or compressed; none, or -, is standard input
+    /// Logs or digests, or directories or archives of them; none, or -, is standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -50,8 +50,9 @@ impl Tool for Rcclsum {
         let sources = Source::all(&self.files, hint)?;
         let mut output = self.view.output.open(Self::TABLES, tables::DEFAULT, &sources)?;
         let has_events = output.shows(&tables::EVENTS);
-        let mut input = Input::default().with_interrupt()?;
+        let mut input = Input::new(&LOGS).with_interrupt()?;
         if self.tee {
+            refuse_overwriting(&Destination::Stderr, &sources)?;
             input = input.with_tee();
         } else if !(has_events && io::stdout().is_terminal()) {
             input = input.with_progress(&sources);
@@ -66,7 +67,7 @@ impl Tool for Rcclsum {
                 Ok(collector.finish())
             }
         };
-        input.finish();
+        let input = input.finish(report);
         let shown = summary.and_then(|summary| {
             if !summary.has_records() && !report.had_trouble() {
                 report.trouble(&no_records(&sources, !summary.facts.is_empty()));

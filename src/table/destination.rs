@@ -1,14 +1,13 @@
 //! Where output goes. A file is written whole or not at all.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Seek, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
-
 use crate::error::{Error, Result};
+use crate::signals::Deferred;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Destination {
@@ -32,6 +31,16 @@ impl Destination {
             Self::Stdout => io::stdout().is_terminal(),
             Self::Stderr => io::stderr().is_terminal(),
             Self::File(_) => false,
+        }
+    }
+
+    /// Of the file that is there now.
+    pub fn metadata(&self) -> Option<fs::Metadata> {
+        let of = |fd: BorrowedFd<'_>| File::from(fd.try_clone_to_owned().ok()?).metadata().ok();
+        match self {
+            Self::Stdout => of(io::stdout().as_fd()),
+            Self::Stderr => of(io::stderr().as_fd()),
+            Self::File(path) => path.metadata().ok(),
         }
     }
 
@@ -66,11 +75,11 @@ impl Destination {
                 (path.display().to_string(), opened.map(|file| (file, None)))
             }
             Self::File(path) => {
-                (path.display().to_string(), draft(path).map(|(file, draft)| (file, Some(draft))))
+                (path.display().to_string(), draft(path).map(|(file, target)| (file, Some(target))))
             }
         };
-        let (file, draft) = opened.map_err(|error| Error::io(&name, error))?;
-        Ok(Sink { name, writer: BufWriter::with_capacity(1 << 16, file), draft })
+        let (file, target) = opened.map_err(|error| Error::io(&name, error))?;
+        Ok(Sink { name, writer: BufWriter::with_capacity(1 << 16, file), target })
     }
 }
 
@@ -81,32 +90,42 @@ fn is_stream(path: &Path) -> bool {
         || path.metadata().is_ok_and(|metadata| !metadata.is_file())
 }
 
-/// A temporary file, and the name that it takes once it is whole.
-struct Draft {
-    temporary: TempPath,
-    target: PathBuf,
-}
-
-fn draft(path: &Path) -> io::Result<(File, Draft)> {
+/// A file with no name, so that no signal can leave it behind, and the path that it is meant for.
+fn draft(path: &Path) -> io::Result<(File, PathBuf)> {
     // Writes through a symbolic link, as a shell's `>` does.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let folder = folder_of(&target);
+    // The error of a missing folder should not name a temporary file.
+    folder.metadata()?;
+    Ok((tempfile::tempfile_in(folder)?, target))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Gives `target` the content of `draft` in one step.
+fn install(mut draft: &File, target: &Path) -> io::Result<()> {
+    let _signals = Deferred::start();
     let create = |name: &Path| File::options().write(true).create_new(true).open(name);
-    let (file, temporary) = tempfile::Builder::new()
-        .prefix(".accelutils")
-        .make_in(folder.unwrap_or(Path::new(".")), create)?
-        .into_parts();
+    let mut named =
+        tempfile::Builder::new().prefix(".accelutils").make_in(folder_of(target), create)?;
     if let Ok(old) = target.metadata() {
-        file.set_permissions(Permissions::from_mode(old.permissions().mode()))?;
+        named.as_file().set_permissions(Permissions::from_mode(old.permissions().mode()))?;
     }
-    Ok((file, Draft { temporary, target }))
+    draft.rewind()?;
+    io::copy(&mut draft, named.as_file_mut())?;
+    // Network file systems report a full disk only now.
+    named.as_file().sync_data()?;
+    named.persist(target).map(drop).map_err(|failure| failure.error)
 }
 
 /// An open destination. Dropping it without `commit` leaves any old file as it was.
 pub(crate) struct Sink {
     name: String,
     writer: BufWriter<File>,
-    draft: Option<Draft>,
+    /// Where a draft goes once it is whole.
+    target: Option<PathBuf>,
 }
 
 impl Sink {
@@ -120,9 +139,7 @@ impl Sink {
 
     pub fn commit(mut self) -> Result<()> {
         self.flush()?;
-        let Some(Draft { temporary, target }) = self.draft else { return Ok(()) };
-        // Network file systems report a full disk only now.
-        self.writer.get_ref().sync_data().map_err(|error| Error::io(&self.name, error))?;
-        temporary.persist(target).map_err(|failure| Error::io(&self.name, failure.error))
+        let Some(target) = self.target else { return Ok(()) };
+        install(self.writer.get_ref(), &target).map_err(|error| Error::io(&self.name, error))
     }
 }

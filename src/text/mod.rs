@@ -5,5 +5,7 @@ pub(crate) mod human;
 pub(crate) mod lanes;
 pub(crate) mod lists;
 pub(crate) mod quote;
+mod time;
 
 pub(crate) use cursor::{Cursor, places_of, split_around};
+pub(crate) use time::{Time, time_of_day};

@@ -9,14 +9,24 @@ use super::parse::{Dump, Parser};
 use super::topology::Topology;
 use crate::cli::Report;
 use crate::error::{Error, Result};
-use crate::input::{Input, Source};
+use crate::input::{Block, Input, Reading, Source, Subject};
 use crate::text::human;
 use crate::text::lists::natural_order;
 
 /// Of one source. Either is the dumps of over 100,000 hosts.
 const MAX_BYTES: usize = 512 << 20;
 const MAX_LINES: usize = 10_000_000;
-const EXTENSIONS: [&str; 6] = [".gz", ".zst", ".txt", ".log", ".out", ".topo"];
+const EXTENSIONS: [&str; 8] = [".gz", ".zst", ".xz", ".bz2", ".txt", ".log", ".out", ".topo"];
+
+pub(super) static DUMPS: Subject =
+    Subject { noun: "topology matrix", marks: &["GPU0"], ..Subject::TEXT };
+
+/// The dumps of one file.
+struct Loaded {
+    label: String,
+    name: String,
+    dumps: Vec<Dump>,
+}
 
 pub(super) struct Host {
     /// Empty for the only dump of the only source.
@@ -48,11 +58,9 @@ impl Hosts {
         let wanted_set: Option<HashSet<&String>> = wanted.map(|names| names.iter().collect());
         let is_wanted = |name: &String| wanted_set.as_ref().is_none_or(|set| set.contains(name));
         let mut hosts = Self::default();
-        for (source, own_name) in
-            sources.iter().zip(source_names(sources)).take_while(|_| input.signal().is_none())
-        {
-            let dumps =
-                read(input, source, Parser::new(counts_hosts && sources.len() == 1), report);
+        let files = read(input, sources, counts_hosts && sources.len() == 1, report);
+        let own_names = source_names(files.iter().map(|file| file.label.clone()).collect());
+        for (Loaded { name: source, dumps, .. }, own_name) in files.into_iter().zip(own_names) {
             if dumps.is_empty() {
                 hosts.unique(own_name.clone());
             }
@@ -79,7 +87,6 @@ impl Hosts {
                 }
             }
         }
-        input.finish();
         for name in wanted.into_iter().flatten().filter(|name| !hosts.seen.contains_key(*name)) {
             report.trouble(&Error::usage(format!(
                 "host {name} is not in the input; see that it was reached"
@@ -111,37 +118,59 @@ impl Hosts {
     }
 }
 
-/// The dumps of a source. After an error, which is reported, those that could be read.
-fn read(input: &Input, source: &Source, mut parser: Parser, report: &Report) -> Vec<Dump> {
-    let result = feed(input, source, &mut parser);
-    let mut dumps = parser.finish().unwrap_or_default();
-    if let Err(error) = result {
-        report.trouble(&error);
-        dumps.retain(|dump| dump.topology.is_ok() || !dump.host.is_empty());
+/// After an error, which is reported, a file has the dumps that could be read.
+fn read(input: &Input, sources: &[Source], keeps_repeats: bool, report: &Report) -> Vec<Loaded> {
+    let mut files = Vec::new();
+    for argument in sources.chunk_by(Source::is_beside) {
+        let before = files.len();
+        input.for_each(argument, report, |mut entry| {
+            let (mut parser, name) = (Parser::new(keeps_repeats), entry.name.clone());
+            let result = entry.read_lines(within_limits(&mut parser, &name));
+            let mut dumps = parser.finish();
+            if matches!(&dumps[..], [Dump { topology: Err(fault), .. }] if fault.is_other_text && !entry.is_named) {
+                return Ok(Reading::Nothing(None));
+            }
+            if result.is_err() {
+                dumps.retain(|dump| dump.topology.is_ok() || !dump.host.is_empty());
+            }
+            files.push(Loaded { label: entry.label, name, dumps });
+            result.map(|()| Reading::Used)
+        });
+        // A file that cannot be opened is a host that failed.
+        if files.len() == before && input.signal().is_none() {
+            files.push(Loaded {
+                label: argument[0].label(),
+                name: String::new(),
+                dumps: Vec::new(),
+            });
+        }
     }
-    dumps
+    files
 }
 
-fn feed(input: &Input, source: &Source, parser: &mut Parser) -> Result<()> {
+fn within_limits(parser: &mut Parser, name: &str) -> impl FnMut(Block<'_>) -> Result<()> {
     let (mut bytes, mut lines) = (0, 0);
-    input.read(source, |chunk| {
-        bytes += chunk.len();
-        lines += memchr::memchr_iter(b'\n', chunk).count();
+    move |block| {
+        bytes += block.text.len();
+        lines += memchr::memchr_iter(b'\n', block.text).count();
         if bytes > MAX_BYTES || lines > MAX_LINES {
             let (size, lines) = (human::bytes(MAX_BYTES as i128), human::count(MAX_LINES as i128));
-            let problem = format!("the rest was not read, as {size} and {lines} lines are the limits; give only the dumps");
-            return Err(Error::unusable(source, problem));
+            let problem = format!(
+                "the rest was not read, as {size} and {lines} lines are the limits; give only the dumps"
+            );
+            return Err(Error::unusable(name, problem));
         }
-        parser.feed(chunk)
-    })
+        parser.feed(block);
+        Ok(())
+    }
 }
 
 /// The one topology that `--expect` names.
 pub(super) fn expected(path: &Path) -> Result<Topology> {
     let source = Source::new(path);
     let mut parser = Parser::default();
-    feed(&Input::default(), &source, &mut parser)?;
-    let topologies = parser.finish()?.into_iter().map(|dump| dump.topology);
+    Input::read_lines(&source, &DUMPS, within_limits(&mut parser, &source.to_string()))?;
+    let topologies = parser.finish().into_iter().map(|dump| dump.topology);
     let mut distinct = (topologies.collect::<Result<IndexSet<_>, _>>())
         .map_err(|fault| Error::unusable(&source, fault.problem))?;
     (distinct.pop().filter(|_| distinct.is_empty()))
@@ -149,11 +178,10 @@ pub(super) fn expected(path: &Path) -> Result<Topology> {
 }
 
 /// Host names for `node01.txt` or `node01/topo.txt`; failing those, the whole paths.
-fn source_names(sources: &[Source]) -> Vec<String> {
-    if sources.len() == 1 {
+fn source_names(labels: Vec<String>) -> Vec<String> {
+    if labels.len() == 1 {
         return vec![String::new()];
     }
-    let labels: Vec<String> = sources.iter().map(Source::label).collect();
     let part = |label: &String, depth| {
         let name = label.rsplit('/').nth(depth)?;
         let stem = EXTENSIONS.iter().fold(name, |name, end| name.strip_suffix(end).unwrap_or(name));

@@ -33,7 +33,7 @@ use crate::text::lists::expand_hosts;
         .conflicts_with_all(["table", "out_dir"])
 )]
 pub(crate) struct Nvpairs {
-    /// Output of `nvidia-smi topo -m`, `rocm-smi --showtopo` or `amd-smi topology`; none, or -, is standard input
+    /// Output of `nvidia-smi topo -m`, `rocm-smi --showtopo` or `amd-smi topology`, or directories or archives of it; none, or -, is standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -109,7 +109,7 @@ impl Tool for Nvpairs {
         let expected = self.expect.as_deref().map(load::expected).transpose()?;
         let has_fleet = output.shows(&tables::FLEET);
         let counts_hosts = has_fleet || self.check && !is_document;
-        let mut input = Input::default();
+        let mut input = Input::new(&load::DUMPS);
         let hosts = match probes {
             true => Hosts::only(probe::probe(report)?),
             false => {
@@ -117,6 +117,7 @@ impl Tool for Nvpairs {
                 Hosts::load(&input, &sources, self.hosts.as_deref(), counts_hosts, report)
             }
         };
+        let input = input.finish(report);
         let kinds = fleet::kinds(&hosts, expected.as_ref());
         if self.check {
             self.run_check(&kinds, report);

@@ -6,6 +6,7 @@ use super::parse::Parser;
 use super::topology::Topology;
 use crate::cli::Report;
 use crate::error::{Error, Result, describe};
+use crate::input::{Block, Lines};
 use crate::text::quote;
 
 const TOOLS: [(&str, &[&str]); 3] =
@@ -61,8 +62,12 @@ fn ask(program: &str, arguments: &[&str]) -> Option<Result<Topology, String>> {
 
 fn parse(text: &[u8]) -> Result<Topology, String> {
     let mut parser = Parser::default();
-    let dumps =
-        parser.feed(text).and_then(|()| parser.finish()).map_err(|error| error.to_string())?;
+    let sink = &mut |block: Block<'_>| {
+        parser.feed(block);
+        Ok(())
+    };
+    Lines::of_text(text, sink).map_err(|error| error.to_string())?;
+    let dumps = parser.finish();
     let topologies: Result<Vec<_>, _> = dumps.into_iter().map(|dump| dump.topology).collect();
     topologies.map_err(|fault| fault.problem)?.pop().ok_or_else(|| "it printed nothing".to_owned())
 }

@@ -23,6 +23,8 @@ mod probe;
 mod rccl;
 #[path = "../../src/report.rs"]
 mod report;
+#[path = "../../src/signals.rs"]
+mod signals;
 #[path = "../../src/table/mod.rs"]
 mod table;
 #[path = "../../src/text/mod.rs"]

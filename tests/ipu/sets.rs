@@ -233,10 +233,3 @@ fn a_step_never_gets_the_cycles_of_another_job() {
     ran.fails(0, &["interleaved"]);
     assert_eq!(columns(&ran.stdout, "name cycles"), ["a|-", "b|-"]);
 }
-
-#[test]
-fn a_report_inside_json_records_is_refused() {
-    let ran = ipusets(&[], "", r#"{"log": "    OnTileExecute: a/Add\n", "stream": "stdout"}"#);
-    ran.fails(2, &["wrapped in JSON"]);
-    assert_eq!(ran.stdout, "");
-}

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use bstr::ByteSlice;
 
 use crate::error::{Error, Result, describe};
-use crate::input::{Block, Input, Lines, Source};
+use crate::input::{Block, Input, Lines, Source, Subject};
 use crate::text::{Cursor, quote};
 
 const PROBE: &str = "gc-info -l";
@@ -26,7 +26,7 @@ pub(super) struct Listing {
 impl Listing {
     pub fn read(source: &Source) -> Result<Self> {
         let mut listing = Self::default();
-        Input::default().read_lines(source, |block| listing.take(block))?;
+        Input::read_lines(source, &Subject::TEXT, |block| listing.take(block))?;
         listing.checked(source)
     }
 
@@ -52,9 +52,8 @@ impl Listing {
                 ),
             ));
         }
-        let (mut listing, mut lines) = (Self::default(), Lines::default());
-        lines.feed(&output.stdout, &mut |block| listing.take(block))?;
-        lines.finish(&mut |block| listing.take(block))?;
+        let mut listing = Self::default();
+        Lines::of_text(&output.stdout, &mut |block| listing.take(block))?;
         listing.checked(PROBE)
     }
 

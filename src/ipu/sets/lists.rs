@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use super::glob::{self, Glob};
 use crate::error::{Error, Result};
-use crate::input::{BlockEnd, Input, Source, whole};
+use crate::input::{BlockEnd, Input, Source, Subject, whole};
 use crate::text::Cursor;
 
 pub(super) struct Entry {
@@ -74,7 +74,7 @@ pub(super) fn read(paths: &[PathBuf]) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for source in paths.iter().map(|path| Source::new(path)) {
         let (mut line, mut bytes) = (0, 0);
-        Input::default().read_lines(&source, |block| {
+        Input::read_lines(&source, &Subject::TEXT, |block| {
             bytes += block.text.len();
             whole::check_size(bytes, &source)?;
             for text in block.text.lines() {

@@ -5,39 +5,41 @@ use super::parse::{Figure, Parser};
 use super::reports::Reports;
 use crate::cli::Report;
 use crate::error::Error;
-use crate::input::{Input, Source};
+use crate::input::{Input, Reading, Source, Subject};
 use crate::text::human::counted;
+
+pub(super) static REPORTS: Subject = Subject {
+    noun: "Poplar summary report",
+    marks: &["OnTileExecute", "Number of IPUs:", "Total cycles:"],
+    ..Subject::TEXT
+};
 
 /// An input that cannot be read is reported, and the rest are still read.
 pub(super) fn read(input: &Input, sources: &[Source], report: &Report) -> Reports {
     let mut reports = Reports::default();
-    for (index, source) in sources.iter().enumerate().take_while(|_| input.signal().is_none()) {
+    input.for_each(sources, report, |mut entry| {
         let (mut parser, before) = (Parser::new(), reports.reports.len());
-        reports.start_input(index);
-        let result = input.read_lines(source, |block| {
+        reports.start_input(entry.label.clone());
+        let result = entry.read_lines(|block| {
             parser.feed(block, &mut |event, line| reports.take(event, line));
             Ok(())
         });
         reports.finish();
-        if let Err(error) = result {
-            report.trouble(&error);
-        } else if let Some(line) = parser.wrapped_step {
-            let problem =
-                "the report is wrapped in JSON records; unwrap it first, as with jq -j .log";
-            report.trouble(&Error::unusable(format_args!("{source}:{line}"), problem));
-        } else if reports.reports.len() == before {
+        if parser.is_interleaved {
+            report.note(format_args!("{entry}: several jobs are interleaved, so cycles may be missing and reports mixed; take one job's lines, as with grep '^1:'"));
+        }
+        result?;
+        if reports.reports.len() == before {
             let problem = "no Poplar summary report found; print one with the report option showExecutionSteps=true";
-            report.trouble(&Error::unusable(source, problem));
-        } else if let Some(line) = parser.cut_step {
+            return Ok(Reading::Nothing(Some(Error::unusable(entry, problem))));
+        }
+        if let Some(line) = parser.cut_step {
             report.note(format_args!(
-                "{source}:{line}: the last step has no newline, so its name may be cut short"
+                "{entry}:{line}: the last step has no newline, so its name may be cut short"
             ));
         }
-        if parser.is_interleaved {
-            report.note(format_args!("{source}: several jobs are interleaved, so cycles may be missing and reports mixed; take one job's lines, as with grep '^1:'"));
-        }
-    }
-    input.finish();
+        Ok(Reading::Used)
+    });
     reports
 }
 
@@ -45,12 +47,11 @@ pub(super) fn read(input: &Input, sources: &[Source], report: &Report) -> Report
 pub(super) fn refuse_empty_passes(
     checks: &CheckArgs,
     reports: &Reports,
-    sources: &[Source],
     needs_sets: bool,
     report: &Report,
 ) {
     for own in reports.reports.chunk_by(|a, b| a.place.input == b.place.input) {
-        let source = &sources[own[0].place.input];
+        let source = &Source::new(reports.files[own[0].place.input].as_ref());
         if let Some(bare) = own.iter().find(|one| needs_sets && one.steps == 0) {
             let declared = bare
                 .figure(Figure::ComputeSets)

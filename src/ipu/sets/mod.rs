@@ -25,7 +25,7 @@ use tables::{MISMATCHES, Rows, SETS};
 #[derive(Debug, clap::Parser)]
 #[command(name = "ipusets", version, after_help = "Example: ipusets --allow model.allow test.log")]
 pub(crate) struct Ipusets {
-    /// Reports, or logs that hold them; none, or -, is standard input
+    /// Reports or logs that hold them, also in directories or archives; none, or -, is standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -72,9 +72,10 @@ impl Tool for Ipusets {
         output.settings.row_limit =
             output.settings.row_limit.filter(|_| !is_check).map(|rows| 2 * rows);
         let checks = self.checks.load(report)?;
-        let input = Input::default().with_interrupt()?.with_progress(&sources);
+        let input = Input::new(&load::REPORTS).with_interrupt()?.with_progress(&sources);
         let reports = load::read(&input, &sources, report);
-        let answered = self.answer(&checks, &reports, &sources, output, report);
+        let input = input.finish(report);
+        let answered = self.answer(&checks, &reports, output, report);
         Ok(report.ending(input.signal(), answered))
     }
 }
@@ -88,7 +89,6 @@ impl Ipusets {
         &self,
         checks: &Checks,
         reports: &Reports,
-        sources: &[Source],
         output: Output,
         report: &Report,
     ) -> Result<()> {
@@ -98,15 +98,15 @@ impl Ipusets {
         let is_document = self.is_document();
         let shows = |table: &Table| !is_document && output.shows(table);
         let needs_sets = is_document || self.checks.are_on_sets() || shows(&SETS);
-        load::refuse_empty_passes(&self.checks, reports, sources, needs_sets, report);
-        let files: Vec<String> = sources.iter().map(Source::label).collect();
+        load::refuse_empty_passes(&self.checks, reports, needs_sets, report);
+        let files = &reports.files;
         let (sets, ignored) = checks.divide(reports);
         let mut mismatches = if reports.sets.is_empty() {
             Vec::new()
         } else {
-            checks.on_sets(&sets, &ignored, &files)
+            checks.on_sets(&sets, &ignored, files)
         };
-        mismatches.extend(checks.on_budgets(reports, &files));
+        mismatches.extend(checks.on_budgets(reports, files));
         if !mismatches.is_empty() {
             report.fail_check();
             report.note(tally(&mismatches, shows(&MISMATCHES)));
@@ -117,9 +117,7 @@ impl Ipusets {
             Some(pattern) => output.document(format!("{}\n", pattern.count(&sets)).as_bytes()),
             None if self.write_allow => output
                 .document(&lists::write(sets.iter().map(|(name, _)| *name), self.mask_numbers)),
-            None => {
-                Rows { reports, files: &files, sets: &sets, mismatches: &mismatches }.write(output)
-            }
+            None => Rows { reports, files, sets: &sets, mismatches: &mismatches }.write(output),
         }
     }
 }

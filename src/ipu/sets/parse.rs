@@ -4,7 +4,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use bstr::ByteSlice;
 use memchr::{memchr, memchr_iter, memrchr};
 
-use crate::input::{Block, BlockEnd};
+use crate::input::{Block, BlockEnd, Prefix, Shape};
 use crate::text::Cursor;
 
 /// In the order in which a report prints them.
@@ -96,8 +96,6 @@ pub(super) struct Parser {
     job: Vec<u8>,
     /// Whether another job's line followed a step.
     pub is_interleaved: bool,
-    /// The line of a step inside a JSON record, where its name is escaped.
-    pub wrapped_step: Option<u64>,
 }
 
 impl Parser {
@@ -112,7 +110,6 @@ impl Parser {
             cut_step: None,
             job: Vec::new(),
             is_interleaved: false,
-            wrapped_step: None,
         }
     }
 
@@ -142,14 +139,10 @@ impl Parser {
             };
             self.follows_step = matches!(event, Event::Step { .. });
             line.move_to(text.len() - at);
-            if let Event::Step { name, .. } = event {
+            if self.follows_step {
                 self.note_job(lead);
                 if newline.is_none() {
                     self.cut_step = Some(line.number());
-                }
-                if name.ends_with(b"}") && name.contains_str(r#"\n""#) {
-                    self.wrapped_step.get_or_insert(line.number());
-                    continue;
                 }
             }
             emit(event, &mut line);
@@ -163,8 +156,8 @@ impl Parser {
     fn note_job(&mut self, lead: &[u8]) {
         self.job.clear();
         let lead = lead.trim_ascii();
-        // A time has a colon inside, and changes from line to line.
-        if lead.strip_suffix(b":").is_some_and(|name| name.find_byteset(b": .").is_none()) {
+        let is_label = |prefix: Prefix<'_>| prefix.shape == Shape::Label && prefix.body.is_empty();
+        if lead.ends_with(b":") && Prefix::first(lead).is_some_and(is_label) {
             self.job.extend_from_slice(lead);
         }
     }

@@ -61,6 +61,8 @@ type Sets = IndexMap<Box<[u8]>, Set, DefaultHashBuilder>;
 pub(super) struct Reports {
     pub reports: Vec<Report>,
     pub sets: Sets,
+    /// By `Place::input`.
+    pub files: Vec<String>,
     /// The set of the latest step.
     latest: Option<usize>,
     /// Whether the input being read has `OnTileExecute` steps, so that `Step #` is no step.
@@ -69,8 +71,9 @@ pub(super) struct Reports {
 }
 
 impl Reports {
-    pub fn start_input(&mut self, input: usize) {
-        (self.input, self.latest, self.is_modern) = (input, None, false);
+    pub fn start_input(&mut self, file: String) {
+        (self.input, self.latest, self.is_modern) = (self.files.len(), None, false);
+        self.files.push(file);
     }
 
     #[inline(always)]

@@ -15,9 +15,10 @@ const LED_INTO: &str = r#"(?x)
     | \b\w+\.func\ (?:\w+\ )?@[\w$.-]+\(
     | [\#!][a-zA-Z_][\w.]*\ =\ [\#!]?[\w.]+[<(]"#;
 
-pub(super) fn compile(pattern: &str) -> Option<Regex> {
-    Regex::builder().syntax(syntax::Config::new().unicode(false).utf8(false)).build(pattern).ok()
-}
+static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+    let bytes = syntax::Config::new().unicode(false).utf8(false);
+    Regex::builder().syntax(bytes).build(LED_INTO).expect("the pattern is constant")
+});
 
 /// When the IR was printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,10 +124,9 @@ pub(super) fn open_braces(line: &[u8]) -> i64 {
 
 /// The module, function or alias that starts within a line of other text.
 pub(super) fn ir_within(line: &[u8]) -> Option<&[u8]> {
-    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| compile(LED_INTO));
     let start = match line.find("// -----// IR Dump ") {
         Some(start) => start,
-        None if line.find_byteset("{(=").is_some() => PATTERN.as_ref()?.find(line)?.start(),
+        None if line.find_byteset("{(=").is_some() => PATTERN.find(line)?.start(),
         None => return None,
     };
     Some(&line[start..])

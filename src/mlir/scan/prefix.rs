@@ -1,24 +1,9 @@
 //! What launchers, CI systems and loggers put before each line of IR.
 
-use std::sync::LazyLock;
-
 use bstr::ByteSlice;
-use regex_automata::meta::Regex;
 
-use super::log::compile;
 use super::starts::{Head, is_start};
-
-const KNOWN: &str = r"(?x)^(?:
-      (?:[^\t]*\t[^\t]*\t)? \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?
-        (?:\ std(?:out|err)\ [FP]|\ \d\d[OE]\+?)?  # a date and time
-    | \d\d:\d\d:\d\d(?:[.,]\d+)?                   # a time
-    | \[[^\]%]{1,80}\](?:<std(?:out|err)>)?:?      # mpirun, torchrun, Jenkins
-    | \#\d+\ \d+\.\d+                              # docker build
-    | \([^)%]*pid=[^)]*\)                          # Ray
-    | [\w.-]+\ +\|                                 # docker compose
-    | [\w.-]+:(?:\ |$)                             # srun, pdsh, ctest
-    | [\w.-]+\t                                    # parallel --tag
-    )";
+use crate::input::{Prefix, Shape, is_host_byte};
 
 const MOST_STACKED: usize = 4;
 const LONGEST_GUESS: usize = 256;
@@ -110,13 +95,22 @@ fn without_alike<'a>(line: &'a [u8], prefix: &[u8]) -> Option<&'a [u8]> {
 
 /// `line` without one prefix, a progress bar, or the byte order mark of a joined file.
 fn without_known(line: &[u8]) -> Option<&[u8]> {
-    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| compile(KNOWN));
     let length = match line {
         [0xEF, 0xBB, 0xBF, ..] => 3,
         _ => match line.rfind_byte(b'\r') {
             Some(at) => at + 1,
-            None => PATTERN.as_ref()?.find(line)?.end(),
+            None => line.len() - Prefix::first(line).filter(is_no_ir)?.body.len(),
         },
     };
     Some(line[length..].trim_ascii_start())
+}
+
+fn is_no_ir(prefix: &Prefix<'_>) -> bool {
+    match prefix.shape {
+        Shape::Label | Shape::Column | Shape::Tab => {
+            prefix.name.iter().all(|&byte| is_host_byte(byte))
+        }
+        Shape::GluedLabel | Shape::Quote => false,
+        _ => !prefix.name.contains(&b'%'),
+    }
 }

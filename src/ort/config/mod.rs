@@ -65,6 +65,10 @@ impl ConfigFile {
         Ok(Self { source, text: text::tidy(text.as_bytes()), encoding_faults })
     }
 
+    pub fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
+    }
+
     /// Without `reads_types` the type information is passed over unchecked.
     pub fn parse(&self, dialect: &Dialect, rules: Rules, reads_types: bool) -> Result<Config> {
         parse::Parser { source: &self.source, dialect, rules, reads_types }.parse(&self.text)

@@ -1,5 +1,6 @@
 //! `host:pid:tid [dev]`, read backwards from the marker because anything may stand before it.
 
+use crate::input::{Prefix, is_host_byte};
 use crate::text::Cursor;
 
 /// `host:pid:tid [dev]`. Reports often redact all but `[dev]`.
@@ -108,31 +109,11 @@ impl<'a> Head<'a> {
     /// Whether `lead` ends as a launcher's prefix does, so that the host after it stands alone.
     #[inline(always)]
     pub(super) fn stands_alone(&self, lead: &[u8]) -> bool {
-        let is_separated = match lead {
-            [] | [.., b':' | b']' | b')' | b'>' | b'|' | b'"' | b'\t' | b'\r' | 0 | 0x80..] => true,
-            // Padding means a column of a table, whose figure is glued to the host.
-            [.., b' ', b' '] => matches!(lead.trim_ascii_end(), [] | [.., b':' | b']' | b'|']),
-            [.., last] => *last == b' ',
-        };
-        is_separated && !matches!(self.who.first(), Some(b'-' | b'.'))
+        Prefix::may_end(lead) && !matches!(self.who.first(), Some(b'-' | b'.'))
     }
 }
 
 const MAX_HOST_BYTES: usize = 255;
-
-#[inline(always)]
-fn is_host_byte(byte: u8) -> bool {
-    static TABLE: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0_u8);
-        while byte < 128 {
-            table[byte as usize] =
-                byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');
-            byte += 1;
-        }
-        table
-    };
-    TABLE[usize::from(byte)]
-}
 
 #[inline(always)]
 fn trailing_digits(text: &[u8]) -> Option<(&[u8], &[u8])> {

@@ -22,8 +22,6 @@ pub(crate) enum Event<'a> {
     Torch(&'a [u8]),
     /// A line of a digest.
     Digest(&'a [u8]),
-    /// A line that holds a record inside JSON, as Docker and log collectors store it.
-    Json(&'a [u8]),
     /// One or more lines of anything else.
     Text(&'a [u8]),
 }
@@ -136,10 +134,7 @@ impl Scanner {
                 line = self.scan_gap(Block { text: gap, ..block }, line, emit);
                 start += gap.len();
             }
-            let is_info = self.is_fast
-                && hit > start
-                && text[hit - 1..].starts_with(b"NCCL INFO ")
-                && text[start] != b'{';
+            let is_info = self.is_fast && hit > start && text[hit - 1..].starts_with(b"NCCL INFO ");
             // A usual call has been checked to its last byte, so nothing else can be in it.
             let call =
                 if is_info { CallRecord::parse_fast(&text[hit + 9..], &mut recent) } else { None };
@@ -226,9 +221,6 @@ impl Scanner {
     #[inline(never)]
     fn scan_line<'a>(&self, block: Block<'a>, emit: &mut dyn FnMut(Event<'a>)) {
         let line = block.text;
-        if line.starts_with(b"{") && line.ends_with(b"}") && line.contains_str("\":") {
-            return emit(Event::Json(line));
-        }
         if places_of("CCL-DIGEST ", line).next().is_some() {
             return emit(Event::Digest(line));
         }

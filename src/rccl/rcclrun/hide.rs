@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::input::{Block, BlockEnd};
+use crate::input::{Block, BlockEnd, Prefix, clean};
 use crate::rccl::parse::{Event, Level, Scanner};
 
 /// No record is longer, so more than this is never held back.
@@ -58,8 +58,5 @@ fn visible<'a>(scanner: &Scanner, line: &'a [u8]) -> &'a [u8] {
 
 /// Such as `[1,0]<stdout>:`, ` 3: ` or `(Worker pid=1) `. Other text is kept, to lose nothing.
 fn is_launcher_prefix(lead: &[u8]) -> bool {
-    let is_label = lead.trim_ascii().strip_suffix(b":").is_some_and(|label| !label.contains(&b' '));
-    let is_bracketed = matches!(lead.trim_ascii_start().first(), Some(b'[' | b'(' | 0x1B))
-        && matches!(lead.trim_ascii_end().last(), Some(b']' | b')' | b':' | b'm'));
-    (is_label || is_bracketed) && !lead.contains(&b'\r')
+    !lead.is_empty() && !lead.contains(&b'\r') && Prefix::covers(clean(lead, &mut Vec::new()))
 }

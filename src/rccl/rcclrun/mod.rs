@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::collect::Collector;
-use super::load::Loader;
+use super::load::{LOGS, Loader};
 use super::summary::Summary;
 use super::tables;
 use super::view::ViewArgs;
@@ -117,7 +117,7 @@ impl Tool for Rcclrun {
         output = output.or(shared.take_back_output());
         shared.faults().iter().for_each(|fault| aside.trouble(fault));
         let files = debug_files.as_ref().map_or(Vec::new(), |files| files.after_run(run.pid));
-        Loader { input: &Input::default(), report: &aside }.load(&files, 1, &mut collector);
+        Loader { input: &Input::new(&LOGS), report: &aside }.load(&files, 1, &mut collector);
         let summary = collector.finish();
         match output {
             Some(output) => {

@@ -8,9 +8,10 @@ use hashbrown::HashSet;
 
 use super::hide::Hider;
 use crate::error::{Error, Result};
-use crate::input::MemoryWatch;
+use crate::input::{Block, Lines, MemoryWatch};
 use crate::rccl::collect::Collector;
 use crate::rccl::events::EventWriter;
+use crate::rccl::load::LOGS;
 use crate::rccl::reader::Reader;
 use crate::rccl::tables;
 use crate::table::Output;
@@ -66,6 +67,18 @@ impl Shared {
         std::mem::take(&mut lock(&self.faults))
     }
 
+    fn read(&self, stream: &str, reader: &mut Reader, block: Block<'_>) -> Result<()> {
+        let mut events = lock(&self.events);
+        if let Some((output, is_working @ true)) = &mut *events {
+            let mut writer = EventWriter { file: stream, hosts: self.hosts.as_ref(), output };
+            *is_working = self.survive(writer.feed(reader, block));
+        } else {
+            drop(events);
+            reader.feed(block, None);
+        }
+        Ok(())
+    }
+
     /// Whether `result` was a success.
     fn survive(&self, result: Result<()>) -> bool {
         result.map_err(|error| lock(&self.faults).push(error)).is_ok()
@@ -74,6 +87,7 @@ impl Shared {
 
 pub(super) struct LogTap {
     stream: &'static str,
+    lines: Lines,
     reader: Reader,
     memory: MemoryWatch,
     is_full: bool,
@@ -85,6 +99,7 @@ impl LogTap {
     pub fn new(stream: &'static str, hides: bool, shared: Arc<Shared>) -> Self {
         Self {
             stream,
+            lines: Lines::new(&LOGS, stream),
             reader: Reader::new(stream.to_owned()),
             memory: MemoryWatch::default(),
             is_full: false,
@@ -94,17 +109,9 @@ impl LogTap {
     }
 
     pub fn finish(self, collector: &mut Collector<'_>) {
-        let Self { stream, reader, shared, is_full, .. } = self;
-        let mut contents = match &mut *lock(&shared.events) {
-            Some((output, true)) => {
-                let (contents, written) =
-                    EventWriter { file: stream, hosts: shared.hosts.as_ref(), output }
-                        .finish(reader);
-                shared.survive(written);
-                contents
-            }
-            _ => reader.finish(None),
-        };
+        let Self { stream, mut lines, mut reader, shared, is_full, .. } = self;
+        shared.survive(lines.finish(&mut |block| shared.read(stream, &mut reader, block)));
+        let mut contents = reader.finish();
         if is_full {
             contents.mark_cut_short();
         }
@@ -131,14 +138,7 @@ impl Tap for LogTap {
         if self.is_full {
             return;
         }
-        let mut events = lock(&shared.events);
-        if let Some((output, is_working @ true)) = &mut *events {
-            let mut writer =
-                EventWriter { file: self.stream, hosts: shared.hosts.as_ref(), output };
-            *is_working = shared.survive(writer.feed(&mut self.reader, chunk));
-        } else {
-            drop(events);
-            shared.survive(self.reader.feed(chunk, None));
-        }
+        let Self { stream, lines, reader, .. } = self;
+        shared.survive(lines.feed(chunk, &mut |block| shared.read(stream, reader, block)));
     }
 }

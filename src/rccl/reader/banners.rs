@@ -2,7 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::recorder::{Recorder, json_message};
+use super::recorder::Recorder;
+use crate::input::Prefix;
 use crate::rccl::parse::{BannerLine, Fact, Record, Topic, banner, banner_line};
 
 /// Lines of other ranks may come between those of a banner, but not without end.
@@ -28,7 +29,7 @@ impl Recorder {
     pub fn bare_banner(&mut self, line: u64, lead: &[u8], text: &[u8]) {
         let Some(facts) = banner(text) else { return };
         let facts = facts.into_iter().map(|fact| (line, fact)).collect();
-        let banner = Banner { line, lead: lead.to_vec(), who: None, facts };
+        let banner = Banner { line, lead: untimed(lead).to_vec(), who: None, facts };
         if has_more_lines(text) { self.keep_open(banner) } else { self.close(banner) }
     }
 
@@ -36,7 +37,7 @@ impl Recorder {
         if record.topic == Topic::Banner && has_more_lines(record.message) {
             self.keep_open(Banner {
                 line,
-                lead: record.lead.to_vec(),
+                lead: untimed(record.lead).to_vec(),
                 who: Some(who),
                 facts: Vec::new(),
             });
@@ -49,8 +50,7 @@ impl Recorder {
             if self.banners.open.last().is_none_or(|banner| line - banner.line > MAX_LINES) {
                 return;
             }
-            let inner = text.starts_with(b"{").then(|| json_message(text)).flatten();
-            if let Some((lead, part)) = banner_line(inner.as_deref().unwrap_or(text)) {
+            if let Some((lead, part)) = banner_line(text) {
                 self.continue_banner(line, lead, part);
             }
         }
@@ -61,7 +61,7 @@ impl Recorder {
     }
 
     fn continue_banner(&mut self, line: u64, lead: &[u8], part: BannerLine<'_>) {
-        let open = &self.banners.open;
+        let (open, lead) = (&self.banners.open, untimed(lead));
         let index = open.iter().rposition(|banner| banner.lead == lead).unwrap_or(open.len() - 1);
         match part {
             BannerLine::Version(fact) => self.banners.open[index].facts.push((line, fact)),
@@ -96,4 +96,8 @@ impl Recorder {
 /// From ROCm 6.3 the banner has a colon, and four more lines.
 fn has_more_lines(banner: &[u8]) -> bool {
     banner.starts_with(b"RCCL") && banner.contains_str(" : ")
+}
+
+fn untimed(lead: &[u8]) -> &[u8] {
+    Prefix::first(lead).filter(|prefix| prefix.name.is_empty()).map_or(lead, |prefix| prefix.body)
 }

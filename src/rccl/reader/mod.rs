@@ -14,8 +14,7 @@ mod warnings;
 use super::digest::Inbox;
 use super::parse::{Event, Level, Scanner};
 use super::summary::Summary;
-use crate::error::Result;
-use crate::input::{Block, BlockEnd, Lines};
+use crate::input::{Block, BlockEnd};
 use recorder::Recorder;
 
 /// A record, as the `events` table shows it.
@@ -40,6 +39,10 @@ pub(super) struct Contents {
 }
 
 impl Contents {
+    pub fn is_empty(&self) -> bool {
+        !self.summary.has_records() && self.summary.facts.is_empty() && !self.digests.is_in_use()
+    }
+
     /// What was never read must not count against a rank.
     pub fn mark_cut_short(&mut self) {
         self.summary.logs.iter_mut().for_each(|log| log.is_cut_short = true);
@@ -47,7 +50,6 @@ impl Contents {
 }
 
 pub(super) struct Reader {
-    lines: Lines,
     scanner: Scanner,
     recorder: Recorder,
 }
@@ -58,13 +60,15 @@ impl Reader {
     }
 
     pub fn with_scanner(file: String, scanner: Scanner) -> Self {
-        Self { lines: Lines::default(), scanner, recorder: Recorder::new(file) }
+        Self { scanner, recorder: Recorder::new(file) }
     }
 
-    /// Takes the next bytes of the log, cut anywhere.
-    pub fn feed(&mut self, chunk: &[u8], mut listener: Listener<'_, '_>) -> Result<()> {
-        let Self { lines, scanner, recorder } = self;
-        lines.feed(chunk, &mut |block| read_block(scanner, recorder, block, &mut listener))
+    pub fn feed(&mut self, block: Block<'_>, mut listener: Listener<'_, '_>) {
+        let Self { scanner, recorder } = self;
+        let first = recorder.log.lines + 1;
+        let mut apply = |line, event| recorder.apply(first + line, &event, &mut listener);
+        let newlines = scanner.scan(block, &mut apply);
+        recorder.log.lines += newlines + u64::from(block.end == BlockEnd::Eof);
     }
 
     /// Takes whole lines that another thread has scanned. What was fed must end in a newline.
@@ -74,23 +78,7 @@ impl Reader {
         self.recorder.log.lines += newlines;
     }
 
-    pub fn finish(mut self, mut listener: Listener<'_, '_>) -> Contents {
-        let Self { lines, scanner, recorder } = &mut self;
-        // Only the sink can fail, and this one does not.
-        let _ = lines.finish(&mut |block| read_block(scanner, recorder, block, &mut listener));
+    pub fn finish(self) -> Contents {
         self.recorder.finish()
     }
-}
-
-fn read_block(
-    scanner: &Scanner,
-    recorder: &mut Recorder,
-    block: Block<'_>,
-    listener: &mut Listener<'_, '_>,
-) -> Result<()> {
-    let first = recorder.log.lines + 1;
-    let newlines =
-        scanner.scan(block, &mut |line, event| recorder.apply(first + line, &event, listener));
-    recorder.log.lines += newlines + u64::from(block.end == BlockEnd::Eof);
-    Ok(())
 }

@@ -8,6 +8,7 @@ use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
 use super::Reader;
+use crate::input::{Block, Lines, Subject};
 use crate::rccl::job::Job;
 use crate::rccl::parse::Scanner;
 use crate::rccl::{dot, findings};
@@ -67,8 +68,14 @@ fn outcome<'a>(scanner: Scanner, chunks: impl Iterator<Item = &'a [u8]>) -> Vec<
         ));
     };
     let mut reader = Reader::with_scanner("log".to_owned(), scanner);
-    chunks.for_each(|chunk| reader.feed(chunk, Some(&mut listener)).unwrap());
-    let summary = reader.finish(Some(&mut listener)).summary;
+    let mut lines = Lines::new(&Subject::TEXT, "log");
+    let mut sink = |block: Block<'_>| {
+        reader.feed(block, Some(&mut listener));
+        Ok(())
+    };
+    chunks.for_each(|chunk| lines.feed(chunk, &mut sink).unwrap());
+    lines.finish(&mut sink).unwrap();
+    let summary = reader.finish().summary;
     let job = Job::new(&summary, None);
     seen.extend(findings::find(&job).into_iter().map(|finding| finding.message));
     seen.extend([dot::draw(&job), serde_json::to_string(&summary).unwrap()]);

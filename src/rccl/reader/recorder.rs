@@ -8,10 +8,9 @@ use super::epilogue::Epilogue;
 use super::seams::{Said, Seams};
 use super::speakers::{Names, Voice};
 use super::{Contents, Heard, Listener};
-use crate::input::{Block, BlockEnd, clean};
 use crate::rccl::digest::Inbox;
 use crate::rccl::parse::{
-    Call, Ending, Event, Fact, Message, Record, Scanner, Time, Watch, backtrace_result,
+    Call, Ending, Event, Fact, Message, Record, Time, Watch, backtrace_result,
 };
 use crate::rccl::summary::{CallId, FactId, Log, Recording, Set, Summary, Tally};
 
@@ -43,7 +42,7 @@ impl Recorder {
     pub fn apply(&mut self, line: u64, event: &Event<'_>, listener: &mut Listener<'_, '_>) {
         match event {
             Event::Record(record) => self.record(line, record, listener),
-            other => self.apply_other(line, other, listener),
+            other => self.apply_other(line, other),
         }
     }
 
@@ -60,7 +59,7 @@ impl Recorder {
     }
 
     #[inline(never)]
-    fn apply_other(&mut self, line: u64, event: &Event<'_>, listener: &mut Listener<'_, '_>) {
+    fn apply_other(&mut self, line: u64, event: &Event<'_>) {
         match *event {
             Event::Record(_) => {}
             Event::Digest(text) => self.digests.take_line(line, text),
@@ -81,17 +80,6 @@ impl Recorder {
             Event::Torch(text) => {
                 self.other_text(line, text);
                 self.torch(line, text);
-            }
-            Event::Json(text) => {
-                // A line that only looks like JSON is read as text, less the brace that misled.
-                let inner = json_message(text);
-                let mut scratch = Vec::new();
-                let text = inner.as_ref().map_or(&text[1..], |inner| clean(inner, &mut scratch));
-                let text = [text.trim_start_with(|c| c == '{').trim_ascii_end(), b"\n"].concat();
-                let block = Block { text: &text, end: BlockEnd::Newline };
-                let emit: &mut dyn FnMut(u64, Event<'_>) =
-                    &mut |_, event| self.apply(line, &event, listener);
-                Scanner::new().scan(block, &mut |offset, event| emit(offset, event));
             }
         }
     }
@@ -185,15 +173,4 @@ impl Recorder {
             }
         }
     }
-}
-
-/// The logged text in a JSON line such as Docker's `{"log":"...","stream":"stdout"}`.
-pub(super) fn json_message(line: &[u8]) -> Option<Vec<u8>> {
-    let serde_json::Value::Object(mut fields) = serde_json::from_slice(line).ok()? else {
-        return None;
-    };
-    let usual = ["log", "message", "MESSAGE", "msg", "textPayload"];
-    let usual = usual.iter().find_map(|key| fields.remove(*key).filter(|value| value.is_string()));
-    let mut values = usual.iter().chain(fields.values()).filter_map(|value| value.as_str());
-    values.find(|text| usual.is_some() || text.contains("CCL ")).map(|text| text.into())
 }

@@ -167,6 +167,8 @@ impl Silence {
 
     pub fn fault(self) -> Fault {
         let problem = "no topology matrix: the text is empty; see that the vendor's tool ran";
-        self.fault.unwrap_or(Fault { line: None, problem: problem.to_owned() })
+        let is_other_text = !self.is_telling();
+        let empty = Fault { line: None, problem: problem.to_owned(), is_other_text };
+        self.fault.map_or(empty, |fault| Fault { is_other_text, ..fault })
     }
 }

@@ -18,8 +18,7 @@ use bstr::ByteSlice;
 use hashbrown::{HashMap, HashSet};
 
 use super::topology::Topology;
-use crate::error::Result;
-use crate::input::{Block, BlockEnd, Lines};
+use crate::input::{Block, BlockEnd};
 use crate::text::lists::expand_hosts;
 use stream::Stream;
 
@@ -33,11 +32,13 @@ const PLAIN: usize = 0;
 pub(super) struct Fault {
     pub line: Option<u64>,
     pub problem: String,
+    /// Whether the text has no sign of a vendor's tool at all.
+    pub is_other_text: bool,
 }
 
 impl Fault {
     fn at(line: u64, problem: impl Into<String>) -> Self {
-        Self { line: Some(line), problem: problem.into() }
+        Self { line: Some(line), problem: problem.into(), is_other_text: false }
     }
 }
 
@@ -48,10 +49,9 @@ pub(super) struct Dump {
     pub topology: Result<Topology, Fault>,
 }
 
-/// Is pushed one source's text, cut anywhere.
+/// Is pushed one source's text.
 #[derive(Default)]
 pub(super) struct Parser {
-    lines: Lines,
     router: Router,
     keeps_repeats: bool,
 }
@@ -62,14 +62,13 @@ impl Parser {
         Self { keeps_repeats, ..Self::default() }
     }
 
-    pub fn feed(&mut self, chunk: &[u8]) -> Result<()> {
-        self.lines.feed(chunk, &mut |block| self.router.block(block))
+    pub fn feed(&mut self, block: Block<'_>) {
+        self.router.block(block);
     }
 
     /// At least one dump, which is a fault if the text has none.
-    pub fn finish(mut self) -> Result<Vec<Dump>> {
-        self.lines.finish(&mut |block| self.router.block(block))?;
-        Ok(self.router.finish(self.keeps_repeats))
+    pub fn finish(self) -> Vec<Dump> {
+        self.router.finish(self.keeps_repeats)
     }
 }
 
@@ -102,7 +101,7 @@ impl Default for Router {
 }
 
 impl Router {
-    fn block(&mut self, block: Block<'_>) -> Result<()> {
+    fn block(&mut self, block: Block<'_>) {
         let mut scratch = std::mem::take(&mut self.scratch);
         for line in block.text.lines() {
             let mut pieces = repair::repair(line, &mut scratch).split_str("\n").peekable();
@@ -112,7 +111,6 @@ impl Router {
             self.line += u64::from(block.end == BlockEnd::Newline);
         }
         self.scratch = scratch;
-        Ok(())
     }
 
     fn route(&mut self, line: &[u8], is_unterminated: bool) {
@@ -215,14 +213,21 @@ fn family(host: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::input::{Lines, Subject};
 
     #[test]
     fn where_the_input_is_cut_changes_nothing() {
         let text = include_bytes!("../../../tests/cases/topo/08_pdsh_two_hosts.txt");
         let parse = |chunk_bytes| {
             let mut parser = Parser::default();
-            text.chunks(chunk_bytes).for_each(|chunk| parser.feed(chunk).unwrap());
-            parser.finish().unwrap()
+            let mut lines = Lines::new(&Subject::TEXT, "dumps");
+            let mut sink = |block: Block<'_>| {
+                parser.feed(block);
+                Ok(())
+            };
+            text.chunks(chunk_bytes).for_each(|chunk| lines.feed(chunk, &mut sink).unwrap());
+            lines.finish(&mut sink).unwrap();
+            parser.finish()
         };
         let whole = parse(text.len());
         assert_eq!(whole.iter().filter(|dump| dump.topology.is_ok()).count(), 2);

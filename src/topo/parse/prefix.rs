@@ -6,6 +6,7 @@ use hashbrown::HashSet;
 use super::amd::Title;
 use super::words::{is_among, is_end_of_bus_id, numbered, starts_with_bus_id, words};
 use super::{failures, family, stream};
+use crate::input::{self, Prefix, Shape};
 use crate::text::Cursor;
 
 const MAX_HOST_BYTES: usize = 253;
@@ -21,10 +22,8 @@ pub(super) fn split(line: &[u8]) -> (&[u8], &[u8]) {
     loop {
         let start = text.trim_ascii_start();
         match take_prefix(start) {
-            Some((speaker, rest)) if is_host(speaker) => {
-                return (speaker, rest.strip_prefix(b" ").unwrap_or(rest));
-            }
-            Some((_, rest)) => text = rest.strip_prefix(b" ").unwrap_or(rest),
+            Some(prefix) if is_host(prefix.name) => return (prefix.name, prefix.body),
+            Some(prefix) => text = prefix.body,
             None => return (b"", text),
         }
     }
@@ -36,57 +35,26 @@ fn is_host(word: &[u8]) -> bool {
         && !NOT_HOSTS.iter().any(|other| word.eq_ignore_ascii_case(other.as_bytes()))
 }
 
-/// One prefix, with the name in it if it has one, and what follows.
-fn take_prefix(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    match text.first()? {
-        b'>' => return Some((b"", &text[1..])),
-        b'[' => return bracketed(text, b']'),
-        b'(' => return bracketed(text, b')').filter(|(name, _)| name.contains_str("pid=")),
-        _ if starts_with_bus_id(text) => return None,
-        _ => {}
-    }
-    let mut cursor = Cursor::new(text);
-    let word = cursor.word();
-    if word.contains(&b':') && is_end_of_bus_id(word) {
-        return None;
-    }
-    if is_time(word) {
-        return Some((b"", cursor.rest));
-    }
-    // An IPv6 address has colons of its own; `grep -H` puts no blank after its colon.
-    let is_address =
-        word.ends_with(b":") && word.iter().all(|&b| b == b':' || b.is_ascii_hexdigit());
-    let colon = if is_address { Some(word.len() - 1) } else { word.find_byte(b':') };
-    let (name, rest) = match colon {
-        Some(colon) => (&word[..colon], &text[colon + 1..]),
-        None if cursor.skip_blanks().skip("|") => (word, cursor.rest),
-        None => return None,
+/// One prefix, unless it is how a line of a dump starts.
+fn take_prefix(text: &[u8]) -> Option<Prefix<'_>> {
+    let prefix = Prefix::first(text)?;
+    let (name, word) = (prefix.name, Cursor::new(text).word());
+    let is_dump_text = match prefix.shape {
+        Shape::Label | Shape::GluedLabel | Shape::Column => {
+            starts_with_bus_id(text)
+                || word.contains(&b':') && is_end_of_bus_id(word)
+                || name.ends_with(b"Legend")
+                || name.starts_with(b"GPU[")
+                || name.starts_with(b"(")
+                || ["NIC", "DD", "NVMe"].iter().any(|stem| numbered(name, stem).is_some())
+                || name.contains(&b'"')
+        }
+        Shape::Clock => starts_with_bus_id(text),
+        // A row's label has a tab after it too: see `Tags`.
+        Shape::Tab => true,
+        _ => false,
     };
-    let is_dump_text = name.ends_with(b"Legend")
-        || name.starts_with(b"GPU[")
-        || ["NIC", "DD", "NVMe"].iter().any(|stem| numbered(name, stem).is_some())
-        || name.contains(&b'"');
-    (!is_dump_text).then_some((name, rest))
-}
-
-/// `[1,3]<stdout>:` of Open MPI, `[rank3]:`, `[pod/name]` or Ray's `(Worker pid=3)`.
-fn bracketed(text: &[u8], close: u8) -> Option<(&[u8], &[u8])> {
-    let end = text[..text.len().min(MAX_HOST_BYTES)].find_byte(close)?;
-    let (mut name, mut cursor) = (text[1..end].trim_ascii(), Cursor::new(&text[end + 1..]));
-    if cursor.skip("<stdout>") || cursor.skip("<stderr>") {
-        name = name.rsplit_str(",").next().unwrap_or(name);
-    }
-    cursor.skip(":");
-    let is_uptime = name.iter().filter(|byte| !byte.is_ascii_digit()).eq(b".");
-    Some((if is_uptime || words(name).any(is_time) { b"" } else { name }, cursor.rest))
-}
-
-fn is_time(word: &[u8]) -> bool {
-    let word = word.strip_suffix(b":").unwrap_or(word);
-    let is_date = matches!(word, [_, _, _, _, b'-' | b'/', _, _, b'-' | b'/', _, _]);
-    let has_clock = || word.windows(4).any(|part| matches!(part, [b':', _, _, b':']));
-    word.iter().all(|byte| byte.is_ascii_digit() || b":.,-+/TZ".contains(byte))
-        && (is_date || has_clock())
+    (!is_dump_text).then_some(prefix)
 }
 
 /// Follows `parallel --tag`, which puts the host and a tab before each line. A row's label has a
@@ -98,7 +66,7 @@ pub(super) struct Tags {
 
 impl Tags {
     pub fn split<'a>(&mut self, line: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
-        let end = line.iter().position(|&byte| !is_host_byte(byte))?;
+        let end = line.iter().position(|&byte| !is_login_byte(byte))?;
         let (host, text) = (&line[..end], line[end..].strip_prefix(b"\t")?);
         if !is_host_name(host) {
             return None;
@@ -114,15 +82,16 @@ impl Tags {
     }
 }
 
-fn is_host_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b".-_@".contains(&byte)
+/// `user@host` names a host too.
+fn is_login_byte(byte: u8) -> bool {
+    input::is_host_byte(byte) || byte == b'@'
 }
 
 /// A name or an IPv4 address, and so no line number, date or GPU.
 fn is_host_name(word: &[u8]) -> bool {
     is_host(word)
         && !word.starts_with(b"GPU")
-        && word.iter().all(|&byte| is_host_byte(byte))
+        && word.iter().all(|&byte| is_login_byte(byte))
         && (word[0].is_ascii_alphabetic() || word.iter().filter(|&&byte| byte == b'.').count() == 3)
 }
 

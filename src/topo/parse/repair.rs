@@ -1,14 +1,18 @@
-//! Undoes what browsers, Markdown and JSON do to a line.
+//! Undoes what browsers, Markdown and quoting do to a line.
+
+use bstr::ByteSlice;
+
+use crate::input::unescaped;
 
 const REPLACEMENTS: &[(&str, &str)] = &[
     // What is left of the header's underline.
     ("[4m", ""),
     ("[0m", ""),
     ("^[", ""),
+    ("\x1b", ""),
+    ("\r\n", "\n"),
     ("\u{fffd}", ""),
     ("\u{241b}", ""),
-    ("\\u001b", ""),
-    ("\\x1b", ""),
     ("\\033", ""),
     ("#033", ""),
     ("\u{feff}", ""),
@@ -16,11 +20,8 @@ const REPLACEMENTS: &[(&str, &str)] = &[
     ("**", ""),
     ("```", ""),
     ("\\_", "_"),
-    ("\\r", ""),
-    ("\\t", "\t"),
     ("#011", "\t"),
     ("^I", "\t"),
-    ("\\n", "\n"),
     ("\r", "\n"),
     ("\u{2002}", " "),
     ("\u{2003}", " "),
@@ -47,7 +48,9 @@ pub(super) fn repair<'a>(line: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
         return line;
     }
     scratch.clear();
-    let mut rest = line;
+    // A dump that a program quoted in the middle of its log is in no envelope.
+    let unquoted = line.contains_str("\\").then(|| unescaped(line));
+    let mut rest = unquoted.as_deref().unwrap_or(line);
     while let Some(at) = next(rest) {
         scratch.extend_from_slice(&rest[..at]);
         rest = &rest[at..];
