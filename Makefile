@@ -29,8 +29,10 @@ dist:
 dist-test: dist
 	CARGO="$(CARGO)" sh packaging/try-packages.sh "$(BUILDS)"
 
-demo: build
-	@PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh
+# Builds without optimisation, which takes a fraction of the time.
+demo:
+	$(CARGO) build --profile demo --locked
+	@PATH="$(abspath $(BUILDS))/demo:$$PATH" sh examples/demo.sh
 
 test:
 	$(CARGO) test --locked

@@ -86,7 +86,10 @@ pub fn wrap(form: &str, text: &str) -> String {
         "docker" => each(&|i, line| {
             go(json!({"log": format!("{line}\n"), "stream": "stdout", "time": time(i)}))
         }),
-        "docker-parts" => each(&|_, line| {
+        "docker-parts" => each(&|i, line| {
+            if i > 0 {
+                return go(json!({"log": format!("{line}\n"), "stream": "stderr"}));
+            }
             // Blanks at its end make a line long enough for Docker to cut it.
             let parts = [format!("{line}{}", " ".repeat(16384 - line.len())), "\n".to_owned()];
             parts.map(|part| go(json!({"log": part, "stream": "stderr"}))).join("\n")
