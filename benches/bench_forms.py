@@ -1,12 +1,13 @@
-"""rcclsum and mlirchains on input as people have it: behind prefixes, gzipped, and real."""
+"""rcclsum and mlirchains on input as people have it: behind prefixes, gzipped, as JSON lines, and real."""
 
+import json
 import subprocess
 from functools import partial
 from pathlib import Path
 
 from bench_mlirchains import SIX_OPS, functions_of
 from bench_rcclsum import log_of
-from harness import Command, Context, compare
+from harness import Command, Context, compare, target
 
 ROUNDS = 5
 
@@ -21,14 +22,23 @@ def write_gzipped(path: Path, source: Path) -> None:
         subprocess.run(["gzip", "-c", source], stdout=out, check=True)
 
 
+def write_docker(path: Path, source: Path) -> None:
+    with source.open() as lines, path.open("w") as out:
+        for line in lines:
+            record = {"log": line, "stream": "stdout", "time": "2026-05-12T09:00:00.000123456Z"}
+            out.write(json.dumps(record, separators=(",", ":")) + "\n")
+
+
 def write_repeated(path: Path, files: list[Path]) -> None:
     text = b"".join(file.read_bytes() for file in files)
     path.write_bytes(text * (200 * 10**6 // len(text)))
 
 
-def measure(context: Context, tool: str, pattern: str, title: str, path: Path) -> None:
+def measure(context: Context, tool: str, pattern: str, title: str, path: Path) -> float:
+    """Returns the tool's megabytes per CPU second."""
     ripgrep = Command("rg -c", ["rg", "-z", "-c", pattern, path], rounds=ROUNDS)
-    compare(f"{tool}: {title}", [ripgrep, Command(tool, [context.tool(tool), path], rounds=ROUNDS)])
+    costs = compare(f"{tool}: {title}", [ripgrep, Command(tool, [context.tool(tool), path], rounds=ROUNDS)])
+    return path.stat().st_size / 1e6 / costs[tool].cpu
 
 
 def run(context: Context) -> None:
@@ -47,6 +57,8 @@ def run(context: Context) -> None:
         write = partial(write_prefixed, source=plain, prefix=prefix.encode())
         show(f"behind `{prefix}`", context.generated(f"prefixed-{plain.name}", write))
         show("gzipped", context.generated(f"{plain.name}.gz", partial(write_gzipped, source=plain)))
+        records = context.generated(f"{plain.name}.json", partial(write_docker, source=plain))
+        target("MB/s", show("as Docker's JSON lines", records), at_least=200)
         for glob in globs:
             if files := context.references and sorted(context.references.glob(f"{domain}/corpus/{glob}")):
                 real = context.generated(f"real-{domain}{glob[1:]}", partial(write_repeated, files=files))
