@@ -34,7 +34,8 @@ impl MemoryWatch {
     pub fn admit(&self, bytes: usize, place: impl std::fmt::Display) -> Result<()> {
         let before = self.read.fetch_add(bytes as u64, Ordering::Relaxed);
         let is_due = before % BYTES_BETWEEN_LOOKS + bytes as u64 >= BYTES_BETWEEN_LOOKS;
-        if is_due && resident().is_some_and(|held| held > HARMLESS_BYTES && held > most_held()) {
+        if is_due && resident().is_some_and(|held| held > HARMLESS_BYTES && held > memory_budget())
+        {
             self.is_full.store(true, Ordering::Relaxed);
         }
         if !self.is_full() {
@@ -43,14 +44,14 @@ impl MemoryWatch {
         let problem = format!(
             "the rest was not read, as the distinct rows so far fill {}, a quarter of the memory \
              allowed; allow more, or split the input",
-            human::bytes(most_held().into())
+            human::bytes(memory_budget().into())
         );
         Err(Error::unusable(place, problem))
     }
 }
 
 /// The most memory that what has been read may take.
-pub(crate) fn most_held() -> u64 {
+pub(crate) fn memory_budget() -> u64 {
     static ALLOWED: LazyLock<u64> = LazyLock::new(|| {
         let limits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
         let all = limits.into_iter().chain([kibibytes("/proc/meminfo", "MemTotal:"), group_cap()]);

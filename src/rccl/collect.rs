@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::digest::{Delivery, fingerprint};
+use super::digest::{FoundDigest, fingerprint};
 use super::reader::Contents;
 use super::summary::{Merger, Summary};
 use crate::cli::Report;
@@ -56,7 +56,7 @@ impl<'a> Collector<'a> {
     fn open(
         &mut self,
         input: &str,
-        Delivery { line, name, copies, summary }: Delivery,
+        FoundDigest { line, name, copies, summary }: FoundDigest,
     ) -> Option<Summary> {
         let place = format!("{input}:{line}");
         let mut summary =

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 
-use super::reader::{Heard, Reader};
+use super::reader::{EventRow, Reader};
 use crate::error::Result;
 use crate::input::Block;
 use crate::table::{Output, row};
@@ -18,12 +18,12 @@ impl EventWriter<'_> {
     /// Feeds `reader`, and passes its rows on at once.
     pub fn feed(&mut self, reader: &mut Reader, block: Block<'_>) -> Result<()> {
         let mut written = Ok(());
-        reader.feed(block, Some(&mut |heard| self.write(&heard, &mut written)));
+        reader.feed(block, Some(&mut |row| self.write(&row, &mut written)));
         written.and_then(|()| self.output.flush())
     }
 
-    fn write(&mut self, heard: &Heard<'_>, written: &mut Result<()>) {
-        let &Heard { line, host, pid, tid, device, level, kind, message } = heard;
+    fn write(&mut self, row: &EventRow<'_>, written: &mut Result<()>) {
+        let &EventRow { line, host, pid, tid, device, level, kind, message } = row;
         let is_kept = self.hosts.is_none_or(|hosts| host.is_some_and(|host| hosts.contains(host)));
         if is_kept && written.is_ok() {
             *written = self.output.row(row![

@@ -8,4 +8,4 @@ pub(crate) mod quote;
 mod time;
 
 pub(crate) use cursor::{Cursor, places_of, split_around};
-pub(crate) use time::{Time, time_of_day};
+pub(crate) use time::{Time, Timescale, time_of_day};

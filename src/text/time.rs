@@ -42,7 +42,6 @@ impl Time {
     }
 
     /// The last time in `lead`, which is the one nearest to the process that wrote the line.
-    #[allow(dead_code)]
     pub fn last_in(lead: &[u8]) -> Option<Self> {
         const LONGEST_PREFIX: usize = 256;
         let mut at = Cursor::new(&lead[lead.len().saturating_sub(LONGEST_PREFIX)..]);
@@ -139,6 +138,21 @@ impl fmt::Display for Time {
         }
         let (hour, minute, second) = (self.second / 3600, self.second / 60 % 60, self.second % 60);
         write!(formatter, "{:02}-{:02} {hour:02}:{minute:02}:{second:02}", self.month, self.day)
+    }
+}
+
+/// Gives times an order, though some lack their year or zone, by measuring each from one of them.
+#[derive(Clone, Copy)]
+pub(crate) struct Timescale(Option<Time>);
+
+impl Timescale {
+    pub fn of(times: impl IntoIterator<Item = Time>) -> Self {
+        Self(times.into_iter().min_by_key(|time| (time.year.is_none(), time.zone.is_none())))
+    }
+
+    /// In microseconds.
+    pub fn at(self, time: Option<Time>) -> Option<i64> {
+        Some((time?.seconds_since(self.0?) * 1e6).round() as i64)
     }
 }
 

@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Case, Severity, Suspects, odd_sides};
 use crate::rccl::diagnoses::{Diagnosis, ENV_MISMATCH, NETWORK_MISMATCH, VERSION_MISMATCH};
-use crate::rccl::job::{Job, Place, Said};
+use crate::rccl::job::{FactReports, Job, Place};
 use crate::rccl::parse::Fact;
 use crate::text::lists::fold_hosts;
 
@@ -35,9 +35,9 @@ struct Side<'a> {
 pub(super) fn check<'a>(case: &mut Case<'_, 'a>) {
     let job = case.job;
     let jobs = separate_jobs(job);
-    let named: Vec<&Said<'_>> =
+    let named: Vec<&FactReports<'_>> =
         job.facts.iter().filter(|said| said.fact.name_and_value().is_some()).collect();
-    let name = |said: &Said<'a>| said.fact.name_and_value().map(|(name, _)| name);
+    let name = |said: &FactReports<'a>| said.fact.name_and_value().map(|(name, _)| name);
     for values in named.chunk_by(|a, b| name(a) == name(b)) {
         let name = name(values[0]).unwrap_or_default();
         let is_in = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
@@ -107,7 +107,7 @@ pub(super) fn separate_jobs(job: &Job<'_>) -> Vec<usize> {
 fn sides_by_job<'a>(
     case: &Case<'_, 'a>,
     jobs: &[usize],
-    values: &[&Said<'a>],
+    values: &[&FactReports<'a>],
 ) -> BTreeMap<usize, Vec<Side<'a>>> {
     let mut values = values.to_vec();
     values.sort_by_key(|said| Reverse(said.by.len()));
@@ -179,7 +179,7 @@ fn set_on_some<'a>(
     }
     let without: Vec<&str> =
         is_intact.into_iter().filter(|&(_, is_intact)| is_intact).map(|(host, _)| host).collect();
-    if without.is_empty() || case.is_thinned() {
+    if without.is_empty() || case.may_lack_lines() {
         return;
     }
     let with: Vec<&str> = side.hosts.iter().copied().collect();

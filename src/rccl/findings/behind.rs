@@ -130,9 +130,9 @@ fn judge<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> Verdict {
 
     if failed_first == Some(false) && case.error_came_first() {
         Verdict::Explained
-    } else if !comm.is_whole() || case.is_thinned() {
+    } else if !comm.is_whole() || case.may_lack_lines() {
         Verdict::Weak("the log lacks some ranks' lines")
-    } else if !case.is_anchored(comm) {
+    } else if !case.has_first_calls(comm) {
         Verdict::Weak("the log may lack their first calls")
     } else if has_lost
         || (case.is_damaged(comm) && !(is_waited_for && timed_out(ahead) == ahead.len()))

@@ -14,7 +14,7 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
         comm.is_certain() && job.members(comm).any(|rank| is_stuck(&rank))
     };
     let Some((index, comm)) = job.comms.iter().enumerate().find(has_stuck) else { return };
-    if case.is_thinned() || case.is_damaged(comm) {
+    if case.may_lack_lines() || case.is_damaged(comm) {
         return;
     }
     let (stuck, done): (Vec<_>, Vec<_>) = job.members(comm).partition(is_stuck);

@@ -39,7 +39,7 @@ pub(super) fn check(case: &mut Case<'_, '_>) -> HashSet<usize> {
         };
         mismatched.insert(index);
         let (odd, is_tie) = odd_sides(&sides, |side| side.ranks.len());
-        let doubt = match case.is_anchored(comm) {
+        let doubt = match case.has_first_calls(comm) {
             false => Some((&LOG_WITHOUT_INIT, "the log may lack their first calls")),
             true if (case.is_damaged(comm) || may_lack_a_file(job, comm))
                 && odd.iter().any(|side| realigns(side, &sides[0])) =>
@@ -110,7 +110,7 @@ impl<'a> Case<'_, 'a> {
     }
 
     /// Whether the log has each rank's calls from its first, so that positions can be compared.
-    pub(super) fn is_anchored(&self, comm: &Comm) -> bool {
+    pub(super) fn has_first_calls(&self, comm: &Comm) -> bool {
         let members = || self.job.members(comm);
         // opCount does not number calls. But where it rises at all, it is 0 only at the start.
         let rises =

@@ -18,7 +18,7 @@ mod watchdog;
 use hashbrown::HashSet;
 
 use super::diagnoses::{Diagnosis, Role};
-use super::job::{Comm, Complaint, Job, Place, Rank, Watched};
+use super::job::{Comm, Complaint, Job, Place, PlacedWatchdogLine, Rank};
 use crate::table::Severity;
 use crate::text::human::counted;
 use crate::text::lists::{fold_hosts, fold_numbers};
@@ -92,7 +92,7 @@ pub(super) fn find<'a>(job: &Job<'a>) -> Vec<Finding<'a>> {
 struct Case<'j, 'a> {
     job: &'j Job<'a>,
     complaints: Vec<Complaint<'a>>,
-    watches: Vec<Watched<'a>>,
+    watches: Vec<PlacedWatchdogLine<'a>>,
     timeouts: Vec<timeouts::Group<'a>>,
     attempt: Attempt<'a>,
     findings: Vec<Finding<'a>>,
@@ -157,7 +157,7 @@ impl<'a> Case<'_, 'a> {
     }
 
     /// Whether lines of any rank may have been dropped on purpose: by Ray, or by `--hosts`.
-    fn is_thinned(&self) -> bool {
+    fn may_lack_lines(&self) -> bool {
         self.job.is_filtered || self.job.logs().any(|log| log.first_folded.is_some())
     }
 

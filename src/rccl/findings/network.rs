@@ -5,7 +5,7 @@ use hashbrown::{HashMap, HashSet};
 use super::agreement::separate_jobs;
 use super::{Case, Severity, Suspects};
 use crate::rccl::diagnoses::{GDR_OFF, GDR_READ_OFF, SOCKET_FALLBACK, WRONG_INTERFACE};
-use crate::rccl::job::{LinkEnd, Said};
+use crate::rccl::job::{FactReports, LinkEnd};
 use crate::rccl::parse::{Direction, Fact, Stage};
 use crate::text::human::counted;
 
@@ -52,7 +52,7 @@ impl<'a> Case<'_, 'a> {
     }
 
     /// Those of `hosts` that said something, if any did.
-    fn among(&self, said: &Said<'a>, hosts: &HashSet<&'a str>) -> Option<HashSet<&'a str>> {
+    fn among(&self, said: &FactReports<'a>, hosts: &HashSet<&'a str>) -> Option<HashSet<&'a str>> {
         Some(&self.host_names(said.processes()) & hosts).filter(|common| !common.is_empty())
     }
 }
@@ -73,7 +73,7 @@ fn socket_fallback<'a>(
     let hosts = case.host_names(ends.iter().map(|end| end.rank.process));
     let asked = case.setting_on(&SOCKETS_ASKED_FOR, &hosts);
     let is_meant = asked.as_ref().is_some_and(|(_, by)| {
-        (by.len() == hosts.len() || case.is_thinned()) && !has_other_network
+        (by.len() == hosts.len() || case.may_lack_lines()) && !has_other_network
     });
     let cause = asked.or_else(|| {
         WHY_SOCKETS.iter().find_map(|&(value, cause)| {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hashbrown::{HashMap, HashSet};
 
 use super::Case;
-use crate::rccl::job::{Place, Rank, Watched};
+use crate::rccl::job::{Place, PlacedWatchdogLine, Rank};
 use crate::rccl::parse::{Watch, Work};
 
 /// A process group in which at least one rank timed out.
@@ -13,7 +13,7 @@ pub(super) struct Group<'a> {
     /// None where the lines do not name it and it is not the default group.
     pub name: Option<&'a str>,
     /// By rank in the group, then world rank.
-    pub reports: BTreeMap<(u32, Option<u32>), Report<'a>>,
+    pub reports: BTreeMap<(u32, Option<u32>), RankStatus<'a>>,
     /// The communicator that it runs on, if the log has its records.
     pub comm: Option<usize>,
     timed_out_world: HashSet<u32>,
@@ -21,7 +21,7 @@ pub(super) struct Group<'a> {
 
 /// All that one rank said.
 #[derive(Clone, Copy)]
-pub(super) struct Report<'a> {
+pub(super) struct RankStatus<'a> {
     /// The earliest work that timed out.
     pub timed_out: Option<u64>,
     pub work: Option<&'a Work>,
@@ -75,7 +75,7 @@ impl Case<'_, '_> {
     }
 }
 
-pub(super) fn gather<'a>(watches: &[Watched<'a>]) -> Vec<Group<'a>> {
+pub(super) fn gather<'a>(watches: &[PlacedWatchdogLine<'a>]) -> Vec<Group<'a>> {
     let lines = watches.iter().filter(|seen| seen.watch.fault.is_none());
     let lines: Vec<_> = lines.map(|seen| (seen.place, seen.watch)).collect();
     // The line that names the work does not name the group; the next one does.
@@ -103,7 +103,8 @@ pub(super) fn gather<'a>(watches: &[Watched<'a>]) -> Vec<Group<'a>> {
         let group = groups.entry(name).or_insert_with(new);
         let world_rank = if group.is_default() { Some(watch.rank) } else { watch.world_rank };
         group.timed_out_world.extend(watch.timed_out.and(world_rank));
-        let new = Report { timed_out: None, work: None, enqueued: None, completed: None, place };
+        let new =
+            RankStatus { timed_out: None, work: None, enqueued: None, completed: None, place };
         add(group.reports.entry((watch.rank, world_rank)).or_insert(new), watch, place);
     }
     let has_timeout =
@@ -111,13 +112,13 @@ pub(super) fn gather<'a>(watches: &[Watched<'a>]) -> Vec<Group<'a>> {
     groups.into_values().filter(has_timeout).collect()
 }
 
-fn add<'a>(report: &mut Report<'a>, watch: &'a Watch, place: Place<'a>) {
+fn add<'a>(report: &mut RankStatus<'a>, watch: &'a Watch, place: Place<'a>) {
     report.enqueued = report.enqueued.max(watch.enqueued);
     report.completed = report.completed.max(watch.completed);
     if watch.timed_out.is_some()
         && report.timed_out.is_none_or(|earliest| watch.timed_out < Some(earliest))
     {
-        *report = Report { timed_out: watch.timed_out, work: None, place, ..*report };
+        *report = RankStatus { timed_out: watch.timed_out, work: None, place, ..*report };
     }
     if watch.timed_out == report.timed_out {
         report.work = report.work.or(watch.work.as_ref());

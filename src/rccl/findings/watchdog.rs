@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 
-use super::timeouts::{Group, Report};
+use super::timeouts::{Group, RankStatus};
 use super::{Case, Finding, Severity, Suspects, capitalised, numbered, odd_sides};
 use crate::rccl::diagnoses::{
     CALL_MISMATCH, Diagnosis, GPU_FAULT, LOG_PARTIAL, RANK_BEHIND, WATCHDOG_TIMEOUT,
@@ -20,7 +20,7 @@ const MOST_GROUPS_NAMED: usize = 4;
 /// The ranks of a group that timed out at one work.
 struct Waiters<'a> {
     number: u64,
-    ranks: Vec<(u32, Report<'a>)>,
+    ranks: Vec<(u32, RankStatus<'a>)>,
 }
 
 /// `accused` are the world ranks that counting calls has already blamed.
@@ -53,7 +53,9 @@ pub(super) fn check(case: &mut Case<'_, '_>, accused: &[u32]) {
 /// A watchdog that dies of a GPU error says so, even when the library prints nothing.
 pub(super) fn faults(case: &mut Case<'_, '_>) {
     let faults = case.watches.iter().filter_map(|seen| Some((seen, seen.watch.fault.as_deref()?)));
-    let Some((first, fault)) = faults.clone().min_by_key(|(seen, _)| (seen.time, seen.place))
+    let scale = crate::text::Timescale::of(case.watches.iter().filter_map(|seen| seen.time));
+    let Some((first, fault)) =
+        faults.clone().min_by_key(|(seen, _)| (scale.at(seen.time), seen.place))
     else {
         return;
     };
@@ -246,7 +248,7 @@ fn behind<'a>(
     let is_free = |rank: &u32| {
         !case.world_rank_of(group, *rank).is_some_and(|world| case.world_rank_timed_out(world))
     };
-    let is_late = |report: &Report<'_>| {
+    let is_late = |report: &RankStatus<'_>| {
         report.timed_out.is_none()
             && report.enqueued.is_some_and(|last| i128::from(last) < main.number.into())
     };
@@ -330,7 +332,7 @@ fn silence_excuse<'a>(
         && silent.iter().any(|&rank| case.world_rank_of(group, rank).is_none())
     {
         Some("they may be waiting in another group")
-    } else if case.is_thinned() || comm.map_or(is_block, |comm| !comm.is_whole()) {
+    } else if case.may_lack_lines() || comm.map_or(is_block, |comm| !comm.is_whole()) {
         Some("the log may lack their lines")
     } else if comm.is_some_and(|comm| case.is_damaged(comm)) {
         Some("records were cut, and others may be lost")

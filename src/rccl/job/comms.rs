@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::ranks::Seat;
+use super::ranks::GpuSlot;
 use super::world::find_world_ranks;
 use super::{Process, Rank};
 use crate::rccl::parse::Stage;
@@ -138,7 +138,7 @@ type Groups = Map<(Key, u32), Vec<(usize, u32)>>;
 
 fn group_by_key(ranks: &[Rank<'_>], level: &[usize]) -> Groups {
     let mut groups = Groups::default();
-    let mut made: HashMap<(Seat, Key, u32), u32> = HashMap::new();
+    let mut made: HashMap<(GpuSlot, Key, u32), u32> = HashMap::new();
     for &index in level {
         let rank = &ranks[index];
         let parent = rank.parent.and_then(|parent| ranks[parent].comm);
@@ -165,7 +165,7 @@ fn group_by_key(ranks: &[Rank<'_>], level: &[usize]) -> Groups {
 fn place_damaged(ranks: &[Rank<'_>], groups: &mut Groups) {
     const MOST_SPLICED_CALLS: u64 = 3;
     let sizes: Vec<u32> = groups.keys().filter(|key| key.0 == Key::Size).map(|key| key.1).collect();
-    let mut seats: Option<HashSet<(usize, Seat)>> = None;
+    let mut seats: Option<HashSet<(usize, GpuSlot)>> = None;
     for nranks in sizes {
         let is_orphan = |&(index, _): &(usize, u32)| {
             !ranks[index].has_init()

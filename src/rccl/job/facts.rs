@@ -4,14 +4,14 @@ use super::{Job, Place, Process};
 use crate::rccl::parse::Fact;
 use crate::rccl::summary::Summary;
 
-pub(crate) struct Said<'a> {
+pub(crate) struct FactReports<'a> {
     pub fact: &'a Fact,
     pub records: u64,
     /// Indices into the job's processes, each with the place where it first said this.
     pub by: Vec<(usize, Place<'a>)>,
 }
 
-impl Said<'_> {
+impl FactReports<'_> {
     pub fn processes(&self) -> impl Iterator<Item = usize> {
         self.by.iter().map(|&(process, _)| process)
     }
@@ -19,7 +19,7 @@ impl Said<'_> {
 
 impl<'a> Job<'a> {
     /// The values of one row name of the `system` table.
-    pub fn system(&self, name: &str) -> impl Iterator<Item = (&'a str, &Said<'a>)> {
+    pub fn system(&self, name: &str) -> impl Iterator<Item = (&'a str, &FactReports<'a>)> {
         self.facts
             .iter()
             .map_while(|said| match said.fact {
@@ -35,9 +35,12 @@ impl<'a> Job<'a> {
 }
 
 /// Also returns the number of values that the end of a log cut short.
-pub(super) fn gather<'a>(summary: &'a Summary, processes: &[Process<'a>]) -> (Vec<Said<'a>>, u64) {
-    let mut facts: Vec<Said<'a>> =
-        summary.facts.iter().map(|fact| Said { fact, records: 0, by: Vec::new() }).collect();
+pub(super) fn gather<'a>(
+    summary: &'a Summary,
+    processes: &[Process<'a>],
+) -> (Vec<FactReports<'a>>, u64) {
+    let mut facts: Vec<FactReports<'a>> =
+        summary.facts.iter().map(|fact| FactReports { fact, records: 0, by: Vec::new() }).collect();
     for (index, process) in processes.iter().enumerate() {
         for part in &process.parts {
             for (&id, tally) in &part.speaker.facts {

@@ -21,13 +21,13 @@ use super::summary::{FileId, Log, Summary};
 use crate::text::lists::{fold_hosts, natural_order};
 pub(super) use calls::CallTotal;
 pub(super) use comms::Comm;
-pub(super) use facts::Said;
+pub(super) use facts::FactReports;
 pub(super) use links::LinkEnd;
 pub(super) use processes::Process;
 pub(super) use ranks::{Piece, Rank};
 pub(super) use rings::ShapeKind;
 pub(super) use warnings::{Complaint, Sighting, all_timed};
-pub(super) use watches::Watched;
+pub(super) use watches::PlacedWatchdogLine;
 
 pub(crate) struct Job<'a> {
     pub summary: &'a Summary,
@@ -38,7 +38,7 @@ pub(crate) struct Job<'a> {
     /// The largest first.
     pub comms: Vec<Comm>,
     /// Sorted by the fact.
-    pub facts: Vec<Said<'a>>,
+    pub facts: Vec<FactReports<'a>>,
     /// Each distinct call that was made.
     pub calls: Vec<CallTotal<'a>>,
     pub damaged_records: u64,

@@ -32,10 +32,10 @@ pub(crate) struct Piece<'a> {
 }
 
 /// A GPU in a process: one place in the job, whatever communicators it is in.
-pub(crate) type Seat = (usize, Option<u32>);
+pub(crate) type GpuSlot = (usize, Option<u32>);
 
 impl<'a> Rank<'a> {
-    pub fn seat(&self) -> Seat {
+    pub fn seat(&self) -> GpuSlot {
         (self.process, self.device)
     }
 

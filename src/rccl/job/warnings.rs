@@ -2,11 +2,12 @@
 
 use super::{Job, Place};
 use crate::rccl::diagnoses::{Role, Symptom};
-use crate::rccl::parse::{Text, Time};
+use crate::rccl::parse::Text;
 use crate::rccl::summary::{Log, Map, Warning};
+use crate::text::Timescale;
 
 /// For this long after a watchdog has ended one rank, the errors of the others follow from that.
-const TEARDOWN_SECONDS: i64 = 1800;
+const TEARDOWN_SECONDS: f64 = 1800.0;
 
 pub(crate) struct Complaint<'a> {
     pub role: Role,
@@ -39,8 +40,8 @@ pub(crate) fn all_timed<'a>(sightings: impl IntoIterator<Item = &'a Sighting<'a>
 }
 
 impl<'a> Sighting<'a> {
-    fn order(&self, by_time: bool) -> (Option<Time>, Place<'a>, usize) {
-        (self.warning.time.filter(|_| by_time), self.place, self.process)
+    fn order(&self, by_time: Option<Timescale>) -> (Option<i64>, Place<'a>, usize) {
+        (by_time.and_then(|scale| scale.at(self.warning.time)), self.place, self.process)
     }
 }
 
@@ -62,7 +63,7 @@ impl<'a> Job<'a> {
             .iter()
             .filter(|seen| seen.watch.timed_out.is_some())
             .filter_map(|seen| seen.time)
-            .min();
+            .reduce(|a, b| if b.seconds_since(a) < 0.0 { b } else { a });
         let complaint = |sightings: Vec<Sighting<'a>>| {
             let symptom = Symptom::of(&sightings[0].warning.message);
             let is_in_teardown = |seen: &Sighting<'a>| {
@@ -71,7 +72,7 @@ impl<'a> Job<'a> {
                     .time
                     .zip(timed_out)
                     .map(|(time, timed_out)| time.seconds_since(timed_out));
-                since.is_some_and(|seconds| (1..=TEARDOWN_SECONDS).contains(&seconds))
+                since.is_some_and(|seconds| (1.0..=TEARDOWN_SECONDS).contains(&seconds))
             };
             match symptom.map_or(Role::Cause, |symptom| symptom.role) {
                 Role::Cause if sightings.iter().all(is_in_teardown) => {
@@ -84,6 +85,7 @@ impl<'a> Job<'a> {
         complaints.sort_by_key(|complaint| complaint.role);
         for alike in complaints.chunk_by_mut(|a, b| a.role == b.role) {
             let by_time = all_timed(alike.iter().flat_map(|complaint| &complaint.sightings));
+            let by_time = by_time.then(|| Timescale::of(alike[0].first().warning.time));
             for complaint in alike.iter_mut() {
                 complaint.sightings.sort_by_key(|sighting| sighting.order(by_time));
             }

@@ -3,13 +3,15 @@
 use hashbrown::HashMap;
 
 use super::{Job, Place};
-use crate::rccl::parse::{Time, Watch};
+use crate::rccl::parse::Watch;
+use crate::rccl::summary::WatchdogLine;
+use crate::text::{Time, Timescale};
 
 /// A rank dies of its first timeout. One that times out again this much later was restarted.
-const RESTART_SECONDS: i64 = 120;
+const RESTART_SECONDS: f64 = 120.0;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Watched<'a> {
+pub(crate) struct PlacedWatchdogLine<'a> {
     pub watch: &'a Watch,
     pub place: Place<'a>,
     pub time: Option<Time>,
@@ -17,17 +19,16 @@ pub(crate) struct Watched<'a> {
 
 impl<'a> Job<'a> {
     /// By place.
-    pub fn watches(&self) -> Vec<Watched<'a>> {
+    pub fn watches(&self) -> Vec<PlacedWatchdogLine<'a>> {
         let mut all = Vec::new();
         for log in self.logs() {
             let place = |line| Place::in_log(self.summary, log, line);
-            all.extend(log.watches.iter().map(|(watch, &(line, time))| Watched {
-                watch,
-                place: place(line),
-                time,
+            all.extend(log.watches.iter().map(|&WatchdogLine { ref watch, line, time }| {
+                PlacedWatchdogLine { watch, place: place(line), time }
             }));
         }
-        all.sort_by_key(|seen| (seen.time, seen.place));
+        let scale = Timescale::of(all.iter().filter_map(|seen| seen.time));
+        all.sort_by_key(|seen| (scale.at(seen.time), seen.place));
         let mut previous: HashMap<_, Time> = HashMap::new();
         let timeouts = all.iter().filter(|seen| seen.watch.work.is_some());
         let restarts = timeouts.filter_map(|seen| {
@@ -37,7 +38,7 @@ impl<'a> Job<'a> {
         });
         // The attempts part halfway between a rank's last two timeouts.
         if let Some((again, gap)) = restarts.last() {
-            all.retain(|seen| seen.time.is_none_or(|time| again.seconds_since(time) < gap / 2));
+            all.retain(|seen| seen.time.is_none_or(|time| again.seconds_since(time) < gap / 2.0));
         }
         all.sort_by_key(|seen| (seen.place, seen.watch.rank));
         all

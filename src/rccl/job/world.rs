@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::ranks::{Seat, span};
+use super::ranks::{GpuSlot, span};
 use super::{Comm, Process, Rank};
 use crate::rccl::summary::Summary;
 
@@ -14,7 +14,7 @@ pub(super) fn find_world_ranks<'a>(
     ranks: &mut [Rank<'a>],
     comms: &[Comm],
 ) {
-    let mut widest: HashMap<Seat, usize> = HashMap::new();
+    let mut widest: HashMap<GpuSlot, usize> = HashMap::new();
     let is_root = |rank: &Rank<'_>| {
         rank.comm.is_some() && rank.identity.parent.is_none() && rank.rank.is_some()
     };

@@ -2,8 +2,6 @@
 
 use std::hash::{Hash, Hasher};
 
-use serde::{Deserialize, Serialize};
-
 use super::Text;
 use super::pointer::{fast_pointer, pointer};
 use crate::text::Cursor;
@@ -28,7 +26,7 @@ const DATATYPES: [(&str, u8); 12] = [
 const REDUCTIONS: [&str; 6] = ["sum", "prod", "max", "min", "avg", "user"];
 
 /// What must be the same on every rank that takes part in a collective.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Call<Op = Text> {
     pub op: Op,
     pub datatype: u8,

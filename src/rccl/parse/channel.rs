@@ -1,7 +1,6 @@
 //! Who talks to whom: links with their transports, rings and trees.
 
 use bstr::ByteSlice;
-use serde::{Deserialize, Serialize};
 
 use super::pointer::pointer;
 use super::{Message, Text, text};
@@ -10,14 +9,13 @@ use crate::text::{Cursor, split_around};
 const P2P_KINDS: [&str; 6] =
     ["IPC", "CUMEM", "MNNVL", "direct pointer", "indirect", "common device"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Direction {
     Send,
     Receive,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Link {
     /// The rank that printed the line.
     pub rank: u32,
@@ -35,13 +33,13 @@ pub(crate) struct Link {
 }
 
 /// A whole ring, as rank 0 prints it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct RingOrder {
     pub channel: u32,
     pub ranks: Vec<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct RingStep {
     pub channel: u32,
     pub previous: u32,
@@ -49,7 +47,7 @@ pub(crate) struct RingStep {
 }
 
 /// -1 stands for no rank, as in the log.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TreeNode {
     pub channel: u32,
     pub parent: i32,

@@ -1,14 +1,12 @@
 //! The life of a communicator: `comm 0x.. rank 3 nranks 8 ... - Init COMPLETE`.
 
 use bstr::ByteSlice;
-use serde::{Deserialize, Serialize};
 
 use super::pointer::pointer;
 use super::{Message, Text, number_of, text, value_of};
 
 /// In the order of a communicator's life.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stage {
     /// No line says.
     #[default]
@@ -27,7 +25,7 @@ const ENDINGS: [(&str, Stage); 4] = [
 ];
 
 /// What tells one communicator from another. Older versions print none of it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Identity {
     pub comm_id: Option<u64>,
     /// The pointer of the communicator that this one was split from.

@@ -1,11 +1,8 @@
 //! What a process says about itself, where only how often it was said matters, not when.
 
-use serde::{Deserialize, Serialize};
-
 use super::Text;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Fact {
     System {
         name: Text,
@@ -71,7 +68,7 @@ impl Fact {
 
 // The fields of these stand in the order by which their tables are sorted.
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Graph {
     pub pattern: u32,
     pub cross_nic: u32,
@@ -81,7 +78,7 @@ pub(crate) struct Graph {
     pub same_channels: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Transfer {
     pub nbytes: u64,
     pub protocol: Text,
@@ -93,7 +90,7 @@ pub(crate) struct Transfer {
     pub chunksize: Option<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct PeerTransfer {
     pub rank: u32,
     pub send: i64,
@@ -104,7 +101,7 @@ pub(crate) struct PeerTransfer {
     pub max_channels: Option<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Tuning {
     /// Empty before NCCL 2.23, which does not name it.
     pub op: Text,

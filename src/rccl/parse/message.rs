@@ -6,7 +6,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use bstr::ByteSlice;
 
 use super::{
-    CommDetail, Ending, Fact, Level, Lifecycle, Link, Record, RingOrder, RingStep, TreeNode,
+    CommDetail, Fact, Level, Lifecycle, Link, Record, RecordEnd, RingOrder, RingStep, TreeNode,
     channel, comm, network, setting, system, tuning,
 };
 use crate::text::Cursor;
@@ -141,8 +141,8 @@ impl Message {
     pub fn parse(record: &Record<'_>) -> Self {
         let message = record.message;
         match record.topic {
-            Topic::Channel => channel::parse(message, record.ending == Ending::Cut),
-            _ if record.ending == Ending::Cut => Self::Damaged,
+            Topic::Channel => channel::parse(message, record.ending == RecordEnd::Cut),
+            _ if record.ending == RecordEnd::Cut => Self::Damaged,
             Topic::Call if record.call.is_none() => Self::Damaged,
             Topic::Call | Topic::Other => Self::Nothing,
             Topic::Tuning => tuning::choice(message),
@@ -151,7 +151,7 @@ impl Message {
             Topic::Graph => tuning::graph(message),
             Topic::Lifecycle => comm::lifecycle(message),
             Topic::CommDetail => comm::detail(message).map_or(Self::Nothing, Self::CommDetail),
-            Topic::Setting => setting::parse(message, record.ending == Ending::Eof),
+            Topic::Setting => setting::parse(message, record.ending == RecordEnd::Eof),
             Topic::Network => network::parse(message),
             Topic::Banner if message.get(1..).is_some_and(|m| m.starts_with(b"CCL version")) => {
                 match (system::banner(message), record.level) {

@@ -11,7 +11,6 @@ mod pointer;
 mod scan;
 mod setting;
 mod system;
-mod time;
 mod torch;
 mod tuning;
 
@@ -23,9 +22,8 @@ pub(super) use comm::{CommDetail, Identity, Lifecycle, Stage};
 pub(super) use fact::{Fact, Graph, PeerTransfer, Transfer, Tuning};
 pub(super) use head::Head;
 pub(super) use message::{Message, Topic, backtrace_result};
-pub(super) use scan::{Ending, Event, Level, Record, Scanner};
+pub(super) use scan::{Event, Level, Record, RecordEnd, Scanner};
 pub(super) use system::{BannerLine, banner, banner_line};
-pub(super) use time::Time;
 pub(super) use torch::{Watch, Work};
 
 /// Text that is kept. Up to 24 bytes, which is most of it, need no allocation.

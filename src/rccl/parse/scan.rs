@@ -35,7 +35,7 @@ pub(crate) struct Record<'a> {
     pub stands_alone: bool,
     pub level: Level,
     pub message: &'a [u8],
-    pub ending: Ending,
+    pub ending: RecordEnd,
     pub topic: Topic,
     /// The fields of a call record, if they are all there.
     pub call: Option<CallRecord<'a>>,
@@ -45,7 +45,7 @@ impl Record<'_> {
     /// Whether there is nothing to do but count it.
     #[inline(always)]
     pub fn is_noise(&self) -> bool {
-        self.topic == Topic::Other && self.ending != Ending::Cut && !self.level.is_problem()
+        self.topic == Topic::Other && self.ending != RecordEnd::Cut && !self.level.is_problem()
     }
 }
 
@@ -75,7 +75,7 @@ impl Level {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
+pub(crate) enum RecordEnd {
     Whole,
     /// Whole, and Ray has dropped lines like it.
     Folded,
@@ -145,7 +145,8 @@ impl Scanner {
             next = self.find_from(text, if call.is_some() { stop } else { hit + 3 });
             if is_info && text.get(stop) == Some(&b'\n') && next.is_none_or(|next| next > stop) {
                 let (lead, head) = Head::before_info_fast(&text[start..hit - 1]);
-                let (level, message, ending) = (Level::Info, &text[hit + 9..stop], Ending::Whole);
+                let (level, message, ending) =
+                    (Level::Info, &text[hit + 9..stop], RecordEnd::Whole);
                 match call {
                     Some((call, _)) => {
                         let (stands_alone, topic) = (head.stands_alone(lead), Topic::Call);
@@ -248,7 +249,7 @@ impl Scanner {
                         (Some(record), None) => open = Some(record),
                         (Some((lead, head, level)), Some(end)) => {
                             let record =
-                                self.record(lead, head, level, &before[..end], Ending::Cut);
+                                self.record(lead, head, level, &before[..end], RecordEnd::Cut);
                             emit(Event::Record(record));
                             return emit(Event::Torch(&line[start + end..]));
                         }
@@ -272,11 +273,11 @@ impl Scanner {
                     }
                     let lead = match open {
                         Some((first_lead, head, level)) => {
-                            let (message, ending) = first_piece(lead, block.end, Ending::Cut);
+                            let (message, ending) = first_piece(lead, block.end, RecordEnd::Cut);
                             emit(Event::Record(
                                 self.record(first_lead, head, level, message, ending),
                             ));
-                            (ending == Ending::Whole).then_some(&b""[..])
+                            (ending == RecordEnd::Whole).then_some(&b""[..])
                         }
                         None => Some(lead),
                     };
@@ -287,9 +288,9 @@ impl Scanner {
         emit(match (open, banner) {
             (Some((lead, head, level)), _) => {
                 let ending = match block.end {
-                    BlockEnd::Newline => Ending::Whole,
-                    BlockEnd::Split => Ending::Cut,
-                    BlockEnd::Eof => Ending::Eof,
+                    BlockEnd::Newline => RecordEnd::Whole,
+                    BlockEnd::Split => RecordEnd::Cut,
+                    BlockEnd::Eof => RecordEnd::Eof,
                 };
                 let (message, ending) = first_piece(&line[start..], block.end, ending);
                 Event::Record(self.record(lead, head, level, message, ending))
@@ -307,13 +308,13 @@ impl Scanner {
         head: Head<'a>,
         level: Level,
         message: &'a [u8],
-        mut ending: Ending,
+        mut ending: RecordEnd,
     ) -> Record<'a> {
         let mut message = message.trim_ascii();
         if matches!(message.last(), Some(b']' | b')' | b'm'))
             && let Some(unfolded) = without_ray_suffix(message)
         {
-            (message, ending) = (unfolded, Ending::Folded);
+            (message, ending) = (unfolded, RecordEnd::Folded);
         }
         let topic = self.classifier.topic(message, level);
         let call = if topic == Topic::Call { CallRecord::parse(message) } else { None };
@@ -348,13 +349,13 @@ fn marker_at(line: &[u8], hit: usize) -> Option<(usize, Marker)> {
 }
 
 /// Ends a message where a progress bar's CR, or a hole in the file, takes over.
-fn first_piece(message: &[u8], end: BlockEnd, otherwise: Ending) -> (&[u8], Ending) {
+fn first_piece(message: &[u8], end: BlockEnd, otherwise: RecordEnd) -> (&[u8], RecordEnd) {
     match memchr2(b'\r', 0, message) {
         // In text that has no newlines, CR is the line end.
         Some(at) if message[at] == b'\r' && end != BlockEnd::Newline => {
-            (&message[..at], Ending::Whole)
+            (&message[..at], RecordEnd::Whole)
         }
-        Some(at) => (&message[..at], Ending::Cut),
+        Some(at) => (&message[..at], RecordEnd::Cut),
         None => (message, otherwise),
     }
 }

@@ -1,13 +1,12 @@
 //! PyTorch's watchdog, which speaks even when `NCCL_DEBUG` is off.
 
 use bstr::ByteSlice;
-use serde::{Deserialize, Serialize};
 
 use super::{Text, text};
 use crate::text::Cursor;
 
 /// What one line says about one rank in one process group.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Watch {
     /// From the `[rank3]:` that PyTorch puts before a line.
     pub world_rank: Option<u32>,
@@ -25,7 +24,7 @@ pub(crate) struct Watch {
     pub fault: Option<Text>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Work {
     pub op: Text,
     pub elements: Option<u64>,

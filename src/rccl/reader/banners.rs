@@ -2,28 +2,13 @@
 
 use bstr::ByteSlice;
 
-use super::recorder::Recorder;
+use super::state::{Banner, Recorder};
 use crate::input::Prefix;
-use crate::rccl::parse::{BannerLine, Fact, Record, Topic, banner, banner_line};
+use crate::rccl::parse::{BannerLine, Record, Topic, banner, banner_line};
 
 /// Lines of other ranks may come between those of a banner, but not without end.
 const MAX_LINES: u64 = 4096;
 const MAX_OPEN: usize = 1024;
-
-/// RCCL banners whose last line, the library's path, has not come yet.
-#[derive(Default)]
-pub(super) struct Banners {
-    open: Vec<Banner>,
-}
-
-struct Banner {
-    line: u64,
-    /// The launcher's prefix, which tells the ranks' banners apart.
-    lead: Vec<u8>,
-    /// The speaker; for a bare banner, unknown until its `Hostname` line.
-    who: Option<usize>,
-    facts: Vec<(u64, Fact)>,
-}
 
 impl Recorder {
     pub fn bare_banner(&mut self, line: u64, lead: &[u8], text: &[u8]) {

@@ -2,18 +2,10 @@
 
 use indexmap::Equivalent;
 
-use super::recorder::Recorder;
-use super::seams::Said;
+use super::state::LastEffect;
+use super::state::{CallStats, Recorder};
 use crate::rccl::parse::{Call, CallRecord, Stage, text};
 use crate::rccl::summary::{CallId, LastCall, Member};
-
-/// What reading keeps for each distinct call, by the same index.
-pub(super) struct Known {
-    /// Its records that are not in doubt.
-    records: u64,
-    /// What stands for it on a track. None for Send and Recv, which have no fixed order.
-    step: Option<CallId>,
-}
 
 impl Recorder {
     #[inline(always)]
@@ -23,8 +15,8 @@ impl Recorder {
         known.records += 1;
         let (is_collective, step) = (known.step.is_some(), known.step.unwrap_or(call));
         let index = self.caller(line, who, device, record);
-        let voice = &mut self.voices[who];
-        (voice.active, voice.said) = (Some(index), Said::Call { member: index as u32, call });
+        let state = &mut self.states[who];
+        (state.active, state.said) = (Some(index), LastEffect::Call { member: index as u32, call });
         let members = &mut self.log.speakers[who].members;
         if members[index].calls.last.is_none() {
             let key = track_key(members, index);
@@ -72,7 +64,7 @@ impl Recorder {
         let id = self.calls.len() as CallId;
         let step = kept.is_collective().then_some(any_size.unwrap_or(id));
         self.calls.insert(kept);
-        self.known_calls.push(Known { records: 0, step });
+        self.known_calls.push(CallStats { records: 0, step });
         id
     }
 
@@ -84,17 +76,17 @@ impl Recorder {
         device: Option<u32>,
         record: &CallRecord<'_>,
     ) -> usize {
-        let (voice, members) = (&self.voices[who], &self.log.speakers[who].members);
+        let (state, members) = (&self.states[who], &self.log.speakers[who].members);
         let is_it = |&index: &usize| {
             let member = &members[index];
             member.pointer == Some(record.pointer)
                 && member.nranks == record.call.nranks
                 && member.stage < Stage::Destroyed
         };
-        if let Some(active) = voice.active.filter(is_it) {
+        if let Some(active) = state.active.filter(is_it) {
             return active;
         }
-        match voice.live.get(&record.pointer).copied().filter(is_it) {
+        match state.live.get(&record.pointer).copied().filter(is_it) {
             Some(live) => live,
             None => self.new_caller(line, who, device, record),
         }
@@ -121,18 +113,18 @@ impl Recorder {
             .iter()
             .rposition(fits)
             .unwrap_or_else(|| self.new_member(line, who, device, None));
-        let (voice, member) = (&mut self.voices[who], &mut self.log.speakers[who].members[index]);
-        voice.live.insert(pointer, index);
+        let (state, member) = (&mut self.states[who], &mut self.log.speakers[who].members[index]);
+        state.live.insert(pointer, index);
         (member.pointer, member.nranks) = (Some(pointer), nranks);
-        member.calls.lost += u64::from(voice.may_have_lost_calls && member.began == Stage::Unknown);
+        member.calls.lost += u64::from(state.may_have_lost_calls && member.began == Stage::Unknown);
         index
     }
 
     /// Notes that a call of `who` may be missing. False if it cannot have been making any.
     pub fn mark_call_lost(&mut self, who: usize) -> bool {
-        let (voice, members) = (&mut self.voices[who], &mut self.log.speakers[who].members);
-        voice.may_have_lost_calls = true;
-        for &index in voice.live.values() {
+        let (state, members) = (&mut self.states[who], &mut self.log.speakers[who].members);
+        state.may_have_lost_calls = true;
+        for &index in state.live.values() {
             members[index].calls.lost += u64::from(members[index].stage != Stage::Started);
         }
         !self.calls.is_empty()

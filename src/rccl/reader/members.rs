@@ -1,7 +1,7 @@
 //! Follows each process's communicators, and gives them the lines that do not name one.
 
-use super::recorder::Recorder;
-use super::seams::Said;
+use super::state::LastEffect;
+use super::state::Recorder;
 use crate::rccl::parse::{CommDetail, Lifecycle, Message, Record, Stage};
 use crate::rccl::summary::{LinkUse, Member, Tally};
 
@@ -42,8 +42,8 @@ impl Recorder {
             }
             Message::Link { link, channel, .. } => {
                 let entry = member.links.entry(link);
-                self.voices[who].said =
-                    Said::Link { member: index as u32, link: entry.index() as u32 };
+                self.states[who].said =
+                    LastEffect::Link { member: index as u32, link: entry.index() as u32 };
                 let tally = Tally { records: 0, first_line: line };
                 let used = entry.or_insert(LinkUse { tally, channels: [0; 2] });
                 used.tally.records += 1;
@@ -63,58 +63,58 @@ impl Recorder {
     }
 
     fn lifecycle(&mut self, line: u64, who: usize, record: &Record<'_>, event: &Lifecycle) {
-        let (voice, members) = (&self.voices[who], &self.log.speakers[who].members);
+        let (state, members) = (&self.states[who], &self.log.speakers[who].members);
         let is_earlier = |&index: &usize| {
             let Member { stage, rank, calls, .. } = &members[index];
             let is_next_life =
                 event.stage <= Stage::Complete && *stage != Stage::Started && calls.last.is_some();
             *stage < event.stage && rank.is_none_or(|rank| rank == event.rank) && !is_next_life
         };
-        let live = voice.live.get(&event.pointer).copied().filter(is_earlier);
+        let live = state.live.get(&event.pointer).copied().filter(is_earlier);
         // Before NCCL 2.18, the first line that names the communicator is the last of its init.
-        let unnamed = (voice.in_init.iter())
+        let unnamed = (state.in_init.iter())
             .find(|&&(tid, index)| tid == record.head.tid() && members[index].pointer.is_none())
             .map(|&(_, index)| index)
             .filter(|index| event.stage == Stage::Complete && is_earlier(index));
         let index = (live.or(unnamed).filter(|_| event.stage != Stage::Started))
             .unwrap_or_else(|| self.new_member(line, who, record.head.device, None));
 
-        let (voice, member) = (&mut self.voices[who], &mut self.log.speakers[who].members[index]);
+        let (state, member) = (&mut self.states[who], &mut self.log.speakers[who].members[index]);
         (member.pointer, member.rank, member.nranks) =
             (Some(event.pointer), Some(event.rank), event.nranks);
         (member.stage, member.stage_line) = (event.stage, line);
         member.is_complete |= event.stage == Stage::Complete;
         member.bus_id = member.bus_id.or(event.bus_id);
         member.gpu = member.gpu.or(event.gpu);
-        voice.in_init.retain(|&(tid, other)| other != index && tid != record.head.tid());
+        state.in_init.retain(|&(tid, other)| other != index && tid != record.head.tid());
         if event.stage > Stage::Complete {
-            voice.live.remove(&event.pointer);
+            state.live.remove(&event.pointer);
             return;
         }
         if member.began == Stage::Unknown {
             member.began = event.stage;
         }
         member.identity = event.identity;
-        voice.live.insert(event.pointer, index);
+        state.live.insert(event.pointer, index);
         match event.stage {
-            Stage::Started => voice.in_init.push((record.head.tid(), index)),
-            _ => voice.active = Some(index),
+            Stage::Started => state.in_init.push((record.head.tid(), index)),
+            _ => state.active = Some(index),
         }
     }
 
     /// The process began again: none of its communicators lives on.
     pub fn restart(&mut self, who: usize) {
-        let voice = &mut self.voices[who];
-        for (_, index) in voice.live.drain() {
+        let state = &mut self.states[who];
+        for (_, index) in state.live.drain() {
             self.log.speakers[who].members[index].is_outlived = true;
         }
-        voice.in_init.clear();
-        voice.active = None;
+        state.in_init.clear();
+        state.active = None;
     }
 
     fn member_for(&mut self, line: u64, who: usize, record: &Record<'_>, clues: Clues) -> usize {
         let (tid, device) = (record.head.tid(), record.head.device);
-        let (voice, members) = (&self.voices[who], &self.log.speakers[who].members);
+        let (state, members) = (&self.states[who], &self.log.speakers[who].members);
         let fits = |&index: &usize| {
             let member = &members[index];
             let agrees = |a: Option<u64>, b: Option<u64>| a.zip(b).is_none_or(|(a, b)| a == b);
@@ -122,21 +122,21 @@ impl Recorder {
                 && agrees(member.pointer, clues.pointer)
                 && member.stage < Stage::Destroyed
         };
-        let named = clues.pointer.and_then(|pointer| voice.live.get(&pointer).copied());
+        let named = clues.pointer.and_then(|pointer| state.live.get(&pointer).copied());
         let in_init =
-            voice.in_init.iter().filter(|init| init.0 == tid).map(|init| init.1).find(fits);
+            state.in_init.iter().filter(|init| init.0 == tid).map(|init| init.1).find(fits);
         // Connections are also made at first use, by another thread, just after the call.
         let later = || {
             let on_device = |index: &usize| members[*index].device == device;
             let newest = |only_device: bool| {
-                voice
+                state
                     .live
                     .values()
                     .copied()
                     .filter(|i| fits(i) && (!only_device || on_device(i)))
                     .max()
             };
-            let active = voice.active.filter(|index| fits(index) && on_device(index));
+            let active = state.active.filter(|index| fits(index) && on_device(index));
             active.or_else(|| newest(true)).or_else(|| newest(false))
         };
         // With no line to end an init (INIT is off), its lines go to the same member again.
@@ -148,7 +148,7 @@ impl Recorder {
         let index = found.unwrap_or_else(|| self.new_member(line, who, device, Some(tid)));
         if let Some(pointer) = clues.pointer {
             self.log.speakers[who].members[index].pointer = Some(pointer);
-            self.voices[who].live.insert(pointer, index);
+            self.states[who].live.insert(pointer, index);
         }
         index
     }
@@ -168,7 +168,7 @@ impl Recorder {
         }
         members.push(Member { first_line: line, device, ..Member::default() });
         let index = members.len() - 1;
-        self.voices[who].in_init.extend(init_thread.map(|tid| (tid, index)));
+        self.states[who].in_init.extend(init_thread.map(|tid| (tid, index)));
         index
     }
 }

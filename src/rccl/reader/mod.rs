@@ -2,6 +2,7 @@
 
 mod banners;
 mod calls;
+mod contents;
 mod epilogue;
 mod members;
 #[cfg(test)]
@@ -9,45 +10,13 @@ mod properties;
 mod recorder;
 mod seams;
 mod speakers;
+mod state;
 mod warnings;
 
-use super::digest::Inbox;
-use super::parse::{Event, Level, Scanner};
-use super::summary::Summary;
+use super::parse::{Event, Scanner};
 use crate::input::{Block, BlockEnd};
-use recorder::Recorder;
-
-/// A record, as the `events` table shows it.
-pub(super) struct Heard<'a> {
-    pub line: u64,
-    /// None where the record has none, or where other text may be glued to it.
-    pub host: Option<&'a str>,
-    pub pid: Option<u32>,
-    pub tid: Option<u32>,
-    pub device: Option<u32>,
-    pub level: Level,
-    pub kind: &'static str,
-    pub message: &'a [u8],
-}
-
-pub(super) type Listener<'a, 'b> = Option<&'a mut (dyn FnMut(Heard<'_>) + 'b)>;
-
-/// What one input held.
-pub(super) struct Contents {
-    pub summary: Summary,
-    pub digests: Inbox,
-}
-
-impl Contents {
-    pub fn is_empty(&self) -> bool {
-        !self.summary.has_records() && self.summary.facts.is_empty() && !self.digests.is_in_use()
-    }
-
-    /// What was never read must not count against a rank.
-    pub fn mark_cut_short(&mut self) {
-        self.summary.logs.iter_mut().for_each(|log| log.is_cut_short = true);
-    }
-}
+pub(super) use contents::{Contents, EventRow, Listener};
+use state::Recorder;
 
 pub(super) struct Reader {
     scanner: Scanner,

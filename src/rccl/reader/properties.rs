@@ -11,7 +11,7 @@ use super::Reader;
 use crate::input::{Block, Lines, Subject};
 use crate::rccl::job::Job;
 use crate::rccl::parse::Scanner;
-use crate::rccl::{dot, findings};
+use crate::rccl::{digest, dot, findings};
 
 const INSERTS: [&[u8]; 16] = [
     b"\n",
@@ -60,8 +60,8 @@ fn mangled_log() -> impl Strategy<Value = Vec<u8>> {
 /// Everything that reading yields: each event, the whole summary, and what is made of it.
 fn outcome<'a>(scanner: Scanner, chunks: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
     let mut seen = Vec::new();
-    let mut listener = |heard: super::Heard<'_>| {
-        let super::Heard { line, host, pid, tid, device, level, kind, message } = heard;
+    let mut listener = |row: super::EventRow<'_>| {
+        let super::EventRow { line, host, pid, tid, device, level, kind, message } = row;
         seen.push(format!(
             "{:?}",
             (line, host, pid, tid, device, level, kind, message.escape_ascii().to_string())
@@ -78,7 +78,7 @@ fn outcome<'a>(scanner: Scanner, chunks: impl Iterator<Item = &'a [u8]>) -> Vec<
     let summary = reader.finish().summary;
     let job = Job::new(&summary, None);
     seen.extend(findings::find(&job).into_iter().map(|finding| finding.message));
-    seen.extend([dot::draw(&job), serde_json::to_string(&summary).unwrap()]);
+    seen.extend([dot::draw(&job), String::from_utf8(digest::encode(&summary).unwrap()).unwrap()]);
     seen
 }
 

@@ -2,36 +2,11 @@
 
 use bstr::ByteSlice;
 
-use super::banners::Banners;
-use super::calls::Known;
-use super::epilogue::Epilogue;
-use super::seams::{Said, Seams};
-use super::speakers::{Names, Voice};
-use super::{Contents, Heard, Listener};
-use crate::rccl::digest::Inbox;
-use crate::rccl::parse::{
-    Call, Ending, Event, Fact, Message, Record, Time, Watch, backtrace_result,
-};
-use crate::rccl::summary::{CallId, FactId, Log, Recording, Set, Summary, Tally};
-
-#[derive(Default)]
-pub(super) struct Recorder {
-    file: String,
-    pub log: Log,
-    pub calls: Set<Call>,
-    pub known_calls: Vec<Known>,
-    pub latest_call: CallId,
-    pub facts: Set<Fact>,
-    pub recording: Recording,
-    /// What reading needs to know about each of `log.speakers`, by the same index.
-    pub voices: Vec<Voice>,
-    pub names: Names,
-    pub seams: Seams,
-    pub banners: Banners,
-    epilogue: Epilogue,
-    digests: Inbox,
-    pub scratch: Vec<u8>,
-}
+use super::contents::{Contents, EventRow, Listener};
+use super::state::{LastEffect, Recorder};
+use crate::rccl::parse::{Event, Fact, Message, Record, RecordEnd, Watch, backtrace_result};
+use crate::rccl::summary::{FactId, Summary, Tally, WatchdogLine};
+use crate::text::Time;
 
 impl Recorder {
     pub fn new(file: String) -> Self {
@@ -94,7 +69,7 @@ impl Recorder {
         let kind = match &record.call {
             Some(call) => {
                 self.call(line, who, record.head.device, call);
-                if call.has_broken_tail || record.ending == Ending::Cut {
+                if call.has_broken_tail || record.ending == RecordEnd::Cut {
                     self.damaged(line, who, record);
                 } else if self.log.first_damage.is_some() {
                     self.doubt_a_lone_call(who);
@@ -102,21 +77,21 @@ impl Recorder {
                 "call"
             }
             None if record.is_noise()
-                && self.voices[who].traced.is_none()
+                && self.states[who].traced.is_none()
                 && listener.is_none() =>
             {
                 "other"
             }
             None => self.message(line, who, record),
         };
-        if record.ending != Ending::Whole || record.head.who.is_empty() {
+        if record.ending != RecordEnd::Whole || record.head.who.is_empty() {
             self.unusual_record(line, who, record, kind);
         }
         if let Some(listener) = listener {
             let (host, pid) = self.trusted_name(who);
             let tid = pid.map(|_| record.head.tid());
             let (device, level, message) = (record.head.device, record.level, record.message);
-            listener(Heard { line, host, pid, tid, device, level, kind, message });
+            listener(EventRow { line, host, pid, tid, device, level, kind, message });
         }
     }
 
@@ -126,7 +101,9 @@ impl Recorder {
         let message = Message::parse(record);
         let kind = message.kind();
         match message {
-            Message::Fact(fact) => self.voices[who].said = Said::Fact(self.fact(line, who, fact)),
+            Message::Fact(fact) => {
+                self.states[who].said = LastEffect::Fact(self.fact(line, who, fact))
+            }
             Message::Facts(facts) => {
                 self.open_banner(line, who, record);
                 for fact in facts {
@@ -141,12 +118,12 @@ impl Recorder {
                     }
                 }
             }
-            Message::Damaged if record.level.is_problem() && record.ending != Ending::Cut => {}
+            Message::Damaged if record.level.is_problem() && record.ending != RecordEnd::Cut => {}
             Message::Damaged => self.damaged(line, who, record),
             Message::Nothing => {}
             about_comm => self.comm_message(line, who, record, about_comm),
         }
-        if record.ending == Ending::Cut && kind != Some("damaged") {
+        if record.ending == RecordEnd::Cut && kind != Some("damaged") {
             self.damaged(line, who, record);
         }
         if record.level.is_problem() {
@@ -167,7 +144,9 @@ impl Recorder {
 
     fn torch(&mut self, line: u64, text: &[u8]) {
         for (lead, watch) in Watch::all_in(text) {
-            self.log.watches.entry(watch).or_insert_with(|| (line, Time::last_in(lead)));
+            if self.watches.insert(watch.clone()) {
+                self.log.watches.push(WatchdogLine { watch, line, time: Time::last_in(lead) });
+            }
             if text.contains_str("x across cluster]") {
                 self.log.first_folded.get_or_insert(line);
             }

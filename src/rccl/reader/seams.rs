@@ -7,63 +7,17 @@
 use bstr::ByteSlice;
 use hashbrown::{HashMap, HashSet};
 
-use super::recorder::Recorder;
-use crate::rccl::parse::{Ending, Head, Record, Stage, Text, Topic, text};
-use crate::rccl::summary::{CallId, FactId, Map, Member};
+use super::state::{Between, LastEffect, Recorder, Seams};
+use crate::rccl::parse::{Head, Record, RecordEnd, Stage, Text, Topic, text};
+use crate::rccl::summary::{FactId, Member};
 
 /// After this many cuts among calls, the log is taken to hide more of them.
 const TORN_AT: u64 = 3;
 /// A cut message shorter than this may be the start of a call.
 const SHORTEST_TELLING: usize = 32;
 
-/// What a record added to its speaker.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) enum Said {
-    #[default]
-    Nothing,
-    Fact(FactId),
-    Link {
-        member: u32,
-        link: u32,
-    },
-    Call {
-        member: u32,
-        call: CallId,
-    },
-}
-
-/// What stands between the previous record and the next.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Between {
-    #[default]
-    Nothing,
-    Text,
-    /// The previous record was damaged, and may end in the rest of someone else's.
-    Splice,
-    /// The rest of a call, or of an unknown record.
-    CallTail,
-    /// The rest of a link.
-    LinkTail,
-}
-
-#[derive(Default)]
-pub(super) struct Seams {
-    previous: Option<usize>,
-    between: Between,
-    /// The last line of `Between::Text`, if it is short enough to be the end of a value.
-    short_line: Vec<u8>,
-    call_cuts: u64,
-    /// Damaged records so far, and changes of speaker since the first of them.
-    cuts: u64,
-    turns: u64,
-    /// Records taken back, by speaker: how many, and the first one's line.
-    doubts: Map<(usize, Said), (u64, u64)>,
-    /// Values that may have been cut, each with the line that may be its end.
-    endings: Map<(usize, FactId), (Text, u64)>,
-}
-
 impl Seams {
-    fn is_steady(&self) -> bool {
+    fn is_often_cut(&self) -> bool {
         self.cuts >= TORN_AT && self.cuts * 4 > self.turns
     }
 }
@@ -77,14 +31,14 @@ impl Recorder {
         if self.seams.cuts > 0 && self.seams.previous != Some(who) {
             self.seams.turns += 1;
             // Where most turns are seen to cut a record, the rest probably cut one unseen.
-            self.voices[who].is_open |=
-                self.seams.between == Between::Nothing && self.seams.is_steady();
+            self.states[who].is_open |=
+                self.seams.between == Between::Nothing && self.seams.is_often_cut();
         }
-        if self.seams.between != Between::Nothing || self.voices[who].is_open || is_odd_lead {
+        if self.seams.between != Between::Nothing || self.states[who].is_open || is_odd_lead {
             self.inspect_seam(line, who, record, is_odd_lead);
         }
         self.seams.previous = Some(who);
-        self.voices[who].said = Said::Nothing;
+        self.states[who].said = LastEffect::Nothing;
     }
 
     #[inline(never)]
@@ -93,7 +47,7 @@ impl Recorder {
             self.look_for_cut_head(line, record.lead);
         }
         let between = std::mem::take(&mut self.seams.between);
-        let was_open = std::mem::take(&mut self.voices[who].is_open);
+        let was_open = std::mem::take(&mut self.states[who].is_open);
         let other = self.seams.previous.filter(|&previous| previous != who);
         match (between, was_open, other) {
             // The rest of its cut record came in no line of its own, so it ends the last one.
@@ -102,7 +56,7 @@ impl Recorder {
             (Between::Splice, false, Some(_)) if self.seams.call_cuts >= TORN_AT => {
                 self.take_back(who)
             }
-            (Between::Splice, ..) if matches!(self.voices[who].said, Said::Call { .. }) => {}
+            (Between::Splice, ..) if matches!(self.states[who].said, LastEffect::Call { .. }) => {}
             (Between::Splice | Between::LinkTail, ..) => self.take_back(who),
             (Between::CallTail, ..) => {
                 self.take_back(who);
@@ -110,7 +64,7 @@ impl Recorder {
                 self.log.first_damage.get_or_insert(line - 1);
             }
             (Between::Text, ..) => {
-                if let Said::Fact(fact) = self.voices[who].said
+                if let LastEffect::Fact(fact) = self.states[who].said
                     && !self.seams.short_line.is_empty()
                     && self.facts[fact as usize].name_and_value().is_some()
                 {
@@ -155,7 +109,7 @@ impl Recorder {
     #[cold]
     pub fn damaged(&mut self, line: u64, who: usize, record: &Record<'_>) {
         self.count_damage(line, who);
-        if record.ending == Ending::Whole {
+        if record.ending == RecordEnd::Whole {
             self.seams.between = Between::Splice;
             self.take_back(who);
         }
@@ -171,8 +125,8 @@ impl Recorder {
 
     /// A call on a pointer that its process never named may be the end of another's.
     pub fn doubt_a_lone_call(&mut self, who: usize) {
-        if let Said::Call { member, .. } = self.voices[who].said
-            && self.seams.is_steady()
+        if let LastEffect::Call { member, .. } = self.states[who].said
+            && self.seams.is_often_cut()
         {
             let Member { began, calls, .. } = &self.log.speakers[who].members[member as usize];
             if *began == Stage::Unknown
@@ -187,10 +141,10 @@ impl Recorder {
     /// Takes note of a record without a name, or without an ordinary end.
     #[cold]
     pub fn unusual_record(&mut self, line: u64, who: usize, record: &Record<'_>, kind: &str) {
-        let follows_names = record.head.who.is_empty() && self.voices.len() > 1;
+        let follows_names = record.head.who.is_empty() && self.states.len() > 1;
         if (!record.head.is_present || follows_names)
             && kind != "damaged"
-            && record.ending != Ending::Cut
+            && record.ending != RecordEnd::Cut
         {
             self.log.speakers[who].damaged += 1;
             self.log.first_damage.get_or_insert(line);
@@ -199,12 +153,12 @@ impl Recorder {
             }
         }
         match record.ending {
-            Ending::Folded => _ = self.log.first_folded.get_or_insert(line),
-            Ending::Eof => {
+            RecordEnd::Folded => _ = self.log.first_folded.get_or_insert(line),
+            RecordEnd::Eof => {
                 self.log.ends_in_record = true;
-                match self.voices[who].said {
-                    Said::Fact(fact) => self.log.last_fact = Some(fact),
-                    Said::Link { .. }
+                match self.states[who].said {
+                    LastEffect::Fact(fact) => self.log.last_fact = Some(fact),
+                    LastEffect::Link { .. }
                         if !record.message.contains_str("/GDRDMA")
                             && record.message.contains_str("NET/") =>
                     {
@@ -213,14 +167,14 @@ impl Recorder {
                     _ => {}
                 }
             }
-            Ending::Whole | Ending::Cut => {}
+            RecordEnd::Whole | RecordEnd::Cut => {}
         }
     }
 
     fn count_damage(&mut self, line: u64, who: usize) {
         self.log.speakers[who].damaged += 1;
         self.log.first_damage.get_or_insert(line);
-        self.voices[who].is_open = true;
+        self.states[who].is_open = true;
         self.seams.cuts += 1;
     }
 
@@ -233,16 +187,16 @@ impl Recorder {
 
     /// Withdraws the speaker's latest record until the end of the log.
     fn take_back(&mut self, who: usize) {
-        let said = std::mem::take(&mut self.voices[who].said);
+        let said = std::mem::take(&mut self.states[who].said);
         let speaker = &mut self.log.speakers[who];
         let line = speaker.last_line;
         match said {
-            Said::Nothing => return,
-            Said::Fact(fact) => speaker.facts[&fact].records -= 1,
-            Said::Link { member, link } => {
+            LastEffect::Nothing => return,
+            LastEffect::Fact(fact) => speaker.facts[&fact].records -= 1,
+            LastEffect::Link { member, link } => {
                 speaker.members[member as usize].links[link as usize].tally.records -= 1;
             }
-            Said::Call { member, call } => self.take_back_call(who, member as usize, call),
+            LastEffect::Call { member, call } => self.take_back_call(who, member as usize, call),
         }
         self.seams.doubts.entry((who, said)).or_insert((0, line)).0 += 1;
     }
@@ -265,11 +219,11 @@ impl Recorder {
         for ((who, said), (records, line)) in std::mem::take(&mut self.seams.doubts) {
             let speaker = &mut self.log.speakers[who];
             let is_confirmed = match said {
-                Said::Fact(fact) if facts.contains(&fact) => {
+                LastEffect::Fact(fact) if facts.contains(&fact) => {
                     speaker.facts[&fact].records += records;
                     true
                 }
-                Said::Link { member, link } => {
+                LastEffect::Link { member, link } => {
                     let links = &mut speaker.members[member as usize].links;
                     links.get_index_mut(link as usize).is_some_and(|(link, used)| {
                         let is_seen = transports.contains(&(link.transport.clone(), link.gdr));
@@ -277,7 +231,7 @@ impl Recorder {
                         is_seen
                     })
                 }
-                Said::Call { member, call } => {
+                LastEffect::Call { member, call } => {
                     self.restore_call(who, member as usize, call, records)
                 }
                 _ => false,
@@ -312,7 +266,7 @@ impl Recorder {
             let tally = &mut self.log.speakers[who].facts[&fact];
             if tally.records > 0 && values[name].iter().any(completes) {
                 tally.records -= 1;
-                self.seams.doubts.entry((who, Said::Fact(fact))).or_insert((0, line)).0 += 1;
+                self.seams.doubts.entry((who, LastEffect::Fact(fact))).or_insert((0, line)).0 += 1;
             }
         }
     }

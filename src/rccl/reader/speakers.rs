@@ -1,40 +1,9 @@
 //! Finds the speaker of a record. What cannot be decided yet is left to `job::processes`.
 
-use hashbrown::{HashMap, HashSet};
-
-use super::recorder::Recorder;
-use super::seams::Said;
-use crate::rccl::parse::{Head, Record, Text, text};
+use super::state::{Recorder, SpeakerState};
+use crate::rccl::parse::{Head, Record, text};
 use crate::rccl::summary::Speaker;
 use crate::text::lanes::ShortName;
-
-#[derive(Default)]
-pub(super) struct Names {
-    /// From `host:pid`, `host` alone or nothing, to an index into the speakers.
-    pub by_who: HashMap<Box<[u8]>, usize>,
-    /// Hosts that have been seen with nothing glued to them.
-    clean_hosts: HashSet<Text>,
-    /// By pid, the speakers whose first record may have had text glued to its host.
-    first_glued: HashMap<Option<u32>, Vec<usize>>,
-}
-
-/// The state of one speaker while its log is read.
-#[derive(Default)]
-pub(super) struct Voice {
-    /// The members that have not ended, by pointer.
-    pub live: HashMap<u64, usize>,
-    /// The threads that are inside an init, with their members.
-    pub in_init: Vec<(u32, usize)>,
-    /// The member that last made a call or finished its init.
-    pub active: Option<usize>,
-    /// The thread and the warning whose backtrace may come next.
-    pub traced: Option<(u32, usize)>,
-    /// What the latest record added, in case it turns out to have been cut.
-    pub said: Said,
-    /// Whether its latest record was cut, so that the rest is still to come.
-    pub is_open: bool,
-    pub may_have_lost_calls: bool,
-}
 
 impl Recorder {
     #[inline(always)]
@@ -88,7 +57,7 @@ impl Recorder {
         let who = *suffixes.find_map(|suffix| self.names.by_who.get(suffix))?;
         // `n1` and `gpun1` may both be real and share a pid, but not a run of calls.
         let continues_calls = record.call.as_ref().is_some_and(|call| {
-            let member = self.voices[who].live.get(&call.pointer);
+            let member = self.states[who].live.get(&call.pointer);
             let last = member.and_then(|&member| self.log.speakers[who].members[member].calls.last);
             last.is_some_and(|last| last.op_count.checked_add(1) == Some(call.op_count))
         });
@@ -99,8 +68,8 @@ impl Recorder {
         *self.names.by_who.entry(name.into()).or_insert_with(|| {
             let (host, pid) = Head::split(name);
             self.log.speakers.push(Speaker { host: text(host), pid, ..Speaker::default() });
-            self.voices.push(Voice::default());
-            self.voices.len() - 1
+            self.states.push(SpeakerState::default());
+            self.states.len() - 1
         })
     }
 

@@ -2,10 +2,10 @@
 
 use bstr::ByteSlice;
 
-use super::recorder::Recorder;
-use crate::rccl::parse::{Record, Time, text};
+use super::state::Recorder;
+use crate::rccl::parse::{Record, text};
 use crate::rccl::summary::Warning;
-use crate::text::Cursor;
+use crate::text::{Cursor, Time};
 
 /// Past this many patterns from one process, every number is masked. Past twice as many, the
 /// rest share one entry.
@@ -40,12 +40,12 @@ impl Recorder {
             result: None,
         });
         warning.records += 1;
-        self.voices[who].traced = (warning.records == 1).then_some((record.head.tid(), index));
+        self.states[who].traced = (warning.records == 1).then_some((record.head.tid(), index));
     }
 
     /// A backtrace belongs to a warning only if it is the next record of the same thread.
     pub fn follow_warning(&mut self, who: usize, tid: u32, result: Option<u8>) {
-        if let Some((_, index)) = self.voices[who].traced.take_if(|traced| traced.0 == tid) {
+        if let Some((_, index)) = self.states[who].traced.take_if(|traced| traced.0 == tid) {
             self.log.speakers[who].warnings[index].result = result;
         }
     }

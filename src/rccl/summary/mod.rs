@@ -1,18 +1,14 @@
 //! What is kept of the logs: small, mergeable, and not yet interpreted.
 //!
 //! Nothing here depends on another log having been read, so summaries merge in any order.
-//! Digests store these types as they are: see `docs/digests.md` before changing one.
 
 mod merge;
 mod track;
 
 use hashbrown::DefaultHashBuilder;
-use indexmap::map::serde_seq;
-use serde::{Deserialize, Serialize};
 
-use super::parse::{
-    Call, Fact, Identity, Link, RingOrder, RingStep, Stage, Text, Time, TreeNode, Watch,
-};
+use super::parse::{Call, Fact, Identity, Link, RingOrder, RingStep, Stage, Text, TreeNode, Watch};
+use crate::text::Time;
 pub(super) use merge::Merger;
 pub(super) use track::{Position, Recording, Step, Track};
 
@@ -24,7 +20,7 @@ pub(super) type FileId = u32;
 pub(super) type CallId = u32;
 pub(super) type FactId = u32;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct Summary {
     pub files: Set<String>,
     pub calls: Set<Call>,
@@ -47,7 +43,7 @@ impl Log {
 }
 
 /// One file or stream.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct Log {
     pub file: FileId,
     pub lines: u64,
@@ -68,13 +64,18 @@ pub(crate) struct Log {
     /// What that record said, which may be the start of something longer.
     pub last_fact: Option<FactId>,
     pub speakers: Vec<Speaker>,
-    /// Each with its first line, and the time on that.
-    #[serde(with = "serde_seq")]
-    pub watches: Map<Watch, (u64, Option<Time>)>,
+    pub watches: Vec<WatchdogLine>,
+}
+
+#[derive(Clone)]
+pub(crate) struct WatchdogLine {
+    pub watch: Watch,
+    pub line: u64,
+    pub time: Option<Time>,
 }
 
 /// A `host:pid` as it stands in a log. Damage makes up names, so it is not yet a process.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct Speaker {
     /// Empty for redacted records and bare banners.
     pub host: Text,
@@ -84,22 +85,19 @@ pub(crate) struct Speaker {
     pub clean_starts: u64,
     pub damaged: u64,
     pub last_line: u64,
-    #[serde(with = "serde_seq")]
     pub facts: Map<FactId, Tally>,
     /// By the message with its addresses, ports and ranks masked.
-    #[serde(with = "serde_seq")]
     pub warnings: Map<Text, Warning>,
     pub members: Vec<Member>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) struct Tally {
     pub records: u64,
     pub first_line: u64,
 }
 
 /// The first of the WARN records that share a pattern.
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Warning {
     pub message: Text,
     pub records: u64,
@@ -113,7 +111,7 @@ pub(crate) struct Warning {
 }
 
 /// One process's part in one communicator, as far as one log shows it.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct Member {
     /// None while only lines that name no communicator have been seen.
     pub pointer: Option<u64>,
@@ -138,19 +136,17 @@ pub(crate) struct Member {
     pub channels: Option<u32>,
     pub init_seconds: Option<Text>,
     pub calls: Calls,
-    #[serde(with = "serde_seq")]
     pub links: Map<Link, LinkUse>,
     pub ring_orders: Vec<RingOrder>,
     pub ring_steps: Vec<RingStep>,
     pub tree_nodes: Vec<TreeNode>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct Calls {
     /// Collectives in order, for as long as none can have been lost.
     pub position: Option<Position>,
     /// How often each call was made that is not on the track.
-    #[serde(with = "serde_seq")]
     pub loose: Map<CallId, u64>,
     pub collectives: u64,
     pub point_to_point: u64,
@@ -160,14 +156,14 @@ pub(crate) struct Calls {
     pub last: Option<LastCall>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) struct LastCall {
     pub call: CallId,
     pub op_count: u64,
     pub line: u64,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) struct LinkUse {
     pub tally: Tally,
     /// A bit per channel, modulo 128.

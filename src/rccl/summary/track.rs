@@ -3,25 +3,23 @@
 //! A track costs two or three bytes per collective. A rank is only a position on one.
 
 use hashbrown::HashMap;
-use serde::{Deserialize, Serialize};
 
 use super::{CallId, FileId};
 
 /// Ranks that differ in more ways than this are counted but no longer compared.
 const MAX_VARIANTS: u32 = 64;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Track {
     /// Stands for the communicator, as far as it was known while reading.
     pub key: u64,
     pub length: u64,
     /// Two LEB128 numbers per step: the call, and the zigzagged change in line.
-    steps: Vec<u8>,
+    pub steps: Vec<u8>,
     /// Where the steps' file changes: the first step, and the file.
-    files: Vec<(u64, FileId)>,
+    pub files: Vec<(u64, FileId)>,
     /// The line of the last step.
-    #[serde(skip)]
-    line: u64,
+    pub line: u64,
 }
 
 /// A collective, and the first place at which a rank on this track made it.
@@ -32,14 +30,13 @@ pub(crate) struct Step {
     pub line: u64,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) struct Position {
     pub track: u32,
     /// The steps that this rank has taken.
     pub length: u64,
     /// Where the next step is encoded. Only valid while recording.
-    #[serde(skip)]
-    offset: usize,
+    pub offset: usize,
 }
 
 impl Track {

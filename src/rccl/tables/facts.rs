@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::error::Result;
-use crate::rccl::job::{Job, Said};
+use crate::rccl::job::{FactReports, Job};
 use crate::rccl::parse::Fact;
 use crate::table::{Output, row};
 
@@ -33,13 +33,13 @@ pub(super) fn env(job: &Job<'_>, output: &mut Output) -> Result<()> {
     facts.try_for_each(|said| name_and_value(job, said, output))
 }
 
-fn name_and_value(job: &Job<'_>, said: &Said<'_>, output: &mut Output) -> Result<()> {
+fn name_and_value(job: &Job<'_>, said: &FactReports<'_>, output: &mut Output) -> Result<()> {
     let (name, value) = said.fact.name_and_value().unwrap_or_default();
     output.row(row![name, value, job.hosts_of(said.processes()), process_count(job, said)])
 }
 
 /// A bare banner names no process, so its records stand in.
-fn process_count(job: &Job<'_>, said: &Said<'_>) -> u64 {
+fn process_count(job: &Job<'_>, said: &FactReports<'_>) -> u64 {
     let named = said.processes().filter(|&process| job.processes[process].pid.is_some()).count();
     let is_banner =
         |process: usize| job.processes[process].parts.iter().all(|part| part.speaker.records == 0);

@@ -15,14 +15,14 @@ use crate::text::Cursor;
 const MAX_HALVES: usize = 1 << 14;
 
 #[derive(Default)]
-pub(crate) struct Inbox {
+pub(crate) struct Assembler {
     digests: Map<u64, Parts>,
     /// The starts of lines that were cut, each with its line number, until the rest turns up.
     halves: Vec<(u64, Vec<u8>)>,
     /// The first line whose fields could not be read.
     first_damaged: Option<u64>,
     /// The first line with a format version that we do not know, and that version.
-    foreign: Option<(u64, u32)>,
+    unknown_version: Option<(u64, u32)>,
     is_in_use: bool,
 }
 
@@ -36,7 +36,7 @@ struct Parts {
 }
 
 /// A digest that was found in the input, or the remains of one.
-pub(crate) struct Delivery {
+pub(crate) struct FoundDigest {
     pub line: u64,
     /// `digest 0123456789abcdef`.
     pub name: String,
@@ -45,7 +45,7 @@ pub(crate) struct Delivery {
     pub summary: Result<Summary, String>,
 }
 
-impl Inbox {
+impl Assembler {
     /// Whether a digest line has been seen. From then on, any text may be half of one.
     pub fn is_in_use(&self) -> bool {
         self.is_in_use
@@ -59,7 +59,7 @@ impl Inbox {
             let mut at = Cursor::new(piece);
             match at.number::<u32>().filter(|_| at.skip(" ")) {
                 Some(VERSION) => self.take_start(number, at.take_while(is_body_byte)),
-                Some(version) => _ = self.foreign.get_or_insert((number, version)),
+                Some(version) => _ = self.unknown_version.get_or_insert((number, version)),
                 None => {}
             }
         }
@@ -124,15 +124,25 @@ impl Inbox {
     }
 
     /// Each digest is unpacked only when its turn comes.
-    pub fn deliveries(self) -> impl Iterator<Item = Delivery> {
-        let fault = |line, problem| Delivery {
+    pub fn deliveries(self) -> impl Iterator<Item = FoundDigest> {
+        let fault = |line, problem| FoundDigest {
             line,
             name: "a digest".to_owned(),
             copies: 1,
             summary: Err(problem),
         };
-        let foreign = self.foreign.map(|(line, version)| {
-            fault(line, format!("has format version {version}, and this rcclsum reads {VERSION}; use a newer rcclsum"))
+        let unknown_version = self.unknown_version.map(|(line, version)| {
+            let cure = if version > VERSION {
+                "use a newer rcclsum"
+            } else {
+                "no release wrote that, so make it again"
+            };
+            fault(
+                line,
+                format!(
+                    "has format version {version}, and this rcclsum reads up to {VERSION}; {cure}"
+                ),
+            )
         });
         // A shorter half may be nothing but the end of another line's checksum.
         let first_half = self.halves.iter().find(|(_, start)| start.len() > CHECKSUM_BYTES);
@@ -140,7 +150,7 @@ impl Inbox {
             self.first_damaged.into_iter().chain(first_half.map(|half| half.0)).min();
         let broken = first_broken
             .map(|line| fault(line, "has a line that is cut or damaged; make it again".to_owned()));
-        foreign
+        unknown_version
             .into_iter()
             .chain(broken)
             .chain(self.digests.into_iter().map(|(id, parts)| parts.deliver(id)))
@@ -148,7 +158,7 @@ impl Inbox {
 }
 
 impl Parts {
-    fn deliver(self, id: u64) -> Delivery {
+    fn deliver(self, id: u64) -> FoundDigest {
         let (found, total) = (self.payloads.len(), self.total);
         let summary = match found == total as usize {
             true => decode(id, &self.payloads.into_values().collect::<Vec<_>>().concat()),
@@ -158,6 +168,6 @@ impl Parts {
         };
         let copies = self.lines.div_ceil(total.into());
         let line = self.first_unchecked.filter(|_| summary.is_err()).unwrap_or(self.first_line);
-        Delivery { line, name: format!("digest {id:016x}"), copies, summary }
+        FoundDigest { line, name: format!("digest {id:016x}"), copies, summary }
     }
 }

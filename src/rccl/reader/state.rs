@@ -1,0 +1,125 @@
+//! What is kept while one log is read. Each other file here adds one concern's methods to it.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::epilogue::Epilogue;
+use crate::rccl::digest::Assembler;
+use crate::rccl::parse::{Call, Fact, Text, Watch};
+use crate::rccl::summary::{CallId, FactId, Log, Map, Recording, Set};
+
+#[derive(Default)]
+pub(super) struct Recorder {
+    pub file: String,
+    pub log: Log,
+    pub calls: Set<Call>,
+    pub known_calls: Vec<CallStats>,
+    pub latest_call: CallId,
+    pub facts: Set<Fact>,
+    pub recording: Recording,
+    /// What reading needs to know about each of `log.speakers`, by the same index.
+    pub states: Vec<SpeakerState>,
+    pub names: Names,
+    pub seams: Seams,
+    pub banners: Banners,
+    pub epilogue: Epilogue,
+    pub digests: Assembler,
+    pub watches: HashSet<Watch>,
+    pub scratch: Vec<u8>,
+}
+
+#[derive(Default)]
+pub(super) struct Names {
+    /// From `host:pid`, `host` alone or nothing, to an index into the speakers.
+    pub by_who: HashMap<Box<[u8]>, usize>,
+    /// Hosts that have been seen with nothing glued to them.
+    pub clean_hosts: HashSet<Text>,
+    /// By pid, the speakers whose first record may have had text glued to its host.
+    pub first_glued: HashMap<Option<u32>, Vec<usize>>,
+}
+
+/// The state of one speaker while its log is read.
+#[derive(Default)]
+pub(super) struct SpeakerState {
+    /// The members that have not ended, by pointer.
+    pub live: HashMap<u64, usize>,
+    /// The threads that are inside an init, with their members.
+    pub in_init: Vec<(u32, usize)>,
+    /// The member that last made a call or finished its init.
+    pub active: Option<usize>,
+    /// The thread and the warning whose backtrace may come next.
+    pub traced: Option<(u32, usize)>,
+    /// What the latest record added, in case it turns out to have been cut.
+    pub said: LastEffect,
+    /// Whether its latest record was cut, so that the rest is still to come.
+    pub is_open: bool,
+    pub may_have_lost_calls: bool,
+}
+
+/// What reading keeps for each distinct call, by the same index.
+pub(super) struct CallStats {
+    /// Its records that are not in doubt.
+    pub records: u64,
+    /// What stands for it on a track. None for Send and Recv, which have no fixed order.
+    pub step: Option<CallId>,
+}
+
+/// What a record added to its speaker.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) enum LastEffect {
+    #[default]
+    Nothing,
+    Fact(FactId),
+    Link {
+        member: u32,
+        link: u32,
+    },
+    Call {
+        member: u32,
+        call: CallId,
+    },
+}
+
+/// What stands between the previous record and the next.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Between {
+    #[default]
+    Nothing,
+    Text,
+    /// The previous record was damaged, and may end in the rest of someone else's.
+    Splice,
+    /// The rest of a call, or of an unknown record.
+    CallTail,
+    /// The rest of a link.
+    LinkTail,
+}
+
+#[derive(Default)]
+pub(super) struct Seams {
+    pub previous: Option<usize>,
+    pub between: Between,
+    /// The last line of `Between::Text`, if it is short enough to be the end of a value.
+    pub short_line: Vec<u8>,
+    pub call_cuts: u64,
+    /// Damaged records so far, and changes of speaker since the first of them.
+    pub cuts: u64,
+    pub turns: u64,
+    /// Records taken back, by speaker: how many, and the first one's line.
+    pub doubts: Map<(usize, LastEffect), (u64, u64)>,
+    /// Values that may have been cut, each with the line that may be its end.
+    pub endings: Map<(usize, FactId), (Text, u64)>,
+}
+
+/// RCCL banners whose last line, the library's path, has not come yet.
+#[derive(Default)]
+pub(super) struct Banners {
+    pub open: Vec<Banner>,
+}
+
+pub(super) struct Banner {
+    pub line: u64,
+    /// The launcher's prefix, which tells the ranks' banners apart.
+    pub lead: Vec<u8>,
+    /// The speaker; for a bare banner, unknown until its `Hostname` line.
+    pub who: Option<usize>,
+    pub facts: Vec<(u64, Fact)>,
+}
