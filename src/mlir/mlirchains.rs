@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use super::chain::Chain;
 use super::dialects::{ChannelOp, Ops};
+use super::dump::Warning;
+use super::flow::Chains;
 use super::reader::Reader;
 use super::scan::{Refusal, Scanner};
-use super::summary::Warning;
 use super::summary::{Selection, Summary};
 use super::tables;
 use crate::cli::{Ending, OutputArgs, Report, Tool};
@@ -138,7 +139,7 @@ impl Mlirchains {
 /// After an error, `summary` has all that could be read.
 fn read(mut entry: Entry<'_>, summary: &mut Summary, report: &Report) -> Result<Reading> {
     let source = &entry.name.clone();
-    let mut scanner = Scanner::new(Reader::new(summary, &entry.label));
+    let mut scanner = Scanner::new(Reader::new(summary, Chains::default(), &entry.label));
     let mut is_refused = false;
     let sink = |block: Block<'_>| {
         if is_refused {
@@ -155,9 +156,11 @@ fn read(mut entry: Entry<'_>, summary: &mut Summary, report: &Report) -> Result<
         })
     };
     let outcome = entry.read_lines(sink);
-    let Some(warnings) = scanner.finish().finish() else {
+    let has_ops = scanner.finish().finish();
+    let warnings = std::mem::take(&mut summary.warnings);
+    if !has_ops {
         return outcome.map(|()| Reading::Nothing(Some(Error::unusable(source, NO_OPS))));
-    };
+    }
     for Warning { line, message, times } in warnings.into_iter().filter(|_| !is_refused) {
         let more = if times > 1 { format!(" ({times} times)") } else { String::new() };
         report.note(format_args!("{source}:{line}: {message}{more}"));

@@ -3,16 +3,21 @@
 //! `scan` cuts text into statements, `reader` follows functions and dumps, `flow` follows values
 //! into a `chain`, and `summary` keeps what the `tables` show.
 
+mod analysis;
 mod chain;
 mod dialects;
+mod dump;
 mod flow;
-mod growth;
 mod linear;
 mod mlirchains;
-mod namesakes;
+mod names;
 mod nest;
+mod passes;
+#[cfg(test)]
+mod properties;
 mod reader;
 mod scan;
+mod shortcuts;
 mod summary;
 mod syntax;
 mod tables;

@@ -7,40 +7,8 @@ use hashbrown::HashSet;
 
 use super::chain::Chain;
 use super::dialects::Ops;
-use super::growth::{Change, History};
-use super::scan::Header;
-
-/// Something wrong with the text, at its first line.
-pub(super) struct Warning {
-    pub line: u64,
-    pub message: String,
-    pub times: u64,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Size {
-    pub ops: u64,
-    pub slices: u64,
-    pub depth: u64,
-    pub fragments: u64,
-}
-
-/// A pass's dump, one of the inputs that `// -----` separates, or a whole file.
-#[derive(Default)]
-pub(super) struct Dump {
-    pub file: Rc<str>,
-    pub number: Option<u64>,
-    pub header: Option<Header>,
-    pub line: u64,
-    /// The name of its first op, or that op's own name if it has none.
-    pub symbol: Option<Rc<str>>,
-    pub is_module: bool,
-    /// Each op that occurs, and how often.
-    pub counts: Vec<(usize, u64)>,
-    pub size: Size,
-    pub is_complete: bool,
-    pub change: Change,
-}
+use super::dump::{Dump, Warning};
+use super::passes::History;
 
 /// Which chains are wanted.
 #[derive(Clone, Copy)]
@@ -70,6 +38,9 @@ pub(super) struct Summary {
     pub ops: Ops,
     pub selection: Selection,
     pub dumps: Vec<Dump>,
+    /// The dump being read, and what is wrong with its file.
+    pub current: Dump,
+    pub warnings: Vec<Warning>,
     pub chains: Vec<Chain>,
     /// The chains of the dump being read.
     pub fresh: Vec<Chain>,
@@ -89,6 +60,8 @@ impl Summary {
             ops,
             selection,
             dumps: Vec::new(),
+            current: Dump::default(),
+            warnings: Vec::new(),
             chains: Vec::new(),
             fresh: Vec::new(),
             wanted: 0,
@@ -107,8 +80,16 @@ impl Summary {
         }
     }
 
-    /// Takes a chain of `dump`, which is being read.
-    pub fn add_chain(&mut self, mut chain: Chain, dump: &mut Dump) {
+    pub fn warn(&mut self, line: u64, message: &str) {
+        match self.warnings.iter_mut().find(|warning| warning.message == message) {
+            Some(warning) => warning.times += 1,
+            None => self.warnings.push(Warning { line, message: message.to_owned(), times: 1 }),
+        }
+    }
+
+    /// Takes a chain of the dump being read.
+    pub fn add_chain(&mut self, mut chain: Chain) {
+        let dump = &mut self.current;
         chain.dump = self.dumps.len();
         dump.size.depth = dump.size.depth.max(chain.depth);
         dump.size.fragments = dump.size.fragments.max(chain.fragments);

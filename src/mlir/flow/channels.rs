@@ -1,6 +1,9 @@
 //! Sends and receives, in any dialect.
 
-use super::{Flow, Meaning, Message, Op};
+use super::fragment::Message;
+use super::state::Flow;
+use super::values::Meaning;
+use crate::mlir::analysis::Op;
 use crate::mlir::chain::IDS;
 use crate::mlir::dialects::{ID_NAMES, Layout, MOST_OPERANDS};
 use crate::mlir::nest::Term;

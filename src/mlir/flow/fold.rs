@@ -1,6 +1,8 @@
 //! Folds the integer arithmetic that unrolling and tiling leave behind.
 
-use super::{Flow, Meaning, Op};
+use super::state::Flow;
+use super::values::Meaning;
+use crate::mlir::analysis::Op;
 use crate::mlir::linear::Linear;
 use crate::mlir::syntax::{
     Operands, Tokens, affine, attribute, integer_width, is_name_byte, types, uses,

@@ -1,101 +1,12 @@
 //! Decides which chain a fragment belongs to.
 
-use hashbrown::{DefaultHashBuilder, HashMap};
-use indexmap::IndexMap;
-
-use super::overlap::overlap;
-use super::runs::Waiting;
-use super::{Flow, Meaning, Message, Origin, Slice, ValueId};
+use super::block::{Growing, Key};
+use super::fragment::{Destination, DestinationId, Message, Origin, Slice};
+use super::state::Flow;
+use super::values::Meaning;
 use crate::mlir::chain::{Chain, ChainKind, IDS, Side};
+use crate::mlir::names::ValueId;
 use crate::mlir::nest::Term;
-
-/// How many later chains of its destination each is compared with.
-const MOST_RIVALS: usize = 16;
-
-/// One destination.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Thread {
-    Run(u32),
-    Buffer(ValueId),
-}
-
-pub(super) struct Destination {
-    pub slice: Slice,
-    pub thread: Thread,
-    pub depth: u32,
-}
-
-/// What the fragments of a chain have in common.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Key {
-    kind: ChainKind,
-    thread: Option<Thread>,
-    /// The tensor that is read, and the shape.
-    read: Option<(ValueId, u32)>,
-    /// The shape that is written. An `insert_run` may have several, and goes by their rank.
-    write: Option<u32>,
-    payload_type: Option<u32>,
-}
-
-/// A chain that may still grow, and its first fragment's slices.
-struct Growing {
-    chain: Chain,
-    first_depth: u64,
-    read: Option<(ValueId, u32)>,
-    write_shape: Option<u32>,
-    unknown_extents: Box<[Term]>,
-}
-
-/// The chains of one block.
-#[derive(Default)]
-pub(super) struct Block {
-    /// Earlier runs belong to other blocks.
-    pub first_run: usize,
-    chains: IndexMap<Key, Box<Growing>, DefaultHashBuilder>,
-    /// The chain of the last fragment, which is most often that of the next.
-    latest: usize,
-    writes: HashMap<ValueId, u32>,
-    pub waiting: Vec<Waiting>,
-}
-
-impl Block {
-    pub fn new(first_run: usize) -> Self {
-        Self { first_run, ..Self::default() }
-    }
-
-    /// The depth of a write to `buffer`: one more than the writes before it.
-    pub fn count_write(&mut self, buffer: ValueId) -> u32 {
-        let writes = self.writes.entry(buffer).or_default();
-        *writes = writes.saturating_add(1);
-        *writes
-    }
-
-    pub fn into_chains(mut self) -> impl Iterator<Item = Chain> {
-        self.chains.values_mut().for_each(|growing| growing.chain.close());
-        self.mark_entangled();
-        self.chains.into_values().map(|growing| growing.chain)
-    }
-
-    fn mark_entangled(&mut self) {
-        let writers =
-            self.chains.keys().enumerate().filter_map(|(at, key)| Some((key.thread?, at)));
-        let mut writers = Vec::from_iter(writers);
-        writers.sort_unstable();
-        for (next, &(thread, a)) in (1..).zip(&writers) {
-            let rivals = writers[next..].iter().take_while(|(other, _)| *other == thread);
-            for &(_, b) in rivals.take(MOST_RIVALS) {
-                let (first, second) = (&self.chains[a].chain, &self.chains[b].chain);
-                if self.chains[b].first_depth < first.depth
-                    && first.loops().or_else(|| second.loops()).is_some()
-                    && overlap(first, second)
-                {
-                    self.chains[a].chain.is_entangled = true;
-                    self.chains[b].chain.is_entangled = true;
-                }
-            }
-        }
-    }
-}
 
 struct Fragment {
     kind: ChainKind,
@@ -196,7 +107,7 @@ impl Flow {
         let shape = fragment.write.as_ref().map(|destination| destination.slice.shape);
         Key {
             kind: fragment.kind,
-            thread: fragment.write.as_ref().map(|destination| destination.thread),
+            destination: fragment.write.as_ref().map(|destination| destination.id),
             read: read.filter(|_| !is_run),
             write: shape
                 .map(|shape| if is_run { self.shapes.get(shape).0.rank() as u32 } else { shape }),
@@ -208,7 +119,7 @@ impl Flow {
     #[inline(always)]
     fn source(&self, slice: &Slice, fragment: &Fragment) -> ValueId {
         match (self.values.meaning(slice.whole), &fragment.write) {
-            (Meaning::Inserted { run, .. }, Some(write)) if write.thread == Thread::Run(run) => {
+            (Meaning::Inserted { run, .. }, Some(write)) if write.id == DestinationId::Run(run) => {
                 self.runs[run as usize].root
             }
             _ => slice.whole,

@@ -3,27 +3,17 @@
 //! Of two inserts into one value only one can carry on its run. So an insert waits until its result
 //! is used, and a dead end does not take the place of the insert that goes on.
 
-use super::grouping::{Destination, Thread};
-use super::{Flow, Meaning, Op, Slice, ValueId};
+use super::fragment::{Destination, DestinationId, Run, Slice, Waiting};
+use super::state::Flow;
+use super::values::Meaning;
+use crate::mlir::analysis::Op;
+use crate::mlir::names::ValueId;
 use crate::mlir::syntax::uses;
 
 /// Beyond this, the oldest insert is settled as it stands.
 const MOST_WAITING: usize = 16;
 /// The run of an insert that still waits.
 const UNSETTLED: u32 = u32::MAX;
-
-pub(super) struct Run {
-    /// The first insert's destination.
-    pub root: ValueId,
-    tip: ValueId,
-}
-
-pub(super) struct Waiting {
-    content: Meaning,
-    slice: Slice,
-    result: ValueId,
-    depth: u32,
-}
 
 impl Flow {
     /// Returns the meaning of `result`.
@@ -71,7 +61,11 @@ impl Flow {
         let Waiting { content, slice, result, depth } = self.block.waiting.remove(at);
         let run = self.extend_run(slice.whole, result);
         self.values.redefine(result, Meaning::Inserted { run, depth });
-        self.write(content, Destination { slice, thread: Thread::Run(run), depth }, slice.origin);
+        self.write(
+            content,
+            Destination { slice, id: DestinationId::Run(run), depth },
+            slice.origin,
+        );
     }
 
     /// A second insert into the same value starts a run of its own, as its result is another tensor.

@@ -7,6 +7,7 @@ use hashbrown::DefaultHashBuilder;
 use indexmap::IndexSet;
 
 use crate::mlir::chain::Shape;
+use crate::mlir::shortcuts;
 use crate::mlir::syntax::Aliases;
 
 /// Text that was read once, and what it came to. A chain repeats the same text many times.
@@ -20,7 +21,9 @@ impl Spelling {
     /// If `text` starts with this spelling: its number, and the rest.
     #[inline(always)]
     pub fn recall<'a>(&self, text: &'a [u8]) -> Option<(u32, &'a [u8])> {
-        let rest = text.strip_prefix(self.text.as_slice()).filter(|_| !self.text.is_empty())?;
+        let rest = text
+            .strip_prefix(self.text.as_slice())
+            .filter(|_| !self.text.is_empty() && shortcuts::are_on())?;
         rest.first().is_none_or(u8::is_ascii_whitespace).then_some((self.number, rest))
     }
 

@@ -2,24 +2,27 @@
 
 use bstr::{ByteSlice, ByteVec};
 
-use super::grouping::{Destination, Thread};
-use super::{Flow, Meaning, Op, Origin, Slice, ValueId};
+use super::fragment::{Destination, DestinationId, Origin, Slice};
+use super::state::Flow;
+use super::values::Meaning;
+use crate::mlir::analysis::Op;
 use crate::mlir::chain::Shape;
+use crate::mlir::names::ValueId;
 use crate::mlir::syntax::{
-    Entry, Operands, SliceText, Tokens, Use, custom_list, generic_list, split_at_offsets, types,
-    uses,
+    Access, Entry, Operands, SliceText, Tokens, Use, custom_list, generic_list, split_at_offsets,
+    types, uses,
 };
 use crate::text::Cursor;
 
 impl Flow {
     pub(super) fn extract(&mut self, op: &Op<'_>) -> Option<Meaning> {
-        let (_, slice) = self.read_slice(op, false)?;
+        let (_, slice) = self.read_slice(op, Access::Read)?;
         self.slices.push(slice);
         Some(Meaning::Slice(self.slices.len() as u32 - 1))
     }
 
     pub(super) fn insert(&mut self, op: &Op<'_>) -> Option<Meaning> {
-        let (part, slice) = self.read_slice(op, true)?;
+        let (part, slice) = self.read_slice(op, Access::Write)?;
         let part = self.values.resolve(part?);
         let result = if op.results.is_empty() { ValueId::MAX } else { self.values.next_id() };
         Some(self.add_insert(self.values.meaning(part), slice, result))
@@ -77,7 +80,7 @@ impl Flow {
         let depth = self.block.count_write(slice.whole);
         self.write(
             content,
-            Destination { slice, thread: Thread::Buffer(slice.whole), depth },
+            Destination { slice, id: DestinationId::Buffer(slice.whole), depth },
             origin,
         );
     }
@@ -87,19 +90,19 @@ impl Flow {
     }
 
     #[inline(always)]
-    fn read_slice<'a>(&mut self, op: &Op<'a>, is_insert: bool) -> Option<(Option<Use<'a>>, Slice)> {
+    fn read_slice<'a>(&mut self, op: &Op<'a>, access: Access) -> Option<(Option<Use<'a>>, Slice)> {
         let mut text = Cursor::new(op.body);
-        let (part, whole) = SliceText::values(&mut text, is_insert)?;
+        let (part, whole) = SliceText::values(&mut text, access)?;
         let (whole, terms) = (self.values.resolve(whole), self.terms.len());
         let recalled = match op.is_generic {
-            true => self.recall_generic_shape(text, is_insert),
-            false => self.recall_shape(text, is_insert),
+            true => self.recall_generic_shape(text, access),
+            false => self.recall_shape(text, access),
         };
         let recalled = recalled
             .filter(|(shape, _)| self.shapes.get(*shape).0.rank() == self.terms.len() - terms);
         let (shape, rest) = recalled.or_else(|| {
             self.terms.truncate(terms);
-            self.read_shape(text, op.is_generic, is_insert)
+            self.read_shape(text, op.is_generic, access)
         })?;
         Some((part, Slice { whole, shape, terms, origin: self.origin(op, rest) }))
     }
@@ -109,18 +112,18 @@ impl Flow {
     fn recall_shape<'a>(
         &mut self,
         mut text: Cursor<'a>,
-        is_insert: bool,
+        access: Access,
     ) -> Option<(u32, &'a [u8])> {
         custom_list(&mut text, |entry| self.terms.push(self.values.term(entry)))?;
-        self.shapes.last_slices[usize::from(is_insert)].recall(text.rest)
+        self.shapes.last_slices[access as usize].recall(text.rest)
     }
 
     fn recall_generic_shape<'a>(
         &mut self,
         mut operands: Cursor<'a>,
-        is_insert: bool,
+        access: Access,
     ) -> Option<(u32, &'a [u8])> {
-        let (before, after) = &self.shapes.last_generic_slices[usize::from(is_insert)];
+        let (before, after) = &self.shapes.last_generic_slices[access as usize];
         let end = operands.rest.find_byte(b')')?;
         let mut list = Cursor::new(operands.rest[end..].strip_prefix(before.as_slice())?);
         generic_list(&mut list, &mut operands, None, |entry| {
@@ -134,11 +137,11 @@ impl Flow {
         &mut self,
         mut text: Cursor<'a>,
         is_generic: bool,
-        is_insert: bool,
+        access: Access,
     ) -> Option<(u32, &'a [u8])> {
         let slice = match is_generic {
-            true => SliceText::generic(text, is_insert, &self.aliases),
-            false => SliceText::custom(text, is_insert),
+            true => SliceText::generic(text, access, &self.aliases),
+            false => SliceText::custom(text, access),
         }?;
         let rank = slice.entries.len() / 3;
         let mut extents = Vec::with_capacity(2 * rank);
@@ -155,7 +158,7 @@ impl Flow {
         });
         if slice.entries[rank..].iter().all(|entry| matches!(entry, Entry::Integer(_))) {
             text.rest = &text.rest[..text.rest.len() - slice.rest.len()];
-            self.remember_shape(text, shape, is_generic, usize::from(is_insert));
+            self.remember_shape(text, shape, is_generic, access as usize);
         }
         Some((shape, slice.rest))
     }

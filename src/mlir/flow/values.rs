@@ -5,13 +5,10 @@ use compact_str::{CompactString, format_compact};
 use hashbrown::DefaultHashBuilder;
 use indexmap::IndexSet;
 
-use super::names::Names;
 use crate::mlir::linear::Linear;
+use crate::mlir::names::{Names, ValueId};
 use crate::mlir::nest::Term;
 use crate::mlir::syntax::{Entry, Use};
-
-/// A place on the stack of values. It is used again once its region has closed.
-pub(super) type ValueId = u32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Meaning {

@@ -5,62 +5,22 @@ mod plain;
 mod prefix;
 mod splitter;
 mod starts;
+mod statement;
 
 use bstr::ByteSlice;
 use memchr::memchr_iter;
 
+use super::shortcuts;
 use crate::input::{Block, BlockEnd};
 pub(super) use log::{Boundary, Header, Stage};
 use prefix::Prefixes;
 use splitter::Splitter;
 pub(super) use starts::Head;
+pub(super) use statement::{Kind, Listener, Refusal, Statement};
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
 /// The end of a piece of an overlong line waits for the next, so that no token is cut.
 const LOOKAHEAD: usize = 4096;
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Kind {
-    Op(Head),
-    /// What follows a region of an op: `else`, or the types. Every region has one.
-    Tail,
-    Label,
-    Alias,
-}
-
-/// Text without comments, up to the next statement or the brace of a region.
-pub(super) struct Statement<'a> {
-    pub kind: Kind,
-    pub text: &'a [u8],
-    pub line: u64,
-    pub opens_region: bool,
-    /// Whether the input or the dump ends here, perhaps in the middle of it.
-    pub is_last: bool,
-}
-
-pub(super) trait Listener {
-    fn statement(&mut self, statement: &Statement<'_>);
-    fn close_region(&mut self);
-    /// A brace closed a region that was never opened.
-    fn stray_brace(&mut self, line: u64);
-    /// A statement was broken off with brackets open.
-    fn broken_statement(&mut self, line: u64);
-    /// A report of timings or statistics starts inside the IR.
-    fn intruding_report(&mut self, line: u64);
-    /// The input ends, or `next` starts at `line`. Regions that are still open stay so.
-    fn end(&mut self, next: Option<Boundary>, line: u64);
-}
-
-#[derive(Debug, thiserror::Error)]
-pub(super) enum Refusal {
-    #[error("this is MLIR bytecode; convert it to text: mlir-opt FILE.mlirbc | mlirchains")]
-    Bytecode,
-    #[error(
-        "regions and brackets are nested more than {} deep, which is the limit; is this MLIR?",
-        splitter::DEEPEST
-    )]
-    TooDeep,
-}
 
 /// What the lines after a diagnostic may be.
 enum Aftermath {
@@ -138,6 +98,7 @@ impl<L: Listener> Scanner<L> {
         let mut op = line;
         let mut head = Head::read(op);
         if head.is_none()
+            && shortcuts::are_on()
             && let Some(rest) = self.prefixes.strip_last(line)
         {
             (op, head) = (rest, Head::read(rest));

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use memchr::{memchr2, memrchr};
 
+use super::log::Boundary;
 use super::plain::{Stops, is_plain};
 use super::starts::{self, Head};
-use super::{Boundary, Kind, Listener, Refusal, Statement};
+use super::statement::{DEEPEST, Kind, Listener, Refusal, Statement};
+use crate::mlir::shortcuts;
 use crate::mlir::syntax::{Tokens, is_word_byte};
 use crate::text::Cursor;
 
-/// The most regions and brackets that may be open at once.
-pub(super) const DEEPEST: usize = 1000;
 /// The rest of a longer statement, such as a giant constant, is scanned but not kept.
 const LONGEST_KEPT: usize = 2 << 20;
 /// Words that carry on an op outside any region, where other text is taken for a log message.
@@ -96,7 +96,7 @@ impl<L: Listener> Splitter<L> {
             && !line.trim_ascii_end().ends_with(b"=");
         if is_next {
             self.begin(Pending::Known(Kind::Op(head)));
-            if is_plain(line, head.end) {
+            if shortcuts::are_on() && is_plain(line, head.end) {
                 self.text.extend_from_slice(line);
                 self.text.push(b'\n');
             } else {

@@ -1,6 +1,6 @@
 //! Evaluates an affine map.
 
-use super::Tokens;
+use super::tokens::Tokens;
 use crate::mlir::linear::Linear;
 use crate::text::Cursor;
 

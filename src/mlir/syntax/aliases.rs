@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use hashbrown::HashMap;
 
-use super::{Tokens, is_name_byte};
+use super::tokens::{Tokens, is_name_byte};
 use crate::text::Cursor;
 
 /// A longer alias stays a name. This also stops aliases that double each other.

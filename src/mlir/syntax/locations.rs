@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use hashbrown::HashMap;
 use indexmap::IndexSet;
 
-use super::Tokens;
+use super::tokens::Tokens;
 use crate::text::Cursor;
 
 /// A fused location can be any length. Its first place comes early.

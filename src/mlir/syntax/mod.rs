@@ -2,7 +2,6 @@
 
 pub(super) mod affine;
 mod aliases;
-
 mod locations;
 mod operands;
 mod slice;
@@ -11,5 +10,7 @@ mod tokens;
 pub(super) use aliases::Aliases;
 pub(super) use locations::{Locations, trailing_location};
 pub(super) use operands::{Operands, attribute, attributes, types, uses};
-pub(super) use slice::{Entry, SliceText, custom_list, generic_list, split_at_offsets};
-pub(super) use tokens::{Tokens, Use, are_name_bytes, integer_width, is_name_byte, is_word_byte};
+pub(super) use slice::{Access, SliceText, custom_list, generic_list, split_at_offsets};
+pub(super) use tokens::{
+    Entry, Tokens, Use, are_name_bytes, integer_width, is_name_byte, is_word_byte,
+};

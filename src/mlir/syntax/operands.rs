@@ -4,7 +4,7 @@ use std::iter::from_fn;
 
 use memchr::memchr2;
 
-use super::{Entry, Tokens, Use};
+use super::tokens::{Entry, Tokens, Use};
 use crate::text::Cursor;
 
 /// Every value that `text` names, each with the text that follows it.

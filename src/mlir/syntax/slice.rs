@@ -2,7 +2,9 @@
 
 use bstr::ByteSlice;
 
-use super::{Aliases, Operands, Tokens, Use, attributes, types};
+use super::aliases::Aliases;
+use super::operands::{Operands, attributes, types};
+use super::tokens::{Entry, Tokens, Use};
 use crate::text::Cursor;
 
 /// In a generic op's list, this takes the next operand.
@@ -11,10 +13,11 @@ const DYNAMIC: i64 = i64::MIN;
 const LISTS: [(&str, Option<i64>); 3] =
     [("static_offsets", None), ("static_sizes", Some(-1)), ("static_strides", None)];
 
+/// Which way an op moves a part of a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Entry<'a> {
-    Integer(i64),
-    Value(Use<'a>),
+pub(crate) enum Access {
+    Read,
+    Write,
 }
 
 /// `tensor.extract_slice`, `tensor.insert_slice` or `memref.subview`.
@@ -80,12 +83,12 @@ pub(crate) fn split_at_offsets(text: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 impl<'a> SliceText<'a> {
-    /// Reads the inserted value, if `is_insert`, and the whole tensor. Both forms begin so.
+    /// Reads the inserted value, if it is a write, and the whole tensor. Both forms begin so.
     #[inline(always)]
-    pub fn values(text: &mut Cursor<'a>, is_insert: bool) -> Option<(Option<Use<'a>>, Use<'a>)> {
+    pub fn values(text: &mut Cursor<'a>, access: Access) -> Option<(Option<Use<'a>>, Use<'a>)> {
         let is_generic = text.eat(b'(');
         let first = text.value()?;
-        if !is_insert {
+        if access == Access::Read {
             return Some((None, first));
         }
         if is_generic { text.need(b',') } else { text.keyword("into") }?;
@@ -93,7 +96,7 @@ impl<'a> SliceText<'a> {
     }
 
     /// Reads on from `values`.
-    pub fn custom(mut text: Cursor<'a>, is_insert: bool) -> Option<Self> {
+    pub fn custom(mut text: Cursor<'a>, access: Access) -> Option<Self> {
         let mut entries = Vec::with_capacity(16);
         let mut ends = [0; 3];
         for end in &mut ends {
@@ -105,14 +108,14 @@ impl<'a> SliceText<'a> {
         }
         text.need(b':')?;
         let first = text.type_text()?;
-        text.keyword(if is_insert { "into" } else { "to" })?;
+        text.keyword(if access == Access::Write { "into" } else { "to" })?;
         let second = text.type_text()?;
-        let types = if is_insert { [second, first] } else { [first, second] };
+        let types = if access == Access::Write { [second, first] } else { [first, second] };
         Self::checked(entries, ends, types, text.rest)
     }
 
     /// Reads on from `values`.
-    pub fn generic(mut text: Cursor<'a>, is_insert: bool, aliases: &Aliases) -> Option<Self> {
+    pub fn generic(mut text: Cursor<'a>, access: Access, aliases: &Aliases) -> Option<Self> {
         let mut operands = text;
         while text.eat(b',') {
             text.value()?;
@@ -140,7 +143,7 @@ impl<'a> SliceText<'a> {
             let mut types = types(&mut text);
             (types.next()?.0, types.last()?)
         };
-        let types = if is_insert { [last, first] } else { [first, last] };
+        let types = if access == Access::Write { [last, first] } else { [first, last] };
         Self::checked(entries, ends, types, text.rest).filter(|_| is_result)
     }
 

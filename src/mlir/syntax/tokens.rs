@@ -13,6 +13,12 @@ pub(crate) struct Use<'a> {
     pub result: u32,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Entry<'a> {
+    Integer(i64),
+    Value(Use<'a>),
+}
+
 const GROUPING: &[u8; 9] = b"\"([{<)]}>";
 const WORD: u8 = 1;
 const DASH: u8 = 2;

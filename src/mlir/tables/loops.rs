@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{CHAINS, place};
+use super::declarations::CHAINS;
+use super::place::place;
 use crate::mlir::chain::{Chain, ChainKind, Side};
 use crate::mlir::nest::{Loop, Sequence, Term};
 use crate::mlir::summary::Summary;

@@ -3,21 +3,23 @@
 mod declarations;
 mod loops;
 mod overview;
+mod place;
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::chain::Chain;
 use super::dialects::COUNTED;
+use super::dump::{Dump, Size};
 use super::nest::{Loop, Sequence, Term};
-use super::scan::Stage;
-use super::summary::{Dump, Size, Summary};
+use super::summary::Summary;
 use crate::cli::Report;
 use crate::error::Result;
 use crate::table::{Output, Table, View, row, tables_of};
 use crate::text::lists::join;
 pub(super) use declarations::CHAINS;
 use declarations::*;
+pub(super) use place::place;
 
 type Rows = fn(&Summary, &mut Output) -> Result<()>;
 
@@ -47,23 +49,6 @@ pub(super) fn write(
         }
     }
     output.finish()
-}
-
-/// ` in @f after cse (dump 3)`, or as much of that as is known.
-pub(super) fn place(summary: &Summary, chain: &Chain) -> String {
-    let function = chain.function.as_ref().map(|name| format!(" in @{name}"));
-    function.unwrap_or_default() + &moment(&summary.dumps[chain.dump])
-}
-
-fn moment(dump: &Dump) -> String {
-    match (&dump.header, dump.number) {
-        (Some(header), Some(number)) => match header.stage {
-            Stage::Failed => format!(" after {} failed (dump {number})", header.pass),
-            stage => format!(" {} {} (dump {number})", stage.name(), header.pass),
-        },
-        (None, Some(number)) => format!(" (input {number})"),
-        _ => String::new(),
-    }
 }
 
 fn pass(dump: &Dump) -> (Option<&str>, Option<&str>) {

@@ -2,10 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::{COUNTS, GROWTH, PASSES, moment};
+use super::declarations::{COUNTS, GROWTH, PASSES};
+use super::place::moment;
 use crate::error::Result;
 use crate::mlir::dialects::COUNTED;
-use crate::mlir::summary::{Dump, Summary};
+use crate::mlir::dump::Dump;
+use crate::mlir::summary::Summary;
 use crate::table::{Output, Screen, Tone, row};
 use crate::text::human;
 

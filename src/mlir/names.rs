@@ -6,8 +6,10 @@ use std::hash::{BuildHasher, Hasher};
 
 use hashbrown::DefaultHashBuilder;
 
-use super::values::ValueId;
 use crate::text::lanes::is_same;
+
+/// A place on the stack of values. It is used again once its region has closed.
+pub(super) type ValueId = u32;
 
 const NONE: ValueId = ValueId::MAX;
 const FEWEST_BUCKETS: usize = 256;

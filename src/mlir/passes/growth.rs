@@ -4,22 +4,13 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-use super::scan::Stage;
-use super::summary::{Dump, Size};
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Change {
-    /// The ops, slices and depth, less those of the same symbol's previous dump.
-    pub since_previous: [Option<i64>; 3],
-    /// The ops added since this code was last seen in a dump of any symbol.
-    pub growth: Option<i64>,
-    pub made_by: Option<String>,
-}
+use crate::mlir::dump::{Change, Dump, Size};
+use crate::mlir::scan::Stage;
 
 /// A pipeline mixes passes on the module with passes on its functions. Comparing only a symbol's
 /// own dumps would blame a module pass for what a function pass did, and the other way round.
 #[derive(Default)]
-pub(super) struct History {
+pub(crate) struct History {
     previous: HashMap<Rc<str>, Size>,
     latest: HashMap<Rc<str>, Sighting>,
 }

@@ -5,14 +5,13 @@ use std::rc::Rc;
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use super::summary::Dump;
-use super::summary::Warning;
+use crate::mlir::dump::{Dump, Warning};
 
 const ADVICE: &str = "add --mlir-print-ir-module-scope --mlir-disable-threading to tell them apart";
 
 /// What the module dumps of one file show of the names within them. A dump goes by its line.
 #[derive(Default)]
-pub(super) struct Namesakes {
+pub(crate) struct Namesakes {
     /// The last dump that held each name, for each op that has had it.
     held: HashMap<(Rc<str>, Option<usize>), u64>,
     /// The names that some dump held twice, and those dumps.

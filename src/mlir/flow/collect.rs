@@ -1,0 +1,108 @@
+//! The analysis that finds chains, and gives each its function and source location.
+
+use std::rc::Rc;
+
+use super::state::Flow;
+use crate::mlir::analysis::{Analysis, End, Flaw, Op};
+use crate::mlir::dialects::Role;
+use crate::mlir::summary::Summary;
+use crate::mlir::syntax::Locations;
+
+const ENTANGLED: &str = "this chain takes turns with another at writing the same places, so their \
+    loops may not be run one after the other; keep the order of the writes";
+
+#[derive(Default)]
+pub(crate) struct Chains {
+    flow: Flow,
+    locations: Locations,
+    /// For each open op, the first closed chain that is inside it.
+    first_chains: Vec<usize>,
+}
+
+impl Analysis for Chains {
+    #[inline]
+    fn op(&mut self, op: &Op<'_>) -> Result<(), Flaw> {
+        self.flow.op(op)
+    }
+
+    fn open(&mut self, op: &Op<'_>, is_symbol: bool, _: &mut Summary) {
+        if matches!(op.role, Role::LinalgCopy) && op.results.is_empty() {
+            let _ = self.flow.op(&Op { is_generic: true, ..*op });
+        }
+        self.flow.enter_region();
+        self.flow.define_arguments(op.body, is_symbol && !op.is_generic);
+        self.first_chains.push(self.flow.closed.len());
+    }
+
+    fn next_region(&mut self, text: &[u8]) {
+        self.flow.enter_region();
+        self.flow.define_arguments(text, false);
+    }
+
+    fn label(&mut self, text: &[u8]) {
+        self.flow.end_block();
+        self.flow.define_arguments(text, true);
+    }
+
+    fn leave_region(&mut self) {
+        self.flow.leave_region();
+    }
+
+    fn close(&mut self, end: &End<'_>, summary: &mut Summary) {
+        let first = self.first_chains.pop().unwrap_or(0);
+        self.flow.define_results_of_regions(end.results);
+        if end.is_module || end.symbol.is_some() {
+            self.hand_over(first, end.symbol.filter(|_| !end.is_module), summary);
+        }
+    }
+
+    fn alias(&mut self, name: &[u8], value: &[u8], summary: &mut Summary) {
+        match name.strip_prefix(b"#") {
+            Some(name) if value.starts_with(b"loc(") => {
+                if !summary.fresh.is_empty() && self.locations.is_defined(name) {
+                    // Another module's aliases have begun.
+                    self.locate(summary);
+                    self.locations = Locations::default();
+                }
+                self.locations.define(name, value);
+            }
+            _ => self.flow.define_alias(name, value),
+        }
+    }
+
+    fn end_dump(&mut self, summary: &mut Summary) {
+        self.flow.leave_region();
+        self.hand_over(0, None, summary);
+        self.locate(summary);
+        self.flow = std::mem::take(&mut self.flow).restart();
+    }
+
+    fn forget_aliases(&mut self) {
+        *self = Self::default();
+    }
+}
+
+impl Chains {
+    fn hand_over(&mut self, first: usize, function: Option<&Rc<str>>, summary: &mut Summary) {
+        for mut chain in self.flow.closed.drain(first..) {
+            if chain.is_entangled {
+                summary.warn(chain.first_line, ENTANGLED);
+            }
+            chain.function = function.cloned();
+            summary.add_chain(chain);
+        }
+    }
+
+    fn locate(&mut self, summary: &mut Summary) {
+        let mut chains = std::mem::take(&mut summary.fresh);
+        for chain in &mut chains {
+            let written = chain.location.take();
+            chain.location =
+                written.and_then(|text| self.locations.describe(&text)).map(Into::into);
+        }
+        match summary.chains.is_empty() {
+            true => summary.chains = chains,
+            false => summary.chains.append(&mut chains),
+        }
+    }
+}

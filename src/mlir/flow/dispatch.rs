@@ -1,0 +1,103 @@
+//! Gives each op to the code for its role, and defines its results.
+
+use super::state::Flow;
+use super::values::Meaning;
+use crate::mlir::analysis::{Flaw, Op};
+use crate::mlir::dialects::Role;
+use crate::mlir::syntax::{Access, Tokens, uses};
+use crate::text::Cursor;
+
+impl Flow {
+    /// Defines the arguments in `text`: each `%a =`, and each `%a:` if they are `typed`.
+    pub fn define_arguments(&mut self, text: &[u8], typed: bool) {
+        for (argument, rest) in uses(text) {
+            if matches!(
+                (rest.trim_ascii_start(), typed),
+                ([b'=', b' ' | b'%', ..], _) | ([b':', ..], true)
+            ) {
+                self.values.define(argument.name, Meaning::Opaque);
+            }
+        }
+    }
+
+    /// An op with regions may write to any buffer in sight.
+    pub fn define_results_of_regions(&mut self, results: &[u8]) {
+        self.held.clear();
+        let _ = self.define_results(results, Meaning::Opaque);
+    }
+
+    #[inline(always)]
+    pub fn op(&mut self, op: &Op<'_>) -> Result<(), Flaw> {
+        let meaning = match op.role {
+            Role::Other | Role::Module => Some(self.other(op)),
+            Role::Constant => self.constant(op).or(Some(Meaning::Opaque)),
+            Role::Arithmetic(apply) => self.arithmetic(op, apply).or_else(|| Some(self.other(op))),
+            Role::Linear(apply) => self.linear(op, apply).or_else(|| Some(self.other(op))),
+            Role::Affine(choose) => self.affine(op, choose).or(Some(Meaning::Opaque)),
+            Role::Cast => self.cast(op).or(Some(Meaning::Opaque)),
+            Role::Strided(Access::Read) => self.extract(op),
+            Role::Strided(Access::Write) => self.insert(op),
+            Role::Copy => self.copy(op),
+            Role::LinalgCopy => self.linalg_copy(op),
+            Role::Send(layout) => self.send(op, layout),
+            Role::Receive(layout) => self.receive(op, layout),
+        };
+        let defined = match op.results {
+            [b'%', name @ .., _, _] if op.has_one_result => {
+                self.define(name, meaning.unwrap_or(Meaning::Opaque))
+            }
+            [] => Ok(()),
+            results => self.define_results(results, meaning.unwrap_or(Meaning::Opaque)),
+        };
+        meaning.ok_or(Flaw::Unreadable).and(defined)
+    }
+
+    /// Gives `meaning` to the first result.
+    fn define_results(&mut self, results: &[u8], mut meaning: Meaning) -> Result<(), Flaw> {
+        let mut outcome = Ok(());
+        let mut text = Cursor::new(results);
+        while text.eat(b'%') {
+            outcome = self.define(text.name(), meaning).and(outcome);
+            meaning = Meaning::Opaque;
+            text.take_while(|byte| byte != b'%');
+        }
+        outcome
+    }
+
+    #[inline(always)]
+    fn define(&mut self, name: &[u8], meaning: Meaning) -> Result<(), Flaw> {
+        match self.values.define(name, meaning) {
+            Some(older)
+                if older >= self.marks.values
+                    && self.values.meaning(older) != Meaning::Undeclared =>
+            {
+                Err(Flaw::Redefinition)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// An unknown op may change any buffer that it is given.
+    pub(super) fn other(&mut self, op: &Op<'_>) -> Meaning {
+        if !self.held.is_empty() {
+            for (operand, _) in uses(op.body) {
+                self.held.remove(&self.values.resolve(operand));
+            }
+        }
+        if op.results.is_empty() && self.block.waiting.len() > 1 {
+            self.settle_operands(op);
+        }
+        if op.results.is_empty() || self.slices.is_empty() {
+            return Meaning::Opaque;
+        }
+        let mut operands = uses(op.body);
+        let (Some((only, _)), None) = (operands.next(), operands.next()) else {
+            return Meaning::Opaque;
+        };
+        let only = self.values.resolve(only);
+        match self.values.meaning(only) {
+            Meaning::Slice(slice) | Meaning::ComputedFrom(slice) => Meaning::ComputedFrom(slice),
+            _ => Meaning::Opaque,
+        }
+    }
+}

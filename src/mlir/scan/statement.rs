@@ -1,0 +1,50 @@
+//! What the scanner hands on.
+
+use super::log::Boundary;
+use super::starts::Head;
+
+/// The most regions and brackets that may be open at once.
+pub(super) const DEEPEST: usize = 1000;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Kind {
+    Op(Head),
+    /// What follows a region of an op: `else`, or the types. Every region has one.
+    Tail,
+    Label,
+    Alias,
+}
+
+/// Text without comments, up to the next statement or the brace of a region.
+pub(crate) struct Statement<'a> {
+    pub kind: Kind,
+    pub text: &'a [u8],
+    pub line: u64,
+    pub opens_region: bool,
+    /// Whether the input or the dump ends here, perhaps in the middle of it.
+    pub is_last: bool,
+}
+
+pub(crate) trait Listener {
+    fn statement(&mut self, statement: &Statement<'_>);
+    fn close_region(&mut self);
+    /// A brace closed a region that was never opened.
+    fn stray_brace(&mut self, line: u64);
+    /// A statement was broken off with brackets open.
+    fn broken_statement(&mut self, line: u64);
+    /// A report of timings or statistics starts inside the IR.
+    fn intruding_report(&mut self, line: u64);
+    /// The input ends, or `next` starts at `line`. Regions that are still open stay so.
+    fn end(&mut self, next: Option<Boundary>, line: u64);
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error("this is MLIR bytecode; convert it to text: mlir-opt FILE.mlirbc | mlirchains")]
+    Bytecode,
+    #[error(
+        "regions and brackets are nested more than {} deep, which is the limit; is this MLIR?",
+        DEEPEST
+    )]
+    TooDeep,
+}
