@@ -8,6 +8,7 @@ from pathlib import Path
 from harness import Command, Context, compare, target
 
 ENTRIES = 200
+STALE_ENTRIES = 20_000
 MOST_CPU_SECONDS = {2_000: 0.15, 50_000: 0.4}
 
 # The script imports PopART and pytest, which its checks on sets never call.
@@ -38,6 +39,14 @@ def write_list(path: Path) -> None:
     path.write_text("".join(f"*/layer{index}/Conv_?/\n" for index in range(ENTRIES)))
 
 
+def write_stale_list(path: Path) -> None:
+    """As after a release that shifted every operation's number."""
+    names = (
+        f"{101 + index}/layer{index % ENTRIES}/Conv_{index % 7}/Convolve" for index in range(STALE_ENTRIES)
+    )
+    path.write_text("\n".join(names) + "\n")
+
+
 def run(context: Context) -> None:
     allowed = context.generated("sets.allow", write_list)
     for sets, most in MOST_CPU_SECONDS.items():
@@ -52,6 +61,13 @@ def run(context: Context) -> None:
         costs = compare(f"ipusets: 100 MB, {sets:,} distinct sets, {ENTRIES} entries", commands)
         target("CPU seconds", costs["ipusets"].cpu, at_most=most)
         target("peak MiB", costs["ipusets"].peak_mib, at_most=32)
+
+    report = context.generated("report-stale.txt", partial(write_report, sets=STALE_ENTRIES, megabytes=1))
+    stale = context.generated("stale.allow", write_stale_list)
+    ours = Command("ipusets", [context.tool("ipusets"), "--allow", stale], report, exit_codes=(1,))
+    peer = Command("rg -c -F -f", ["rg", "-c", "-F", "-f", stale], report, exit_codes=(0, 1))
+    costs = compare(f"ipusets: {STALE_ENTRIES:,} sets and as many stale entries", [ours, peer])
+    target("CPU seconds", costs["ipusets"].cpu, at_most=1)
 
     report = context.generated("report-1000.txt", partial(write_report, sets=2_000, megabytes=1000))
     ours = Command("ipusets", [context.tool("ipusets"), "--allow", allowed], report, 3)

@@ -1,7 +1,7 @@
 complete -c ipudev -l require -d 'The target if none is set. On Hw, first see with gc-info that a device of this size exists' -r -f -a "hw\t'Hw'
 model\t'IpuModel'"
 complete -c ipudev -l target -d 'Cpu, Sim, Sim2, Sim21, IpuModel, IpuModel2, IpuModel21 or Hw [default: TEST_TARGET, else Cpu]' -r
-complete -c ipudev -l ipus -d 'The number of IPUs, a power of two [default: 1]' -r
+complete -c ipudev -l ipus -d 'The number of IPUs; on hardware, a power of two [default: 1]' -r
 complete -c ipudev -l tiles -d 'Tiles per IPU; on hardware, 0 is all [default: 4]' -r
 complete -c ipudev -l opt -d 'A device option: numIPUs, tilesPerIPU, ipuVersion or compileIPUCode' -r
 complete -c ipudev -l pattern -d 'Hardware\'s sync pattern [default: Full]' -r -f -a "Full\t''

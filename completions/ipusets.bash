@@ -23,7 +23,7 @@ _ipusets() {
 
     case "${cmd}" in
         ipusets)
-            opts="-t -f -H -o -h -V --count --write-allow --mask-numbers --allow --only --deny --ignore --ignore-list --substring --expect --max-cycles --max-tile-bytes --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
+            opts="-t -f -H -o -h -V --count --write-allow --mask-numbers --allow --only --deny --ignore --ignore-list --substring --expect --expect-vertices --expect-order --max-cycles --max-tile-bytes --max-total-bytes --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -57,11 +57,23 @@ _ipusets() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --expect-vertices)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --expect-order)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-cycles)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --max-tile-bytes)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-total-bytes)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -5,9 +5,12 @@ entries\t'Every entry matches a set'"
 complete -c ipusets -l deny -d 'No set may match an entry of FILE' -r -F
 complete -c ipusets -l ignore -d 'Leave out the sets that match GLOB' -r
 complete -c ipusets -l ignore-list -d 'Leave out the sets that match an entry of FILE' -r -F
-complete -c ipusets -l expect -d 'REGEX must be found in exactly N distinct sets' -r
+complete -c ipusets -l expect -d 'REGEX must be found in exactly N distinct sets; N+ is at least N' -r
+complete -c ipusets -l expect-vertices -d 'REGEX must be found in exactly N distinct vertex types; N+ is at least N, and 0 forbids it' -r
+complete -c ipusets -l expect-order -d 'REGEX must be found in each report\'s steps, which are one to a line: OnTileExecute: NAME, StreamCopy or Switch' -r
 complete -c ipusets -l max-cycles -d 'No report may have more total cycles' -r
 complete -c ipusets -l max-tile-bytes -d 'No tile may need more bytes, gaps included' -r
+complete -c ipusets -l max-total-bytes -d 'All tiles together may need no more bytes, gaps included' -r
 complete -c ipusets -s t -l table -d 'Tables to write; `all` is every table that is a summary of the input' -r -f -a "sets\t''
 summary\t''
 mismatches\t''

@@ -50,7 +50,7 @@ fn reports_and_listings_have_their_expected_figures() {
         assert_eq!(columns(&summary, "total_cycles").join(";"), want("total_cycles"), "{file}");
         let vertices = ipusets(&["-t", "vertices"], "", text(file)).ok();
         assert_eq!(
-            columns(&vertices, "type").len().to_string(),
+            columns(&vertices, "cycles").iter().filter(|cycles| *cycles != "-").count().to_string(),
             want("vertex_cycle_rows"),
             "{file}"
         );

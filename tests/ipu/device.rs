@@ -49,6 +49,13 @@ fn the_device_cases() {
 }
 
 #[test]
+fn only_hardware_needs_a_power_of_two() {
+    assert!(ipudev(None, "--require model --ipus 3 --export").ok().contains("IPUDEV_IPUS=3\n"));
+    ipudev(None, "--require model --ipus 3 --target Hw").fails(2, &["power of two"]);
+    ipudev(None, "--require model --ipus 0").fails(2, &["from 1"]);
+}
+
+#[test]
 fn hardware_has_its_settings() {
     let row = |arguments| {
         columns(

@@ -1,5 +1,6 @@
 mod corpus;
 mod device;
+mod memory_and_order;
 mod sets;
 
 use std::fs;

@@ -78,7 +78,7 @@ pub(super) struct DeviceArgs {
     #[arg(long, value_name = "T")]
     target: Option<String>,
 
-    /// The number of IPUs, a power of two [default: 1]
+    /// The number of IPUs; on hardware, a power of two [default: 1]
     #[arg(long, value_name = "N", value_parser = parse_ipus, allow_negative_numbers = true)]
     pub ipus: Option<u32>,
 
@@ -104,8 +104,17 @@ pub(super) struct DeviceArgs {
 }
 
 fn parse_ipus(text: &str) -> Result<u32, String> {
-    let ipus = text.parse().ok().filter(|ipus: &u32| ipus.is_power_of_two());
-    ipus.ok_or_else(|| "the number of IPUs must be a power of two: 1, 2, 4, 8 and so on".to_owned())
+    let ipus = text.parse().ok().filter(|&ipus| ipus > 0);
+    ipus.ok_or_else(|| "the number of IPUs must be a whole number from 1".to_owned())
+}
+
+pub(super) fn check_hardware_size(ipus: u32) -> Result<()> {
+    let problem = "on hardware the number of IPUs must be a power of two: 1, 2, 4, 8 and so on";
+    if ipus.is_power_of_two() {
+        Ok(())
+    } else {
+        Err(Error::usage(format_args!("{problem}, not {ipus}")))
+    }
 }
 
 fn parse_tiles(text: &str) -> Result<u32, String> {
@@ -179,6 +188,9 @@ impl DeviceArgs {
             }
             (flag, option) => flag.or(option).unwrap_or(1),
         };
+        if kind == Kind::Hardware {
+            check_hardware_size(ipus)?;
+        }
         let tiles = self.tiles.or(number("tilesPerIPU", parse_tiles)?).unwrap_or(DEFAULT_TILES);
         if kind == Kind::Hardware && self.connection == Some(Connection::Never) {
             return Err(Error::usage(

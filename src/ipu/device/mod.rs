@@ -93,6 +93,7 @@ impl Tool for Ipudev {
         let output = self.output.open(Self::TABLES, Self::TABLES, &inputs)?;
         if self.count {
             self.output.refuse_format("--count and --export")?;
+            self.device.ipus.map_or(Ok(()), choice::check_hardware_size)?;
             let listing = if io::stdin().is_terminal() {
                 Listing::probe()
             } else {

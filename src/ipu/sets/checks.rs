@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use hashbrown::HashSet;
 use regex_automata::meta::Regex;
 
 use super::lists::{self, Entry, List};
 use super::nearest::Candidates;
+use super::order::Order;
 use super::parse::Figure;
 use super::reports::{Reports, Set};
 use crate::cli::Report;
@@ -40,9 +42,17 @@ pub(super) struct CheckArgs {
     #[arg(long)]
     substring: bool,
 
-    /// REGEX must be found in exactly N distinct sets
+    /// REGEX must be found in exactly N distinct sets; N+ is at least N
     #[arg(long, value_name = "REGEX=N", value_parser = parse_expectation)]
-    expect: Vec<(Pattern, usize)>,
+    expect: Vec<Expectation>,
+
+    /// REGEX must be found in exactly N distinct vertex types; N+ is at least N, and 0 forbids it
+    #[arg(long, value_name = "REGEX=N", value_parser = parse_expectation)]
+    expect_vertices: Vec<Expectation>,
+
+    /// REGEX must be found in each report's steps, which are one to a line: OnTileExecute: NAME, StreamCopy or Switch
+    #[arg(long, value_name = "REGEX", value_parser = Order::parse)]
+    pub expect_order: Vec<Order>,
 
     /// No report may have more total cycles
     #[arg(long, value_name = "N", value_parser = parse_budget)]
@@ -51,6 +61,10 @@ pub(super) struct CheckArgs {
     /// No tile may need more bytes, gaps included
     #[arg(long, value_name = "N", value_parser = parse_budget)]
     max_tile_bytes: Option<u64>,
+
+    /// All tiles together may need no more bytes, gaps included
+    #[arg(long, value_name = "N", value_parser = parse_budget)]
+    max_total_bytes: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -80,12 +94,45 @@ impl Pattern {
     }
 }
 
-fn parse_expectation(text: &str) -> Result<(Pattern, usize), String> {
-    let parts = text
-        .rsplit_once('=')
-        .and_then(|(regex, number)| Some((regex, number.trim().parse().ok()?)));
-    let (regex, number) = parts.ok_or("expected REGEX=N, such as 'Conv_1/Convolve$=2'")?;
-    Ok((Pattern::parse(regex)?, number))
+#[derive(Clone, Debug)]
+struct Expectation {
+    pattern: Pattern,
+    count: usize,
+    allows_more: bool,
+}
+
+impl Expectation {
+    /// `names` are distinct.
+    fn judge<'a>(
+        &self,
+        kind: &'static str,
+        noun: &str,
+        names: impl Iterator<Item = &'a [u8]>,
+    ) -> Option<Mismatch<'_>> {
+        let found = names.filter(|name| self.pattern.regex.is_match(*name)).count();
+        let least = if self.allows_more { "at least " } else { "" };
+        (found < self.count || found > self.count && !self.allows_more).then(|| Mismatch {
+            kind,
+            name: self.pattern.text.as_bytes(),
+            place: None,
+            nearest: None,
+            detail: Some(format!(
+                "found in {}, expected {least}{}",
+                counted(found, noun),
+                self.count
+            )),
+        })
+    }
+}
+
+fn parse_expectation(text: &str) -> Result<Expectation, String> {
+    let parts = text.rsplit_once('=').and_then(|(regex, number)| {
+        let least = number.trim().strip_suffix('+');
+        Some((regex, least.unwrap_or(number).trim().parse().ok()?, least.is_some()))
+    });
+    let (regex, count, allows_more) =
+        parts.ok_or("expected REGEX=N, such as 'Conv_1/Convolve$=2'")?;
+    Ok(Expectation { pattern: Pattern::parse(regex)?, count, allows_more })
 }
 
 /// Takes a number as a report prints it, too.
@@ -110,17 +157,28 @@ pub(super) struct Mismatch<'a> {
 
 impl CheckArgs {
     pub fn are_on_sets(&self) -> bool {
-        !(self.allow.is_empty() && self.deny.is_empty() && self.expect.is_empty())
+        !(self.allow.is_empty()
+            && self.deny.is_empty()
+            && self.expect.is_empty()
+            && self.expect_order.is_empty())
+    }
+
+    pub fn are_on_vertices(&self) -> bool {
+        !self.expect_vertices.is_empty()
+    }
+
+    pub fn are_any(&self) -> bool {
+        self.are_on_sets() || self.are_on_vertices() || self.budgets().next().is_some()
     }
 
     /// Each with the figure's column and its flag.
     pub fn budgets(&self) -> impl Iterator<Item = (Figure, &'static str, &'static str, u64)> {
-        let cycles =
-            self.max_cycles.map(|most| (Figure::TotalCycles, "total_cycles", "--max-cycles", most));
-        let bytes = self
-            .max_tile_bytes
-            .map(|most| (Figure::MaxTileBytes, "max_tile_bytes", "--max-tile-bytes", most));
-        cycles.into_iter().chain(bytes)
+        let all = [
+            (Figure::TotalCycles, "total_cycles", "--max-cycles", self.max_cycles),
+            (Figure::MaxTileBytes, "max_tile_bytes", "--max-tile-bytes", self.max_tile_bytes),
+            (Figure::TotalBytes, "total_bytes", "--max-total-bytes", self.max_total_bytes),
+        ];
+        all.into_iter().filter_map(|(figure, name, flag, most)| Some((figure, name, flag, most?)))
     }
 
     pub fn lists(&self) -> impl Iterator<Item = Source> {
@@ -187,15 +245,37 @@ impl Checks<'_> {
                 detail: None,
             })
         }));
-        for (pattern, wanted) in &self.args.expect {
-            let found = pattern.count(sets);
-            let detail = Some(format!("found in {}, expected {wanted}", counted(found, "set")));
-            mismatches.extend((found != *wanted).then_some(Mismatch {
-                kind: "count",
-                name: pattern.text.as_bytes(),
-                place: None,
+        let names = || sets.iter().map(|&(name, _)| name);
+        mismatches
+            .extend(self.args.expect.iter().filter_map(|one| one.judge("count", "set", names())));
+        mismatches
+    }
+
+    /// The types of all reports are taken together, as their sets are.
+    pub fn on_vertices(&self, reports: &Reports) -> Vec<Mismatch<'_>> {
+        let types: HashSet<&[u8]> =
+            reports.reports.iter().flat_map(|one| one.vertex_types()).collect();
+        let expectations = self.args.expect_vertices.iter().filter(|_| !types.is_empty());
+        expectations
+            .filter_map(|one| one.judge("vertices", "vertex type", types.iter().copied()))
+            .collect()
+    }
+
+    pub fn on_orders<'a>(&'a self, reports: &'a Reports) -> Vec<Mismatch<'a>> {
+        let mut mismatches = Vec::new();
+        for report in &reports.reports {
+            mismatches.extend(report.broken_orders.iter().map(|&(order, line)| Mismatch {
+                kind: "order",
+                name: self.args.expect_order[order].text.as_bytes(),
+                place: Some((
+                    reports.files[report.place.input].as_str(),
+                    line.unwrap_or(report.place.line),
+                )),
                 nearest: None,
-                detail,
+                detail: Some(match line {
+                    Some(_) => "this step breaks the order".to_owned(),
+                    None => "the steps of this report never have that order".to_owned(),
+                }),
             }));
         }
         mismatches
@@ -245,6 +325,7 @@ impl Checks<'_> {
         if self.args.only != Some(Direction::Entries) && is_admitted.contains(&false) {
             let near = Candidates::new(
                 entries.iter().zip(&is_used).map(|(entry, is_used)| (&entry.text[..], !is_used)),
+                is_admitted.iter().filter(|is_admitted| !**is_admitted).count(),
             );
             for (&(name, set), _) in
                 sets.iter().zip(&is_admitted).filter(|(_, is_admitted)| !**is_admitted)
@@ -262,6 +343,7 @@ impl Checks<'_> {
         if self.args.only != Some(Direction::Sets) && is_used.contains(&false) {
             let near = Candidates::new(
                 sets.iter().zip(&is_admitted).map(|(&(name, _), is_admitted)| (name, !is_admitted)),
+                is_used.iter().filter(|is_used| !**is_used).count(),
             );
             for (Entry { text, file, line }, _) in
                 entries.iter().zip(&is_used).filter(|(_, is_used)| !**is_used)

@@ -42,13 +42,12 @@ impl Glob {
         Self { segments }
     }
 
-    /// Text that every matching name holds; may be empty.
-    pub fn longest_literal(&self) -> &[u8] {
-        let literals = self.segments.iter().flatten().filter_map(|token| match token {
+    /// Pieces of text that every matching name holds.
+    pub fn literals(&self) -> impl Iterator<Item = &[u8]> {
+        self.segments.iter().flatten().filter_map(|token| match token {
             Token::Literal(literal) => Some(&literal[..]),
             Token::Class { .. } => None,
-        });
-        literals.max_by_key(|literal| literal.len()).unwrap_or_default()
+        })
     }
 
     /// With a `*` at the end, taking each segment as early as possible never needs undoing.

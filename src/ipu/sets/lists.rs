@@ -1,11 +1,12 @@
 //! Allow, deny and ignore lists: one pattern on each line.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
-use hashbrown::DefaultHashBuilder;
+use hashbrown::{DefaultHashBuilder, HashMap};
 use indexmap::IndexMap;
 
 use super::glob::{self, Glob};
@@ -23,7 +24,7 @@ pub(super) struct Entry {
 pub(super) struct List {
     pub entries: Vec<Entry>,
     globs: Vec<Glob>,
-    /// Finds the longest literal of each entry, so that a name meets only entries that may match.
+    /// Finds the rarest literal of each entry, so that a name meets only entries that may match.
     literals: AhoCorasick,
     by_literal: Vec<Vec<usize>>,
 }
@@ -33,9 +34,17 @@ impl List {
         let globs: Vec<Glob> =
             entries.iter().map(|entry| Glob::new(&entry.text, is_substring)).collect();
         let mut by_literal: IndexMap<&[u8], Vec<usize>, DefaultHashBuilder> = IndexMap::default();
+        let mut users: HashMap<&[u8], usize> = HashMap::new();
+        globs
+            .iter()
+            .flat_map(Glob::literals)
+            .for_each(|literal| *users.entry(literal).or_default() += 1);
         for (index, glob) in globs.iter().enumerate() {
-            by_literal.entry(glob.longest_literal()).or_default().push(index);
+            let rarest =
+                glob.literals().min_by_key(|literal| (users[literal], Reverse(literal.len())));
+            by_literal.entry(rarest.unwrap_or_default()).or_default().push(index);
         }
+        drop(users);
         let literals = AhoCorasick::new(by_literal.keys())
             .map_err(|error| Error::usage(format_args!("a list is too large: {error}")))?;
         Ok(Self { entries, literals, by_literal: by_literal.into_values().collect(), globs })

@@ -1,6 +1,7 @@
 //! Reads the inputs into reports, and says what is missing from them.
 
 use super::checks::CheckArgs;
+use super::order::Order;
 use super::parse::{Figure, Parser};
 use super::reports::Reports;
 use crate::cli::Report;
@@ -10,15 +11,20 @@ use crate::text::human::counted;
 
 pub(super) static REPORTS: Subject = Subject {
     noun: "Poplar summary report",
-    marks: &["OnTileExecute", "Number of IPUs:", "Total cycles:"],
+    marks: &["OnTileExecute", "Number of IPUs:", "Total cycles:", "Including Gaps:"],
     ..Subject::TEXT
 };
 
 /// An input that cannot be read is reported, and the rest are still read.
-pub(super) fn read(input: &Input, sources: &[Source], report: &Report) -> Reports {
-    let mut reports = Reports::default();
+pub(super) fn read(
+    input: &Input,
+    sources: &[Source],
+    orders: &[Order],
+    report: &Report,
+) -> Reports {
+    let mut reports = Reports::new(orders);
     input.for_each(sources, report, |mut entry| {
-        let (mut parser, before) = (Parser::new(), reports.reports.len());
+        let (mut parser, before) = (Parser::new(!orders.is_empty()), reports.reports.len());
         reports.start_input(entry.label.clone());
         let result = entry.read_lines(|block| {
             parser.feed(block, &mut |event, line| reports.take(event, line));
@@ -61,6 +67,15 @@ pub(super) fn refuse_empty_passes(
                 declared.unwrap_or_default()
             );
             report.trouble(&Error::unusable(format_args!("{source}:{}", bare.place.line), problem));
+        }
+        for one in own.iter().filter(|_| checks.are_on_vertices()) {
+            let place = format!("{source}:{}", one.place.line);
+            if one.vertex_types().next().is_none() {
+                let problem = "this report lists no vertex types for the whole program, so --expect-vertices cannot be checked; print the whole summary report";
+                report.trouble(&Error::unusable(place, problem));
+            } else if one.lacks_vertex_types() {
+                report.note(format_args!("{place}: the vertex types take fewer bytes than announced, so some may be missing"));
+            }
         }
         for (figure, name, flag, _) in checks.budgets() {
             let unreadable = own

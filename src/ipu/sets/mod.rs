@@ -4,7 +4,9 @@ mod checks;
 mod glob;
 mod lists;
 mod load;
+mod memory;
 mod nearest;
+mod order;
 mod parse;
 mod reports;
 mod tables;
@@ -62,7 +64,7 @@ impl Tool for Ipusets {
         if self.is_document() {
             self.output.refuse_format("--count and --write-allow")?;
         }
-        let is_check = self.checks.are_on_sets() || self.checks.budgets().next().is_some();
+        let is_check = self.checks.are_any();
         let mut output = self.output.open(
             Self::TABLES,
             &[if is_check { &MISMATCHES } else { &SETS }],
@@ -73,7 +75,7 @@ impl Tool for Ipusets {
             output.settings.row_limit.filter(|_| !is_check).map(|rows| 2 * rows);
         let checks = self.checks.load(report)?;
         let input = Input::new(&load::REPORTS).with_interrupt()?.with_progress(&sources);
-        let reports = load::read(&input, &sources, report);
+        let reports = load::read(&input, &sources, &self.checks.expect_order, report);
         let input = input.finish(report);
         let answered = self.answer(&checks, &reports, output, report);
         Ok(report.ending(input.signal(), answered))
@@ -106,6 +108,8 @@ impl Ipusets {
         } else {
             checks.on_sets(&sets, &ignored, files)
         };
+        mismatches.extend(checks.on_vertices(reports));
+        mismatches.extend(checks.on_orders(reports));
         mismatches.extend(checks.on_budgets(reports, files));
         if !mismatches.is_empty() {
             report.fail_check();

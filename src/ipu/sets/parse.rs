@@ -4,6 +4,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use bstr::ByteSlice;
 use memchr::{memchr, memchr_iter, memrchr};
 
+use super::memory::{Holding, ListLine, TypeList, without_prefix};
 use crate::input::{Block, BlockEnd, Prefix, Shape};
 use crate::text::Cursor;
 
@@ -13,9 +14,14 @@ pub(super) enum Figure {
     Ipus,
     Tiles,
     ComputeSets,
+    TotalBytes,
     MaxTileBytes,
     OomTiles,
     TotalCycles,
+}
+
+impl Figure {
+    pub const COUNT: usize = Self::TotalCycles as usize + 1;
 }
 
 pub(super) enum Event<'a> {
@@ -34,6 +40,17 @@ pub(super) enum Event<'a> {
         instances: u64,
         cycles: u64,
     },
+    MemoryHeading,
+    /// The memory section after it is of this tile alone.
+    TileHeading(u64),
+    /// A list of vertex types starts, with the bytes that they take in all.
+    TypeList(Holding, u64),
+    VertexBytes {
+        name: &'a [u8],
+        bytes: u64,
+    },
+    /// A step that runs no compute set.
+    OtherStep(&'static str),
     /// A label whose number cannot be trusted.
     Unreadable(Figure),
 }
@@ -45,9 +62,15 @@ enum Label {
     Figure(Figure),
     ExecutionHeading,
     Vertex,
+    MemoryHeading,
+    TileHeading,
+    TypeList(Holding),
+    OtherStep(&'static str),
 }
 
-const LABELS: [(&str, Label); 12] = [
+/// The last of `LABELS`, which are looked for only when the order of steps is checked.
+const OTHER_STEPS: usize = 2;
+const LABELS: [(&str, Label); 19] = [
     ("OnTileExecute", Label::Step),
     ("Step #", Label::NumberedStep),
     ("Layer #", Label::NumberedStep),
@@ -61,6 +84,13 @@ const LABELS: [(&str, Label); 12] = [
     ("Total cycles:", Label::Figure(Figure::TotalCycles)),
     ("Execution:", Label::ExecutionHeading),
     (" instances):", Label::Vertex),
+    ("Including Gaps:", Label::Figure(Figure::TotalBytes)),
+    ("Memory Usage:", Label::MemoryHeading),
+    ("memory usage:", Label::TileHeading),
+    ("Vertex Data (", Label::TypeList(Holding::Data)),
+    ("Vertex Code (", Label::TypeList(Holding::Code)),
+    ("StreamCopy", Label::OtherStep("StreamCopy")),
+    ("Switch", Label::OtherStep("Switch")),
 ];
 
 /// The line of an event. It is counted only when asked for, which is seldom.
@@ -90,6 +120,7 @@ pub(super) struct Parser {
     line: u64,
     /// Whether the last line that was not blank was a step.
     follows_step: bool,
+    list: Option<TypeList>,
     /// The line of a step that the end of the input may have cut.
     pub cut_step: Option<u64>,
     /// What ctest, srun or mpirun put before the last step to name its job, such as `2:`.
@@ -99,14 +130,16 @@ pub(super) struct Parser {
 }
 
 impl Parser {
-    pub fn new() -> Self {
+    pub fn new(wants_all_steps: bool) -> Self {
+        let wanted = &LABELS[..LABELS.len() - if wants_all_steps { 0 } else { OTHER_STEPS }];
         let labels = AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostFirst)
-            .build(LABELS.map(|label| label.0));
+            .build(wanted.iter().map(|label| label.0));
         Self {
             labels: labels.expect("the labels are constant"),
             line: 1,
             follows_step: false,
+            list: None,
             cut_step: None,
             job: Vec::new(),
             is_interleaved: false,
@@ -125,6 +158,9 @@ impl Parser {
                 emit(Event::Cycles(cycles), &mut line);
                 start += length;
             }
+            if self.list.is_some() {
+                start += self.list_lines(&text[start..], |event| emit(event, &mut line));
+            }
             from = from.max(start);
             let Some(found) = self.labels.find(&text[from..]) else { break };
             let (at, after) = (from + found.start(), from + found.end());
@@ -138,6 +174,7 @@ impl Parser {
                 continue;
             };
             self.follows_step = matches!(event, Event::Step { .. });
+            self.list = matches!(event, Event::TypeList(..)).then(TypeList::default);
             line.move_to(text.len() - at);
             if self.follows_step {
                 self.note_job(lead);
@@ -150,6 +187,23 @@ impl Parser {
         }
         line.move_to(0);
         self.line = line.number();
+    }
+
+    /// The length of the lines at the start of `text` that belong to the open list of types.
+    fn list_lines<'a>(&mut self, text: &'a [u8], mut emit: impl FnMut(Event<'a>)) -> usize {
+        let mut length = 0;
+        for line in text.lines_with_terminator() {
+            match self.list.as_mut().map_or(ListLine::End, |list| list.read(line)) {
+                ListLine::Type { name, bytes } => emit(Event::VertexBytes { name, bytes }),
+                ListLine::Other => {}
+                ListLine::End => {
+                    self.list = None;
+                    break;
+                }
+            }
+            length += line.len();
+        }
+        length
     }
 
     #[inline(always)]
@@ -232,14 +286,21 @@ fn parse<'a>(label: Label, lead: &'a [u8], rest: &'a [u8], is_whole: bool) -> Op
             let (name, instances) = lead.rsplit_once_str("(")?;
             let (instances, cycles) =
                 (Cursor::new(instances).number()?, grouped(Cursor::new(rest).skip_blanks(), true)?);
-            // A type may hold blanks inside its brackets, but no prefix does.
-            let name = name.trim_ascii_end();
-            let stem = &name[..name.find_byte(b'<').unwrap_or(name.len())];
-            Some(Event::Vertex {
-                name: &name[stem.rfind_byteset(b" \t").map_or(0, |at| at + 1)..],
-                instances,
-                cycles,
-            })
+            Some(Event::Vertex { name: without_prefix(name), instances, cycles })
+        }
+        Label::MemoryHeading => rest.trim_ascii().is_empty().then_some(Event::MemoryHeading),
+        Label::TileHeading => {
+            Cursor::after(lead, "Tile #")?.skip_blanks().number().map(Event::TileHeading)
+        }
+        Label::TypeList(holding) => {
+            Some(Event::TypeList(holding, grouped(&mut Cursor::new(rest), true)?))
+        }
+        Label::OtherStep(kind) => {
+            // A copy in three parts counts once, by its middle.
+            let rest = rest.strip_prefix(b"Mid").unwrap_or(rest);
+            let ends_word = !rest.first().is_some_and(u8::is_ascii_alphanumeric);
+            let starts_line = Prefix::covers(lead) || lead.ends_with(b"  ") && !has_step_word(lead);
+            (ends_word && starts_line).then_some(Event::OtherStep(kind))
         }
     }
 }

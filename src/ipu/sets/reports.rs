@@ -3,6 +3,8 @@
 use hashbrown::DefaultHashBuilder;
 use indexmap::IndexMap;
 
+use super::memory::Holding;
+use super::order::{Order, Progress};
 use super::parse::{Event, Figure, Line};
 
 /// A line of an input, which is given by its index.
@@ -23,21 +25,54 @@ pub(super) struct Set {
 pub(super) struct Report {
     pub place: Place,
     /// By `Figure`: the line of its label, and its value if that could be read.
-    figures: [Option<(u64, Option<u64>)>; 6],
+    figures: [Option<(u64, Option<u64>)>; Figure::COUNT],
     pub steps: u64,
-    pub vertices: Vec<Vertex>,
+    /// By type, and by tile where a list is of one tile.
+    pub vertices: IndexMap<(Box<[u8]>, Option<u64>), Vertex, DefaultHashBuilder>,
+    /// The bytes of vertex data that the report announces.
+    pub vertex_bytes: Option<u64>,
+    /// For each order that it breaks: its index, and the line of the step that does.
+    pub broken_orders: Vec<(usize, Option<u64>)>,
     /// How far into a report's order this one has got.
     reached: Option<Figure>,
     is_in_execution: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Vertex {
-    pub name: Box<[u8]>,
-    pub instances: u64,
-    pub cycles: u64,
+    pub instances: Option<u64>,
+    pub cycles: Option<u64>,
+    pub data_bytes: Option<u64>,
+    pub code_bytes: Option<u64>,
+}
+
+/// What the memory figures that are being read are of.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Scope {
+    #[default]
+    Unknown,
+    /// Under a heading, before its total.
+    Heading,
+    Whole,
+    /// A part that is not named, such as one IPU.
+    Part,
+    TileHeading(u64),
+    Tile(u64),
 }
 
 impl Report {
+    /// The vertex types of the whole program.
+    pub fn vertex_types(&self) -> impl Iterator<Item = &[u8]> {
+        self.vertices.keys().filter(|(_, tile)| tile.is_none()).map(|(name, _)| &name[..])
+    }
+
+    /// Whether the types take fewer bytes than announced, so that some are missing.
+    pub fn lacks_vertex_types(&self) -> bool {
+        let whole = self.vertices.iter().filter(|((_, tile), _)| tile.is_none());
+        let listed: u128 = whole.filter_map(|(_, vertex)| vertex.data_bytes).map(u128::from).sum();
+        self.vertex_bytes.is_some_and(|announced| listed < announced.into())
+    }
+
     pub fn figure(&self, figure: Figure) -> Option<u64> {
         self.figures[figure as usize]?.1
     }
@@ -46,6 +81,7 @@ impl Report {
     pub fn has_section_of(&self, figure: Figure) -> bool {
         match figure {
             Figure::TotalCycles => self.is_in_execution,
+            Figure::TotalBytes => self.line_of(Figure::MaxTileBytes).is_some(),
             _ => self.line_of(Figure::OomTiles).is_some(),
         }
     }
@@ -68,11 +104,20 @@ pub(super) struct Reports {
     /// Whether the input being read has `OnTileExecute` steps, so that `Step #` is no step.
     is_modern: bool,
     input: usize,
+    scope: Scope,
+    /// What the list of types that is being read holds.
+    holding: Option<Holding>,
+    orders: Vec<Progress>,
 }
 
 impl Reports {
+    pub fn new(orders: &[Order]) -> Self {
+        Self { orders: orders.iter().map(Progress::new).collect(), ..Self::default() }
+    }
+
     pub fn start_input(&mut self, file: String) {
         (self.input, self.latest, self.is_modern) = (self.files.len(), None, false);
+        self.scope = Scope::Unknown;
         self.files.push(file);
     }
 
@@ -106,18 +151,79 @@ impl Reports {
                 self.report(is_next, line).is_in_execution = true;
             }
             Event::Vertex { name, instances, cycles } => {
-                self.report(false, line).vertices.push(Vertex {
-                    name: name.into(),
-                    instances,
-                    cycles,
-                });
+                let vertex = self.vertex(name, None, line);
+                vertex.instances = Some(vertex.instances.unwrap_or(0).saturating_add(instances));
+                vertex.cycles = Some(vertex.cycles.unwrap_or(0).saturating_add(cycles));
+            }
+            Event::MemoryHeading => {
+                self.scope = match self.scope {
+                    Scope::TileHeading(tile) => Scope::Tile(tile),
+                    _ => Scope::Heading,
+                }
+            }
+            Event::TileHeading(tile) => self.scope = Scope::TileHeading(tile),
+            Event::TypeList(holding, bytes) => {
+                self.holding = Some(holding).filter(|_| self.scope != Scope::Part);
+                if self.holding == Some(Holding::Data) && self.tile().is_none() {
+                    self.report(false, line).vertex_bytes = Some(bytes);
+                }
+            }
+            Event::VertexBytes { name, bytes } => match self.holding {
+                Some(Holding::Data) => {
+                    self.vertex(name, self.tile(), line).data_bytes = Some(bytes)
+                }
+                Some(Holding::Code) => {
+                    self.vertex(name, self.tile(), line).code_bytes = Some(bytes)
+                }
+                None => {}
+            },
+            Event::OtherStep(kind) => {
+                if self.current().is_none_or(|report| report.is_in_execution) {
+                    self.report(false, line).is_in_execution = true;
+                    self.pass(&[kind.as_bytes()], line);
+                }
             }
         }
     }
 
-    /// Drops what only looked like the start of a report.
+    /// Ends an input, and drops what only looked like the start of a report.
     pub fn finish(&mut self) {
+        self.close_orders();
         self.reports.retain(|report| report.reached.is_some() || !report.vertices.is_empty());
+    }
+
+    fn tile(&self) -> Option<u64> {
+        match self.scope {
+            Scope::TileHeading(tile) | Scope::Tile(tile) => Some(tile),
+            _ => None,
+        }
+    }
+
+    fn vertex(&mut self, name: &[u8], tile: Option<u64>, line: &mut Line<'_>) -> &mut Vertex {
+        self.report(false, line).vertices.entry((name.into(), tile)).or_default()
+    }
+
+    fn pass(&mut self, step: &[&[u8]], line: &mut Line<'_>) {
+        self.orders.iter_mut().for_each(|order| order.step(step, line.number()));
+    }
+
+    fn close_orders(&mut self) {
+        let results = self.orders.iter_mut().map(Progress::finish).enumerate();
+        let broken = results.filter_map(|(order, result)| Some((order, result.err()?))).collect();
+        let is_current =
+            |report: &&mut Report| report.place.input == self.input && report.steps > 0;
+        if let Some(report) = self.reports.last_mut().filter(is_current) {
+            report.broken_orders = broken;
+        }
+    }
+
+    /// The label recurs for each tile and IPU. Only the first under a heading is the total.
+    fn is_total(&mut self) -> bool {
+        let is_total = matches!(self.scope, Scope::Unknown | Scope::Heading);
+        if self.tile().is_none() {
+            self.scope = if is_total { Scope::Whole } else { Scope::Part };
+        }
+        is_total
     }
 
     #[inline(always)]
@@ -135,10 +241,18 @@ impl Reports {
         self.sets[index].steps += 1;
         self.sets[index].executions += u128::from(executions);
         self.latest = Some(index);
+        if !self.orders.is_empty() {
+            self.pass(&[b"OnTileExecute: ", name], line);
+        }
     }
 
     /// Any section may be absent, so a report ends where its order starts again.
     fn figure(&mut self, figure: Figure, value: Option<u64>, line: &mut Line<'_>) {
+        if figure < Figure::TotalBytes {
+            self.scope = Scope::Unknown;
+        } else if figure == Figure::TotalBytes && !self.is_total() {
+            return;
+        }
         let is_next = self.current().is_some_and(|report| report.reached >= Some(figure));
         let report = self.report(is_next, line);
         report.figures[figure as usize] = Some((line.number(), value));
@@ -154,11 +268,14 @@ impl Reports {
     #[inline(always)]
     fn report(&mut self, is_next: bool, line: &mut Line<'_>) -> &mut Report {
         if is_next || self.current().is_none() {
+            self.close_orders();
             self.reports.push(Report {
                 place: Place { input: self.input, line: line.number() },
-                figures: [None; 6],
+                figures: [None; Figure::COUNT],
                 steps: 0,
-                vertices: Vec::new(),
+                vertices: IndexMap::default(),
+                vertex_bytes: None,
+                broken_orders: Vec::new(),
                 reached: None,
                 is_in_execution: false,
             });

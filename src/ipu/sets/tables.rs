@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::checks::{Mismatch, Named};
 use super::parse::Figure;
-use super::reports::Reports;
+use super::reports::{Reports, Vertex};
 use crate::error::Result;
 use crate::table::{Column, Layout, Output, Table, View, row, tables_of};
 
@@ -41,6 +41,7 @@ static SUMMARY: Table = Table {
         Column::count("steps", "the steps that it lists").minor(),
         Column::text("file", "the file of its first figure; - is standard input").minor(),
         LINE.minor(),
+        Column::bytes("total_bytes", "the memory of all tiles, gaps included").minor(),
     ],
 };
 
@@ -50,7 +51,10 @@ pub(super) static MISMATCHES: Table = Table {
     when_empty: "none",
     layout: Layout::Grid,
     columns: &[
-        Column::text("kind", "unexpected (a set), unused (an entry), denied, count or budget"),
+        Column::text(
+            "kind",
+            "unexpected (a set), unused (an entry), denied, count, vertices, order or budget",
+        ),
         Column::text("name", "the set, the entry as typed, the regex or the figure"),
         Column::text("file", "the list for unused and denied; else the report"),
         LINE,
@@ -61,7 +65,7 @@ pub(super) static MISMATCHES: Table = Table {
 
 static VERTICES: Table = Table {
     name: "vertices",
-    help: "cycles by vertex type",
+    help: "cycles and memory by vertex type",
     when_empty: "none; the report has no such list",
     layout: Layout::Grid,
     columns: &[
@@ -69,6 +73,9 @@ static VERTICES: Table = Table {
         Column::text("type", "the vertex type"),
         Column::count("instances", "how many vertices have it"),
         Column::count("cycles", "their cycles, summed over tiles").with_bar(),
+        Column::bytes("bytes", "their data, from the Vertex Data section"),
+        Column::bytes("code_bytes", "their code, from the Vertex Code section"),
+        Column::id("tile", "the tile, for a row from the section on one tile's memory").minor(),
     ],
 };
 
@@ -121,6 +128,7 @@ impl Rows<'_> {
                 report.steps,
                 self.files[report.place.input].as_str(),
                 report.place.line,
+                report.figure(Figure::TotalBytes),
             ])
         })
     }
@@ -141,8 +149,17 @@ impl Rows<'_> {
 
     fn vertices(&self, output: &mut Output) -> Result<()> {
         for (number, report) in (1_u64..).zip(&self.reports.reports) {
-            for vertex in &report.vertices {
-                output.row(row![number, &vertex.name[..], vertex.instances, vertex.cycles])?;
+            for ((name, tile), vertex) in &report.vertices {
+                let Vertex { instances, cycles, data_bytes, code_bytes } = *vertex;
+                output.row(row![
+                    number,
+                    &name[..],
+                    instances,
+                    cycles,
+                    data_bytes,
+                    code_bytes,
+                    *tile
+                ])?;
             }
         }
         Ok(())
