@@ -1,5 +1,6 @@
-"""nvpairs on one dump, on hard placements, and on a fleet."""
+"""nvpairs on one dump, starting a rank, on hard placements, and on a fleet."""
 
+import os
 import random
 import sys
 from collections.abc import Callable
@@ -76,6 +77,16 @@ def run(context: Context) -> None:
         commands.append(Command("reference script", [sys.executable, "-c", REFERENCE, reference], one))
     costs = compare("nvpairs: one dump of 8 GPUs and 8 NICs", commands)
     target("CPU x cat", costs["nvpairs"].cpu_times(costs["cat"]), at_most=3)
+
+    # Every GPU is near this host's own CPUs, so that the rank is really bound.
+    cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))))
+    near = one.read_text().replace("48-95\t1", "0-47\t0").replace("0-47", cpus)
+    here = stored(context, "here", near.splitlines)
+    launch = Command("nvpairs --exec true", [nvpairs, here, "--local-rank", "5", "--exec", "true"], here, 200)
+    costs = compare(
+        "nvpairs: starting a rank from a saved dump", [Command("true", ["true"], here, 200), launch]
+    )
+    target("added wall ms", 1000 * (costs["nvpairs --exec true"].wall - costs["true"].wall), at_most=3)
 
     for gpus, most_ms in ((16, 50), (128, 1000)):
         path = stored(context, f"irregular-{gpus}", lambda: irregular(gpus))  # noqa: B023

@@ -23,7 +23,7 @@ _nvpairs() {
 
     case "${cmd}" in
         nvpairs)
-            opts="-k -t -f -H -o -h -V --probe --order --best --group-size --gpus --linked-only --export --local-rank --dot --hosts --check --expect --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
+            opts="-k -t -f -H -o -h -V --probe --order --best --group-size --gpus --linked-only --export --exec --local-rank --ranks --all-visible --no-membind --dot --hosts --check --expect --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -45,7 +45,15 @@ _nvpairs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --exec)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --local-rank)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ranks)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -58,11 +66,11 @@ _nvpairs() {
                     return 0
                     ;;
                 --table)
-                    COMPREPLY=($(compgen -W "pairs gpus groups links fleet all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "pairs gpus groups links fleet ranks all" -- "${cur}"))
                     return 0
                     ;;
                 -t)
-                    COMPREPLY=($(compgen -W "pairs gpus groups links fleet all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "pairs gpus groups links fleet ranks all" -- "${cur}"))
                     return 0
                     ;;
                 --format)

@@ -11,7 +11,7 @@ use flate2::write::GzEncoder;
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
 /// What a user's shell or a scheduler may have set, and would change the results.
-pub const LAUNCHER_VARIABLES: [&str; 9] = [
+pub const LAUNCHER_VARIABLES: &[&str] = &[
     "COLUMNS",
     "NO_COLOR",
     "NCCL_DEBUG",
@@ -21,6 +21,15 @@ pub const LAUNCHER_VARIABLES: [&str; 9] = [
     "PMIX_RANK",
     "PMI_RANK",
     "SLURM_PROCID",
+    "SLURM_LOCALID",
+    "SLURM_JOB_GPUS",
+    "SLURM_STEP_GPUS",
+    "LOCAL_RANK",
+    "CUDA_VISIBLE_DEVICES",
+    "HIP_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_DEVICES",
+    "NCCL_IB_HCA",
+    "UCX_NET_DEVICES",
 ];
 
 /// The folder of the binaries under test.

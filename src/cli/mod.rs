@@ -21,6 +21,11 @@ pub(crate) trait Tool: clap::Parser {
     /// The exit code for wrong usage, an I/O error or unusable input.
     const TROUBLE: u8 = 2;
 
+    /// For a tool whose code depends on its arguments, which may not parse.
+    fn trouble_code() -> u8 {
+        Self::TROUBLE
+    }
+
     fn run(self, report: &Report) -> Result<Ending>;
 }
 
@@ -31,7 +36,7 @@ pub(crate) fn main<T: Tool>() -> ExitCode {
         Ok(tool) => tool.run(&report),
         Err(message) if message.use_stderr() => {
             let _ = message.print();
-            Ok(Ending::Code(T::TROUBLE))
+            Ok(Ending::Code(T::trouble_code()))
         }
         Err(help) => help
             .print()
@@ -50,7 +55,7 @@ pub(crate) fn main<T: Tool>() -> ExitCode {
             let _ = signal_hook::low_level::emulate_default_handler(signal);
             128_u8.wrapping_add(signal as u8)
         }
-        Ending::Done if report.had_trouble() => T::TROUBLE,
+        Ending::Done if report.had_trouble() => T::trouble_code(),
         Ending::Done => u8::from(report.has_failed_check()),
     })
 }

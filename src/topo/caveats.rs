@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::link::Link;
 use super::place::MAX_EXACT_GPUS;
 use super::place::{Plan, Plans};
-use super::topology::pairs;
+use super::topology::{Hidden, pairs};
 use crate::cli::Report;
 use crate::text::human::counted;
 use crate::text::lists::fold_hosts;
@@ -24,7 +24,10 @@ pub(super) fn report(plans: &Plans<'_>, names_nics: bool, report: &Report) {
 fn of_plan(plan: &Plan<'_>, names_nics: bool) -> Vec<String> {
     let topology = plan.topology;
     let mut caveats = topology.caveats.clone();
-    if topology.hides_links {
+    if topology.hidden == Some(Hidden::InputXml) {
+        let cause = "links are unknown, not absent: the XML was made for NCCL_TOPO_FILE, and";
+        caveats.push(format!("{cause} has only PCIe slots; give what NCCL_TOPO_DUMP_FILE writes"));
+    } else if topology.hides_links() {
         let cause = "NVLinks are hidden, not absent: like `nvidia-smi topo -mp`, the dump";
         caveats.push(format!("{cause} shows PCIe paths only; run `nvidia-smi topo -m`"));
     } else if topology.linked_pairs(&plan.gpus).next().is_none() {

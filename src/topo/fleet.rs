@@ -6,11 +6,11 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 
+use super::difference::differences;
 use super::load::Hosts;
-use super::topology::{Device, Role, Topology, pairs};
-use crate::text::human::counted;
+use super::topology::Topology;
 
-/// One lost GPU on a switch changes many cells, and a few tell the story.
+/// Where no one device is to blame, a few cells tell the story.
 const MAX_DIFFERENCES_SHOWN: usize = 12;
 
 /// Hosts that are built alike.
@@ -63,74 +63,4 @@ pub(super) fn kinds<'a>(hosts: &'a Hosts, expected: Option<&Topology>) -> Vec<Ki
 fn total_bandwidth(topology: &Topology) -> u64 {
     let bounds = topology.bandwidths.iter().flat_map(|range| range.split('-'));
     bounds.filter_map(|bound| bound.parse::<u32>().ok()).map(u64::from).sum()
-}
-
-/// With `is_lenient`, names, bandwidths and NUMA nodes that `usual` does not give may be anything.
-fn differences(own: &Topology, usual: &Topology, is_lenient: bool) -> Vec<String> {
-    if own.vendor != usual.vendor {
-        return vec!["GPUs of another vendor".to_owned()];
-    }
-    let mut found = Vec::new();
-    if own.hides_links && !usual.hides_links {
-        found.push("NVLinks hidden by `topo -mp`".to_owned());
-    }
-    let (gpus, usual_gpus) = (own.gpus().len(), usual.gpus().len());
-    if gpus != usual_gpus {
-        found.push(format!("{}, not {usual_gpus}", counted(gpus, "GPU")));
-    }
-    // After a lost NIC the others are renumbered, so NICs are matched by name if they can be.
-    let by_name = !own.lacks_names() && !usual.lacks_names();
-    let key = |device: &Device| match device.role {
-        Role::Nic if by_name => device.name().to_owned(),
-        _ => device.label.to_string(),
-    };
-    let keys = |topology: &Topology| topology.devices.iter().map(key).collect::<Vec<_>>();
-    let (own_keys, usual_keys) = (keys(own), keys(usual));
-    let twins: Vec<_> =
-        own_keys.iter().map(|key| usual_keys.iter().position(|k| k == key)).collect();
-    found.extend(
-        usual_keys.iter().filter(|key| !own_keys.contains(key)).map(|key| format!("no {key}")),
-    );
-    found.extend(
-        own_keys.iter().filter(|key| !usual_keys.contains(key)).map(|key| format!("extra {key}")),
-    );
-
-    for (a, b) in pairs(&Vec::from_iter(0..twins.len())) {
-        let Some((twin_a, twin_b)) = twins[a].zip(twins[b]) else { continue };
-        let (link, usual_link) = (own.link(a, b), usual.link(twin_a, twin_b));
-        if link != usual_link {
-            found.push(format!("{}-{} is {link}, not {usual_link}", own_keys[a], own_keys[b]));
-            continue;
-        }
-        let there = own.bandwidth(a, b).zip(usual.bandwidth(twin_a, twin_b));
-        let back = own.bandwidth(b, a).zip(usual.bandwidth(twin_b, twin_a));
-        if let Some((own, usual)) = there.into_iter().chain(back).find(|(own, usual)| own != usual)
-        {
-            found.push(format!("{}-{} has bandwidth {own}, not {usual}", own_keys[a], own_keys[b]));
-        }
-    }
-    match (own.bandwidths.is_empty(), usual.bandwidths.is_empty()) {
-        (true, false) => found.push("no bandwidth table".to_owned()),
-        (false, true) if !is_lenient => found.push("a bandwidth table".to_owned()),
-        _ => {}
-    }
-    for ((device, twin), key) in own.devices.iter().zip(twins).zip(&own_keys) {
-        let Some(twin) = twin.map(|twin| &usual.devices[twin]) else { continue };
-        let facts = [
-            ("NUMA node", device.affinity.known_numa(), twin.affinity.known_numa()),
-            ("name", device.real_name.as_deref(), twin.real_name.as_deref()),
-            ("label", Some(&*device.label), Some(&*twin.label).filter(|_| !is_lenient)),
-        ];
-        for (what, value, usual) in facts {
-            let is_excused = is_lenient && usual.is_none() || what == "label" && !found.is_empty();
-            if value != usual && !is_excused {
-                let (value, usual) = (value.unwrap_or("unknown"), usual.unwrap_or("unknown"));
-                found.push(format!("{key} has {what} {value}, not {usual}"));
-            }
-        }
-    }
-    if found.is_empty() && !is_lenient && own_keys != usual_keys {
-        found.push("devices in another order".to_owned());
-    }
-    found
 }

@@ -16,10 +16,14 @@ use crate::text::lists::natural_order;
 /// Of one source. Either is the dumps of over 100,000 hosts.
 const MAX_BYTES: usize = 512 << 20;
 const MAX_LINES: usize = 10_000_000;
-const EXTENSIONS: [&str; 8] = [".gz", ".zst", ".xz", ".bz2", ".txt", ".log", ".out", ".topo"];
+const EXTENSIONS: [&str; 10] =
+    [".gz", ".zst", ".xz", ".bz2", ".txt", ".log", ".out", ".topo", ".xml", ".json"];
 
-pub(super) static DUMPS: Subject =
-    Subject { noun: "topology matrix", marks: &["GPU0"], ..Subject::TEXT };
+pub(super) static DUMPS: Subject = Subject {
+    noun: "topology matrix",
+    marks: &["GPU0", "NPU0", "Phy-ID", "<pci busid"],
+    ..Subject::TEXT
+};
 
 /// The dumps of one file.
 struct Loaded {
@@ -100,6 +104,15 @@ impl Hosts {
         let mut hosts = Self::default();
         hosts.add(String::new(), topology);
         hosts
+    }
+
+    /// Narrows a fleet's dump to the host with this name, with or without its domain.
+    pub fn keep_own(&mut self, own: &str) {
+        let short = |name: &str| name.split('.').next().map(str::to_owned);
+        if let Some(at) = self.hosts.iter().position(|host| short(&host.name) == short(own)) {
+            self.hosts = vec![self.hosts.swap_remove(at)];
+            self.seen.clear();
+        }
     }
 
     /// Counts failed hosts too, so that a failure does not change the form of the output.

@@ -1,9 +1,10 @@
 //! GPU topology dumps: which GPUs, NICs and CPUs belong together.
 
 mod caveats;
+mod difference;
 mod dot;
-mod export;
 mod fleet;
+mod launch;
 mod link;
 mod load;
 mod nvpairs;
@@ -12,5 +13,6 @@ mod place;
 mod probe;
 mod tables;
 mod topology;
+mod vendor;
 
 pub(crate) use nvpairs::Nvpairs;

@@ -1,6 +1,6 @@
 //! The `nvpairs` command.
 
-use std::cell::OnceCell;
+use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
@@ -11,33 +11,47 @@ use indexmap::IndexMap;
 
 use super::caveats::{self, about};
 use super::fleet::{self, Kind};
+use super::launch::{Allocation, Launch, LocalRank, MAX_RANKS, RankArgs, Seat};
 use super::load::{self, Hosts};
 use super::place::{Plan, Plans, Request};
 use super::tables;
-use super::topology::{MAX_GPU_ID, gpu_ids};
-use super::{dot, export, probe};
+use super::topology::{MAX_GPU_ID, Topology, gpu_ids};
+use super::{dot, probe};
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
 use crate::input::{Input, Source};
 use crate::table::{Output, Table};
 use crate::text::human::printable;
-use crate::text::lists::expand_hosts;
+use crate::text::lists::{expand_hosts, fold_numbers};
+
+/// All pairs of an 8-GPU box.
+const ROWS_FOR_ONE_HOST: usize = 28;
+/// With `--exec`, lower codes are the command's own, as with `env`.
+const TROUBLE_BEFORE_COMMAND: u8 = 125;
+
+#[derive(Clone, Debug)]
+enum Gpus {
+    /// Those that the job was given.
+    Visible,
+    Listed(Vec<u32>),
+}
 
 /// Find the GPUs, NICs and CPUs that belong together, from a topology dump
 #[derive(Debug, clap::Parser)]
 #[command(
     name = "nvpairs",
     version,
-    after_help = "Example: nvidia-smi topo -m | nvpairs --order",
+    after_help = "Examples: nvidia-smi topo -m | nvpairs --order\n          mpirun -np 8 nvpairs --exec ./app",
     group = ArgGroup::new("document").args(["order", "best", "export", "dot"]).multiple(true)
-        .conflicts_with_all(["table", "out_dir"])
+        .conflicts_with_all(["table", "out_dir"]),
+    group = ArgGroup::new("launch").args(["export", "exec"])
 )]
 pub(crate) struct Nvpairs {
-    /// Output of `nvidia-smi topo -m`, `rocm-smi --showtopo` or `amd-smi topology`, or directories or archives of it; none, or -, is standard input
+    /// Topology dumps of nvidia-smi, rocm-smi, amd-smi, npu-smi, mx-smi or NCCL, or directories or archives of them; none, or -, is standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// Run the vendor's tool; the default when standard input is a terminal
+    /// Run the vendor's tool; the default with --exec, and when standard input is a terminal
     #[arg(long, conflicts_with_all = ["files", "hosts"])]
     probe: bool,
 
@@ -53,21 +67,30 @@ pub(crate) struct Nvpairs {
     #[arg(short = 'k', long, value_name = "K", value_parser = positive())]
     group_size: Option<usize>,
 
-    /// Use only these GPUs, such as 0,2,4-7
-    #[arg(long, value_name = "LIST", value_parser = gpu_ids)]
-    gpus: Option<std::vec::Vec<u32>>,
+    /// Use only these GPUs, such as 0,2,4-7; `visible` is those that the job was given
+    #[arg(long, value_name = "LIST", value_parser = gpus)]
+    gpus: Option<Gpus>,
 
     /// Drop GPUs that have no link to another that may be used
     #[arg(long)]
     linked_only: bool,
 
-    /// Print the order as shell assignments, for eval
+    /// Print the order of the job's GPUs as shell assignments, for eval
     #[arg(long)]
     export: bool,
 
-    /// With --export: the GPU, NICs and CPUs of the Nth rank of the order, from 0
-    #[arg(long, value_name = "N", requires = "export")]
+    /// Bind this rank to its GPU, cores and NIC, and become COMMAND; all words after it are COMMAND's
+    #[arg(long, value_name = "COMMAND", num_args = 1.., allow_hyphen_values = true,
+        conflicts_with_all = ["order", "dot", "check", "expect", "table", "format", "output", "out_dir"])]
+    exec: Vec<OsString>,
+
+    /// With --export or --exec: answer for the Nth rank of this host, from 0 [default for --exec: the launcher's]
+    #[arg(long, value_name = "N", requires = "launch",
+        value_parser = RangedU64ValueParser::<usize>::new().range(..MAX_RANKS as u64))]
     local_rank: Option<usize>,
+
+    #[command(flatten)]
+    rank_args: RankArgs,
 
     /// Draw the box for Graphviz
     #[arg(long, conflicts_with_all = ["order", "export"])]
@@ -93,9 +116,18 @@ impl Tool for Nvpairs {
     const NAME: &'static str = "nvpairs";
     const TABLES: &'static [&'static Table] = tables::ALL;
 
+    fn trouble_code() -> u8 {
+        let is_exec =
+            |word: OsString| word == "--exec" || word.as_encoded_bytes().starts_with(b"--exec=");
+        if std::env::args_os().any(is_exec) { TROUBLE_BEFORE_COMMAND } else { Self::TROUBLE }
+    }
+
     fn run(self, report: &Report) -> Result<Ending> {
         if self.output.list_tables {
             return self.output.list(Self::TABLES);
+        }
+        if !self.exec.is_empty() {
+            return self.become_command(report);
         }
         let is_document = self.order || self.best.is_some() || self.export || self.dot;
         if is_document {
@@ -127,6 +159,132 @@ impl Tool for Nvpairs {
 }
 
 impl Nvpairs {
+    fn become_command(&self, report: &Report) -> Result<Ending> {
+        let command = self.exec.strip_prefix(&["--".into()]).unwrap_or(&self.exec);
+        let (program, arguments) =
+            command.split_first().ok_or_else(|| Error::usage("--exec needs a command"))?;
+        let rank = match self.local_rank {
+            Some(rank) => Some(LocalRank::given(rank)),
+            None => LocalRank::find().map_err(Error::usage)?,
+        };
+        if rank.is_none() && !self.rank_args.all_visible {
+            return Err(Error::usage(
+                "no launcher has set a local rank; run under mpirun, srun, torchrun or their like, or give --local-rank",
+            ));
+        }
+        let hosts = self.own_host(report)?;
+        let ([host], false) = (&hosts.hosts[..], report.had_trouble() || hosts.are_several())
+        else {
+            return if report.had_trouble() {
+                Ok(Ending::Done)
+            } else {
+                Err(one_host_only("--exec"))
+            };
+        };
+        let topology = &hosts.topologies[host.topology];
+        let (allocation, ids) = self.job(topology, true, report).map_err(Error::usage)?;
+        let plan = Plan::new(topology, self.request(ids.as_deref())).map_err(Error::usage)?;
+        if rank.is_none_or(|own| own.rank == 0) {
+            topology.caveats.iter().for_each(|caveat| report.note(caveat));
+        }
+        Launch { plan: &plan, allocation: &allocation, rank, args: self.rank_args, report }
+            .exec(program, arguments)
+    }
+
+    /// Leaves standard input and the handling of signals as they are, for the command.
+    fn own_host(&self, report: &Report) -> Result<Hosts> {
+        if self.files.is_empty() {
+            return Ok(Hosts::only(probe::probe(report)?));
+        }
+        let sources = Source::all(&self.files, "name a dump")?;
+        if sources.contains(&Source::Stdin) {
+            return Err(Error::usage(
+                "--exec leaves standard input to the command; name a file, or none to probe",
+            ));
+        }
+        let mut hosts =
+            Hosts::load(&Input::new(&load::DUMPS), &sources, self.hosts.as_deref(), false, report);
+        hosts.keep_own(&rustix::system::uname().nodename().to_string_lossy());
+        Ok(hosts)
+    }
+
+    fn listed_ids(&self) -> Option<&[u32]> {
+        match &self.gpus {
+            Some(Gpus::Listed(ids)) => Some(ids),
+            Some(Gpus::Visible) | None => None,
+        }
+    }
+
+    fn request<'a>(&self, ids: Option<&'a [u32]>) -> Request<'a> {
+        Request { ids, linked_only: self.linked_only, best: self.best, group_size: self.group_size }
+    }
+
+    /// The GPUs that the job was given, and the ids to place if those are not all.
+    fn job(
+        &self,
+        topology: &Topology,
+        may_probe: bool,
+        report: &Report,
+    ) -> Result<(Allocation, Option<Vec<u32>>), String> {
+        let allocation = match Allocation::of_job(topology, may_probe) {
+            // UUIDs cannot be matched to this dump, so the user's own choice is trusted.
+            Err(_) if self.listed_ids().is_some() && Allocation::has_uuids(topology) => {
+                Allocation::whole(topology, may_probe)
+            }
+            allocation => allocation?,
+        };
+        allocation.notes.iter().for_each(|note| report.note(note));
+        let own = allocation.ids(topology);
+        let Some(listed) = self.listed_ids() else {
+            let ids = (own.len() < topology.gpus().len()).then_some(own);
+            return Ok((allocation, ids));
+        };
+        match listed.iter().find(|id| !own.contains(id) && !allocation.source.is_empty()) {
+            Some(id) => Err(format!(
+                "GPU {id} is not the job's, as {}; choose from {}",
+                allocation.source,
+                fold_numbers(own)
+            )),
+            None => Ok((allocation, Some(listed.to_vec()))),
+        }
+    }
+
+    /// For `ranks` beside tables that are about the whole host, and stand if this one cannot.
+    fn seats_in_job(&self, topology: &Topology, report: &Report) -> Vec<Seat> {
+        let seats = self.job(topology, true, report).and_then(|(_, ids)| {
+            Ok(self.rank_args.seats(&Plan::new(topology, self.request(ids.as_deref()))?, true))
+        });
+        seats.unwrap_or_else(|problem| {
+            report.note(format_args!("the ranks table is empty: {problem}"));
+            Vec::new()
+        })
+    }
+
+    /// `--order` and `--best` print the dump's numbers, of all its GPUs.
+    fn point_out_allocation(&self, plan: &Plan<'_>, report: &Report) {
+        let (topology, order) = (plan.topology, &plan.placement().order);
+        let (list, is_chosen) = (topology.id_list(order), self.gpus.is_some());
+        match Allocation::of_job(topology, false) {
+            Ok(own) if order.iter().any(|&gpu| !own.ids(topology).contains(&topology.id(gpu))) => {
+                report.note(format_args!(
+                    "{}, but the answer uses GPUs {list}; to keep to the job's own, give --gpus visible",
+                    own.source
+                ));
+            }
+            Ok(Allocation { doubt: Some(doubt), .. }) => report.note(doubt),
+            Ok(own) if own.list(order) != list && !own.list(order).contains('-') => {
+                report.note(format_args!(
+                    "these are the dump's numbers; the runtime's are {}, which --export sets",
+                    own.list(order)
+                ));
+            }
+            Err(problem) if !is_chosen => {
+                report.note(format_args!("the answer uses GPUs {list}, but {problem}"))
+            }
+            Ok(_) | Err(_) => {}
+        }
+    }
+
     fn run_check(&self, kinds: &[Kind<'_>], report: &Report) {
         let usual = self
             .expect
@@ -150,12 +308,24 @@ impl Nvpairs {
         output: Output,
         report: &Report,
     ) -> Result<()> {
-        let (linked_only, best, group_size) = (self.linked_only, self.best, self.group_size);
-        let request = Request { ids: self.gpus.as_deref(), linked_only, best, group_size };
-        let plan = |topology| {
-            let gpus = request.allowed(topology)?;
-            Ok(Plan { topology, gpus, request: &request, placed: OnceCell::new() })
+        let is_one_host = !hosts.are_several();
+        let names_ranks = self.output.table.iter().any(|name| name.trim() == tables::RANKS.name);
+        if self.export && !is_one_host {
+            return Err(one_host_only("--export"));
+        }
+        let is_visible = matches!(self.gpus, Some(Gpus::Visible));
+        if is_visible && !is_one_host {
+            return Err(one_host_only("--gpus visible"));
+        }
+        let has_ranks_only = names_ranks && output.settings.tables.len() == 1;
+        let job = match hosts.topologies.first() {
+            Some(topology) if self.export || is_visible || has_ranks_only && is_one_host => {
+                Some(self.job(topology, true, report).map_err(Error::usage)?)
+            }
+            _ => None,
         };
+        let ids = job.as_ref().map_or(self.listed_ids(), |(_, ids)| ids.as_deref());
+        let plan = |topology| Plan::new(topology, self.request(ids));
         let by_topology: Vec<Result<Plan<'_>, String>> =
             hosts.topologies.iter().map(plan).collect();
         let (mut plans, mut refusals) = (Vec::new(), IndexMap::<_, Vec<_>>::new());
@@ -172,7 +342,14 @@ impl Nvpairs {
             return Ok(());
         }
         let names_nics = output.shows(&tables::GPUS);
-        let shown = self.show(&plans, kinds, hosts.are_several(), output, report);
+        let shown = match &job {
+            Some((allocation, _)) if self.export => {
+                let (rank, args) = (self.local_rank.map(LocalRank::given), self.rank_args);
+                let script = Launch { plan: plans[0].1, allocation, rank, args, report }.script();
+                script.and_then(|script| output.document(script.as_bytes()))
+            }
+            _ => self.show(&plans, kinds, !is_one_host, job.is_some(), output, report),
+        };
         caveats::report(&plans, names_nics, report);
         shown
     }
@@ -182,46 +359,47 @@ impl Nvpairs {
         plans: &Plans<'_>,
         kinds: &[Kind<'_>],
         has_several: bool,
+        is_jobs_own: bool,
         mut output: Output,
         report: &Report,
     ) -> Result<()> {
-        if let ([(_, plan)], false) = (plans, has_several)
-            && (self.export || self.order || self.best.is_some() && !self.dot)
-        {
-            export::check_allocation(
-                plan.topology,
-                &plan.placement().order,
-                self.gpus.as_deref(),
-                report,
-            );
-        }
-        let text = if self.export {
-            let ([(_, plan)], false) = (plans, has_several) else {
-                return Err(Error::usage(
-                    "--export is for one host, and there are several; pick one with --hosts",
-                ));
-            };
-            export::script(plan.topology, &plan.placement().order, self.local_rank, report)?
-        } else if self.dot {
+        let text = if self.dot {
             let by_host: HashMap<_, _> = plans.iter().copied().collect();
             let order =
                 |kind: &Kind<'_>| Some(&by_host.get(kind.hosts.first()?)?.placement().order[..]);
             dot::graph(&Vec::from_iter(kinds.iter().filter_map(|kind| Some((kind, order(kind)?)))))
         } else if self.order || self.best.is_some() {
+            if !has_several {
+                self.point_out_allocation(plans[0].1, report);
+            }
             plans.iter().map(|(host, plan)| order_line(plan, has_several.then_some(host))).collect()
         } else {
             if self.output.table.is_empty() && output.is_on_screen() {
                 output.draw(&tables::PAIRS, |screen| tables::overview(plans, screen))?;
+                if plans.iter().all(|(_, plan)| tables::is_uniform(plan)) {
+                    output.settings.tables = vec![&tables::GPUS];
+                }
                 if !has_several {
-                    // All pairs of an 8-GPU box.
-                    output.settings.row_limit = Some(28);
+                    output.settings.row_limit = Some(ROWS_FOR_ONE_HOST);
                 }
             }
-            tables::write(plans, kinds, &mut output)?;
+            let seating = |plan: &Plan<'_>| match has_several || is_jobs_own {
+                true => self.rank_args.seats(plan, !has_several),
+                false => self.seats_in_job(plan.topology, report),
+            };
+            tables::write(plans, kinds, &seating, &mut output)?;
             return output.finish();
         };
         output.document(text.as_bytes())
     }
+}
+
+fn one_host_only(option: &str) -> Error {
+    Error::usage(format!("{option} is for one host, and there are several; pick one with --hosts"))
+}
+
+fn gpus(list: &str) -> Result<Gpus, String> {
+    if list == "visible" { Ok(Gpus::Visible) } else { gpu_ids(list).map(Gpus::Listed) }
 }
 
 fn order_line(plan: &Plan<'_>, host: Option<&str>) -> String {

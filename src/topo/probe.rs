@@ -3,20 +3,35 @@
 use std::io::ErrorKind;
 
 use super::parse::Parser;
-use super::topology::Topology;
+use super::topology::{Listed, Topology};
+use super::vendor::{Probe, Vendor, command_line};
 use crate::cli::Report;
 use crate::error::{Error, Result, describe};
 use crate::input::{Block, Lines};
+use crate::text::lists::join;
 use crate::text::quote;
 
-const TOOLS: [(&str, &[&str]); 3] =
-    [("nvidia-smi", &["topo", "-m"]), ("rocm-smi", &["--showtopo"]), ("amd-smi", &["topology"])];
+fn tools() -> impl Iterator<Item = Probe> {
+    Vendor::ALL.into_iter().flat_map(|vendor| vendor.facts().probes).copied()
+}
 
-/// The answer of the first tool that works. Images often carry both vendors' tools.
+/// The GPUs of this host as the vendor's tool lists them; none if it does not.
+pub(super) fn listing(vendor: Vendor) -> Vec<Listed> {
+    for (program, arguments) in vendor.facts().listings {
+        let Ok(output) = crate::probe::run(program, arguments) else { break };
+        let listing = parser_of(&output.stdout).map(|parser| parser.listing()).unwrap_or_default();
+        if output.status.success() && !listing.is_empty() {
+            return listing;
+        }
+    }
+    Vec::new()
+}
+
+/// The answer of the first tool that works. Images often carry several vendors' tools.
 pub(super) fn probe(report: &Report) -> Result<Topology> {
     let mut failures = Vec::new();
-    for (program, arguments) in TOOLS {
-        let command = format!("{program} {}", arguments.join(" "));
+    for (program, arguments) in tools() {
+        let command = command_line((program, arguments));
         match ask(program, arguments) {
             Some(Ok(topology)) => {
                 failures
@@ -31,10 +46,10 @@ pub(super) fn probe(report: &Report) -> Result<Topology> {
     let last = failures.pop();
     failures.iter().for_each(|failure| report.trouble(failure));
     Err(last.unwrap_or_else(|| {
-        Error::usage(
-            "none of nvidia-smi, rocm-smi and amd-smi is on PATH; name a dump, or pipe one in: \
-             nvidia-smi topo -m | nvpairs",
-        )
+        Error::usage(format!(
+            "none of {} is on PATH; name a dump, or pipe one in: nvidia-smi topo -m | nvpairs",
+            join(tools().map(|(program, _)| program), ", ")
+        ))
     }))
 }
 
@@ -60,14 +75,18 @@ fn ask(program: &str, arguments: &[&str]) -> Option<Result<Topology, String>> {
     Some(Err(format!("{}; {cause}", output.status)))
 }
 
-fn parse(text: &[u8]) -> Result<Topology, String> {
+fn parser_of(text: &[u8]) -> Result<Parser, String> {
     let mut parser = Parser::default();
     let sink = &mut |block: Block<'_>| {
         parser.feed(block);
         Ok(())
     };
     Lines::of_text(text, sink).map_err(|error| error.to_string())?;
-    let dumps = parser.finish();
+    Ok(parser)
+}
+
+fn parse(text: &[u8]) -> Result<Topology, String> {
+    let dumps = parser_of(text)?.finish();
     let topologies: Result<Vec<_>, _> = dumps.into_iter().map(|dump| dump.topology).collect();
     topologies.map_err(|fault| fault.problem)?.pop().ok_or_else(|| "it printed nothing".to_owned())
 }

@@ -1,23 +1,36 @@
 //! One box: its devices and the paths between them.
 
-use compact_str::CompactString;
+use compact_str::{CompactString, format_compact};
 
 use super::link::Link;
+use super::vendor::Vendor;
 use crate::text::lists::join;
 
+/// Why a dump shows PCIe paths only, though the GPUs may have links.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Vendor {
-    Nvidia,
-    Amd,
+pub(super) enum Hidden {
+    PcieMatrix,
+    InputXml,
 }
 
-impl Vendor {
-    pub fn link_name(self) -> &'static str {
+impl Hidden {
+    pub fn culprit(self) -> &'static str {
         match self {
-            Self::Nvidia => "NVLink",
-            Self::Amd => "XGMI link",
+            Self::PcieMatrix => "`topo -mp`",
+            Self::InputXml => "an XML file made for NCCL_TOPO_FILE",
         }
     }
+}
+
+/// A GPU in the vendor's listing. Text is empty where that gives none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Listed {
+    pub id: u32,
+    pub bus_id: CompactString,
+    pub uuid: CompactString,
+    /// Its node in AMD's driver. HIP numbers GPUs in the order of these.
+    pub node: Option<u32>,
+    pub hip_id: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,9 +72,22 @@ pub(super) struct Device {
     /// What the system calls it. None for a GPU, and where the legend is missing.
     pub real_name: Option<CompactString>,
     pub affinity: Affinity,
+    /// Of a GPU, in lower case. Empty if the dump gives none.
+    pub bus_id: CompactString,
+    /// Of a NIC.
+    pub port: u8,
 }
 
 impl Device {
+    pub fn new(role: Role, label: CompactString) -> Self {
+        let (affinity, bus_id) = Default::default();
+        Self { role, label, real_name: None, affinity, bus_id, port: 1 }
+    }
+
+    pub fn gpu(id: u32) -> Self {
+        Self::new(Role::Gpu(id), format_compact!("GPU{id}"))
+    }
+
     pub fn name(&self) -> &str {
         self.real_name.as_ref().unwrap_or(&self.label)
     }
@@ -76,13 +102,23 @@ pub(super) struct Topology {
     pub links: Vec<Link>,
     /// Row by row, as `amd-smi` spells them: `50000-200000`. Empty if the dump has none.
     pub bandwidths: Vec<CompactString>,
-    /// The dump is of `topo -mp`, which shows PCIe paths only.
-    pub hides_links: bool,
+    pub hidden: Option<Hidden>,
+    /// What `nvidia-smi -L` or `amd-smi list` said beside the dump.
+    pub listing: Vec<Listed>,
     /// What the dump leaves in doubt.
     pub caveats: Vec<String>,
 }
 
 impl Topology {
+    pub fn new(vendor: Vendor, devices: Vec<Device>, links: Vec<Link>) -> Self {
+        let (bandwidths, listing, caveats) = Default::default();
+        Self { vendor, devices, links, bandwidths, hidden: None, listing, caveats }
+    }
+
+    pub fn hides_links(&self) -> bool {
+        self.hidden.is_some()
+    }
+
     pub fn link(&self, a: usize, b: usize) -> &Link {
         &self.links[a * self.devices.len() + b]
     }
@@ -93,8 +129,8 @@ impl Topology {
 
     /// Whether the two say the same, whatever each leaves in doubt.
     pub fn is_same_box(&self, other: &Self) -> bool {
-        (&self.devices, &self.links, &self.bandwidths, self.hides_links)
-            == (&other.devices, &other.links, &other.bandwidths, other.hides_links)
+        (&self.devices, &self.links, &self.bandwidths, self.hidden)
+            == (&other.devices, &other.links, &other.bandwidths, other.hidden)
     }
 
     /// Every GPU, as an index into `devices`.
@@ -123,9 +159,18 @@ impl Topology {
         join(gpus.iter().map(|&gpu| self.id(gpu)), ",")
     }
 
-    pub fn share_numa(&self, a: usize, b: usize) -> bool {
-        let numa = |gpu: usize| self.devices[gpu].affinity.known_numa();
-        numa(a).is_some() && numa(a) == numa(b)
+    /// By their NUMA nodes, or by their CPU lists if a node is not given.
+    pub fn share_cpus(&self, a: usize, b: usize) -> bool {
+        let (a, b) = (&self.devices[a].affinity, &self.devices[b].affinity);
+        let nodes = a.known_numa().zip(b.known_numa());
+        nodes.or(a.known_cpus().zip(b.known_cpus())).is_some_and(|(a, b)| a == b)
+    }
+
+    /// The link that every two of `gpus` have, if there are over two and it is the same.
+    pub fn uniform_link(&self, gpus: &[usize]) -> Option<&Link> {
+        let &[a, b, _, ..] = gpus else { return None };
+        let link = self.link(a, b);
+        (link.is_direct() && pairs(gpus).all(|(a, b)| self.link(a, b) == link)).then_some(link)
     }
 
     pub fn linked_pairs(&self, gpus: &[usize]) -> impl Iterator<Item = (usize, usize)> {
@@ -138,24 +183,33 @@ impl Topology {
 
     /// The sets of two or more `gpus` that reach each other over links, by lowest GPU.
     pub fn islands(&self, gpus: &[usize]) -> Vec<Vec<usize>> {
-        let (mut islands, mut free) = (Vec::new(), gpus.to_vec());
+        self.clusters(gpus, Link::is_direct)
+    }
+
+    /// The sets of two or more `devices` that reach each other over paths that `joins`.
+    pub fn clusters(&self, devices: &[usize], joins: fn(&Link) -> bool) -> Vec<Vec<usize>> {
+        let (mut clusters, mut free) = (Vec::new(), devices.to_vec());
         while !free.is_empty() {
-            let mut island = vec![free.remove(0)];
+            let mut cluster = vec![free.remove(0)];
             let mut visited = 0;
-            while let Some(&gpu) = island.get(visited) {
-                island.extend(free.extract_if(.., |other| self.link(gpu, *other).is_direct()));
+            while let Some(&device) = cluster.get(visited) {
+                cluster.extend(free.extract_if(.., |other| joins(self.link(device, *other))));
                 visited += 1;
             }
-            if island.len() > 1 {
-                island.sort_unstable();
-                islands.push(island);
+            if cluster.len() > 1 {
+                cluster.sort_unstable();
+                clusters.push(cluster);
             }
         }
-        islands
+        clusters
     }
 
     /// The best path from `gpu` to a NIC, and every NIC that has it.
     pub fn nearest_nics(&self, gpu: usize) -> Option<(&Link, Vec<usize>)> {
+        self.nearest_among(gpu, self.nics())
+    }
+
+    pub fn nearest_among(&self, gpu: usize, mut nics: Vec<usize>) -> Option<(&Link, Vec<usize>)> {
         let functions = self.having(|role| role == Role::DataDirect);
         let path = |nic: usize| {
             let name = &self.devices[nic].real_name;
@@ -163,7 +217,6 @@ impl Topology {
                 |&&other: &&usize| name.is_some() && self.devices[other].real_name == *name;
             self.link(gpu, *functions.iter().find(is_its).unwrap_or(&nic))
         };
-        let mut nics = self.nics();
         let best = nics.iter().rev().map(|&nic| path(nic)).max_by_key(|link| link.score())?;
         nics.retain(|&nic| path(nic).score() == best.score());
         Some((best, nics))

@@ -25,18 +25,6 @@ fn each_vendor_gets_its_variables() {
 }
 
 #[test]
-fn a_rank_gets_its_gpu_nics_and_cpus() {
-    let variables = "CUDA_VISIBLE_DEVICES NCCL_IB_HCA NVPAIRS_CPUS NVPAIRS_NUMACTL";
-    let rank = |dump: Dump, rank| exported(&dump, &format!("--local-rank {rank}"), variables);
-    assert_eq!(rank(Dump::cube_mesh(), 5), "7|=mlx5_3|20-39,60-79|--cpunodebind=1 --membind=1");
-    assert_eq!(rank(Dump::case(5), 2), "2|=mlx5_1|72-143|--physcpubind=72-143 --localalloc");
-    assert_eq!(
-        rank(Dump::case(2).replace("NIC0: mlx5_0", ""), 0),
-        "2|||--cpunodebind=1 --membind=1"
-    );
-}
-
-#[test]
 fn a_data_direct_function_stands_for_its_nic() {
     let matrix = "GPU0 NIC0 NIC1 DD0\nGPU0 X NODE SYS PXB\nNIC0 NODE X SYS SYS\nNIC1 SYS SYS X SYS\nDD0 PXB SYS SYS X";
     let dump =
@@ -48,10 +36,11 @@ fn a_data_direct_function_stands_for_its_nic() {
 fn text_from_the_dump_stays_text() {
     let name = "a'\"];$(echo)`echo`\\";
     let dump = Dump::cube_mesh().replace("mlx5_0", name);
-    assert_eq!(exported(&dump, "--local-rank 0", "NCCL_IB_HCA"), format!("={name}"));
+    assert_eq!(exported(&dump, "--local-rank 0", "NVPAIRS_NIC"), name);
     let svg = run(Command::new("dot").arg("-Tsvg").write_stdin(dump.print("--dot"))).ok();
     assert!(svg.contains("&quot;];$(echo)`echo`\\</text>"), "{svg}");
-    assert_eq!(svg.matches("class=\"edge\"").count(), 16 + 8);
+    assert_eq!(svg.matches("class=\"edge\"").count(), 16 + 8 + 4);
+    assert_eq!(svg.matches(">PCIe</text>").count(), 4);
 }
 
 #[test]
@@ -65,9 +54,20 @@ fn people_also_see_islands_and_the_order() {
 #[test]
 fn an_answer_beyond_the_allocation_is_pointed_out() {
     let (nvidia, amd) = (Dump::cube_mesh(), Dump::case(9));
-    nvidia.run_with(&[("CUDA", "2,3")], "--export").fails(0, &["give --gpus 2,3"]);
-    nvidia.run_with(&[("CUDA", "GPU-1f0c")], "--order").fails(0, &["give --gpus LIST"]);
-    assert_eq!(nvidia.run_with(&[("CUDA", "2,3"), ("HIP", "0")], "--export --gpus 2,3").stderr, "");
-    amd.run_with(&[("HIP", "1")], "--export").fails(0, &["HIP_VISIBLE_DEVICES is `1`"]);
-    amd.run_with(&[("ROCR", "2,3")], "--export --gpus 2,3").fails(0, &["renumbers"]);
+    nvidia.run_with(&[("CUDA", "2,3")], "--order").fails(0, &["give --gpus visible"]);
+    nvidia.run_with(&[("CUDA", "GPU-1f0c")], "--order").fails(0, &["the answer uses GPUs"]);
+    assert_eq!(nvidia.run_with(&[("CUDA", "2,3"), ("HIP", "0")], "--order --gpus 2,3").stderr, "");
+    amd.run_with(&[("HIP", "1")], "--order").fails(0, &["HIP_VISIBLE_DEVICES is `1`"]);
+    Dump::case(15).run("--order").fails(0, &["the runtime's are 3,1,0,2"]);
+}
+
+#[test]
+fn an_nvswitch_box_is_one_sentence_and_its_gpus() {
+    let view = Dump::case(13).print("-f table");
+    let sentence =
+        "4 GPUs are all linked by NV18 through NVSwitch, with 4 NICs; the best order is 0,1,2,3.";
+    assert!(view.starts_with(sentence) && view.contains("mlx5_3"), "{view}");
+    assert_eq!(view.matches("NV18").count(), 1);
+    assert_eq!(Dump::case(13).print("").lines().count(), 6);
+    assert!(!Dump::case(24).print("-f table").contains("NVSwitch"));
 }

@@ -152,3 +152,35 @@ fn fenced_headings_and_tags_name_hosts() {
     let failed = Dump(format!("far\tssh: connect to host far: No route to host\n{}", tagged.0));
     failed.run("").fails(2, &["host far", "No route to host"]);
 }
+
+#[test]
+fn one_cause_is_one_clause() {
+    let numa = [0, 0, 0, 0, 1, 1, 1, 1];
+    let healthy = Dump::generate(&numa, |_, _| "NV18");
+    let clause = |sick: Dump| {
+        interleaved(&[healthy.clone(), healthy.clone(), sick])
+            .table("fleet", "difference")
+            .remove(1)
+    };
+    let with = |gpus: &[usize], link| {
+        Dump::generate(
+            &numa,
+            |a, b| if gpus.contains(&a) || gpus.contains(&b) { link } else { "NV18" },
+        )
+    };
+    assert_eq!(clause(with(&[3], "SYS")), "GPU 3 has no NVLink");
+    assert_eq!(clause(with(&[3, 6], "SYS")), "GPUs 3,6 have no NVLink");
+    assert_eq!(clause(with(&[3], "NV16")), "GPU 3 has NV16 to GPUs 0-2,4-7, not NV18");
+    assert_eq!(clause(Dump::generate(&numa, |_, _| "SYS")), "no GPU has NVLink");
+    assert_eq!(clause(Dump::generate(&numa, |_, _| "NV12")), "every link is NV12, not NV18");
+    assert_eq!(clause(Dump::generate(&numa[1..], |_, _| "NV18")), "7 GPUs, not 8");
+    assert_eq!(clause(Dump::generate(&[0; 8], |_, _| "NV18")), "GPUs 4-7 have NUMA node 0, not 1");
+}
+
+#[test]
+fn tags_that_open_mpi_put_inside_lines_change_nothing() {
+    for dump in [Dump::case(26), Dump::case(27)] {
+        assert_eq!(dump.table("fleet --check", "count hosts"), ["3|0,1,2"]);
+        assert_eq!(dump.table("gpus", "gpu cpus numa host")[4], "0|0-15,32-47|0|1");
+    }
+}

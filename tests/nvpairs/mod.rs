@@ -4,6 +4,8 @@ mod cases;
 mod corpus;
 mod damage;
 mod fleet;
+mod forms;
+mod launch;
 mod placement;
 mod probe;
 
@@ -57,9 +59,6 @@ impl Dump {
     /// Only the `visible` devices are set, whatever the job that runs the tests was given.
     pub fn run_with(&self, visible: &[(&str, &str)], arguments: &str) -> Ran {
         let mut command = tool("nvpairs");
-        for vendor in ["CUDA", "HIP", "ROCR"] {
-            command.env_remove(format!("{vendor}_VISIBLE_DEVICES"));
-        }
         command
             .envs(visible.iter().map(|(vendor, ids)| (format!("{vendor}_VISIBLE_DEVICES"), ids)));
         run(command.args(arguments.split_whitespace()).write_stdin(self.0.as_str()))

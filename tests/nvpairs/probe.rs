@@ -63,3 +63,18 @@ fn a_tool_that_hangs_is_given_up() {
         ran.fails(2, &["no answer within 0.2 s"]);
     }
 }
+
+#[test]
+fn ascend_and_metax_are_probed() {
+    assert!(probe(&[("npu-smi info -t topo", &Dump::case(17).0, "")]).ok().contains("ASCEND_RT"));
+    assert!(probe(&[("mx-smi topo -m", &Dump::case(18).0, "")]).ok().contains("MACA"));
+}
+
+#[test]
+fn hips_numbers_are_probed() {
+    let both = Dump::case(15).0;
+    let listing = &both[..both.find("ACCESS").unwrap()];
+    let ran =
+        probe(&[("rocm-smi --showtopo", &Dump::case(16).0, ""), ("amd-smi list -e", listing, "")]);
+    assert_eq!((&*ran.stdout, &*ran.stderr), ("export HIP_VISIBLE_DEVICES='3,1,0,2'\n", ""));
+}

@@ -73,3 +73,14 @@ fn the_overview_and_each_man_page_refer_to_each_other() {
         assert!(page(&format!("man/{name}.1")).contains(".BR accelutils (7)"), "{name}");
     }
 }
+
+#[test]
+fn the_pages_of_nvpairs_and_ipusets_show_what_their_commands_print() {
+    for text in ["docs/nvpairs.md", "docs/ipu.md"].map(page) {
+        let steps = transcript(&text);
+        assert!(!steps.is_empty());
+        for (command, shown) in steps {
+            assert_eq!(Examples::new().run(command).ok(), shown, "{command}");
+        }
+    }
+}

@@ -14,6 +14,12 @@ const FEW_NODES: u32 = 8;
 
 /// One for each of the first `gpus` rows, whose cells end at `ends`. None where it is unreadable.
 pub(super) fn read(matrix: &Matrix, ends: &[usize], gpus: usize) -> Vec<Option<Affinity>> {
+    if !matrix.header.leading.is_empty() && !matrix.header.is_certain() {
+        return matrix.rows[..gpus]
+            .iter()
+            .map(|row| on_the_left(row, &matrix.header.leading))
+            .collect();
+    }
     let Some(columns) = matrix.header.trailing() else { return vec![None; gpus] };
     let tails: Vec<_> =
         (0..gpus).map(|gpu| Tail::new(matrix, gpu, ends[gpu], columns.len())).collect();
@@ -22,6 +28,12 @@ pub(super) fn read(matrix: &Matrix, ends: &[usize], gpus: usize) -> Vec<Option<A
         tail.assign(&columns).filter(|_| !is_cut)
     };
     tails.iter().zip(&matrix.rows).map(read_one).collect()
+}
+
+fn on_the_left(row: &Row, columns: &[Trailing]) -> Option<Affinity> {
+    let mut values = Vec::from_iter(words(&row.lead).map(CompactString::from_utf8_lossy));
+    let values = values.split_off(values.len().checked_sub(columns.len())?);
+    Tail { values, gap: (0, 0), is_glued: false }.assign(columns)
 }
 
 struct Tail {
@@ -66,7 +78,8 @@ impl Tail {
             let (rest, _) = values.remove(at + 1);
             values[at].0.push_str(&rest);
         }
-        let values = values.into_iter().map(|(value, _)| value).collect();
+        let spelt = |value: CompactString| if value == "-1" { "N/A".into() } else { value };
+        let values = values.into_iter().map(|(value, _)| spelt(value)).collect();
         let gap = (tabs, blanks.count() - tabs);
         Self {
             values,
@@ -96,7 +109,11 @@ impl Tail {
             return None;
         }
         let mut affinity = Affinity::default();
-        let skipped = if self.starts_with_cpus() { 0 } else { missing };
+        let skipped = match columns {
+            [Trailing::Numa, Trailing::Cpus] if !self.starts_with_cpus() => 0,
+            [Trailing::Cpus, ..] if self.starts_with_cpus() => 0,
+            _ => missing,
+        };
         for (column, value) in columns[skipped..].iter().zip(&self.values) {
             *match column {
                 Trailing::Cpus => &mut affinity.cpus,

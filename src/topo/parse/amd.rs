@@ -1,17 +1,20 @@
 //! `rocm-smi --showtopo` and `amd-smi topology`: several titled tables that make one topology.
 
 use bstr::ByteSlice;
-use compact_str::{CompactString, ToCompactString, format_compact};
+use compact_str::{CompactString, ToCompactString};
 
-use super::Fault;
+use super::fault::{Fault, MAX_DEVICES};
 use super::matrix::{Matrix, Row};
 use super::words::{is_among, numbered, words};
 use crate::text::Cursor;
 use crate::topo::link::Link;
-use crate::topo::topology::{Affinity, Device, Role, Topology, Vendor, pairs};
+use crate::topo::topology::{Device, Topology, pairs};
+use crate::topo::vendor::Vendor;
 
 /// The driver adds this for each XGMI hop. The hops table says 1 even for two.
-const WEIGHT_OF_ONE_HOP: u32 = 15;
+pub(super) const WEIGHT_OF_ONE_HOP: u32 = 15;
+pub(super) const NO_WEIGHTS: &str =
+    "weights are missing, so XGMI by way of another GPU looks direct";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Title {
@@ -58,6 +61,7 @@ pub(super) struct Draft {
     bandwidths: Option<Matrix>,
     /// Each GPU's id and NUMA node.
     nodes: Vec<(u32, u32)>,
+    has_unread_node: bool,
 }
 
 impl Draft {
@@ -82,13 +86,17 @@ impl Draft {
         }
     }
 
-    /// `GPU[0] : (Topology) Numa Node: 0`. The `Numa Affinity` line is often -1.
+    /// `GPU[0] : (Topology) Numa Node: 0`, also as `GPU 0`. The `Numa Affinity` line is often -1.
     pub fn read_node(&mut self, text: &[u8]) {
-        let number = |marker| Cursor::after(text, marker)?.skip_blanks().number::<u32>();
-        if let Some((gpu, node)) = number("GPU[").zip(number("Numa Node:"))
-            && self.types.as_ref().is_some_and(|types| self.nodes.len() < types.rows.len())
-        {
-            self.nodes.push((gpu, node));
+        let Some((lead, value)) = text.split_once_str("Numa Node:") else { return };
+        let Some(node) = Cursor::new(value).skip_blanks().number() else { return };
+        let gpu = Cursor::after(lead, "GPU").and_then(|mut at| {
+            at.take_while(|byte| b"[\\ ".contains(&byte));
+            at.number()
+        });
+        match gpu {
+            Some(gpu) if self.nodes.len() < MAX_DEVICES => self.nodes.push((gpu, node)),
+            _ => self.has_unread_node = true,
         }
     }
 
@@ -109,8 +117,8 @@ impl Draft {
             Some(weights) => mark_indirect(&mut links, types, weights)?,
             None => false,
         };
-        if !is_weighed && types.rows.len() > 2 && links.contains(&Link::Xgmi) {
-            caveats.push("weights are missing, so XGMI by way of another GPU looks direct".into());
+        if !is_weighed && types.rows.len() > 2 && links.iter().any(Link::is_direct) {
+            caveats.push(NO_WEIGHTS.into());
         }
         let mut cells_of = |table: &Option<Matrix>, name: &str| {
             let cells = table.as_ref().map(|table| cells(table, types));
@@ -124,24 +132,20 @@ impl Draft {
         let device = |(position, row): (u32, &Row)| {
             let id = numbered(row.label.as_bytes(), "GPU").unwrap_or(position);
             let node = self.nodes.iter().find(|(gpu, _)| *gpu == id);
-            let numa = node.map(|(_, node)| node.to_compact_string()).unwrap_or_default();
-            let affinity = Affinity { numa, ..Affinity::default() };
-            Device {
-                role: Role::Gpu(id),
-                label: format_compact!("GPU{id}"),
-                real_name: None,
-                affinity,
+            let mut device = Device::gpu(id);
+            device.affinity.numa =
+                node.map(|(_, node)| node.to_compact_string()).unwrap_or_default();
+            if types.header.has_bus_ids() {
+                device.bus_id = row.label.to_ascii_lowercase();
             }
+            device
         };
-        let devices = (0..).zip(&types.rows).map(device).collect();
-        let topology = Topology {
-            vendor: Vendor::Amd,
-            devices,
-            links,
-            bandwidths,
-            hides_links: false,
-            caveats,
-        };
+        if self.has_unread_node {
+            caveats.push("a `Numa Node` line names no GPU, and is left out".into());
+        }
+        let mut topology =
+            Topology::new(Vendor::Amd, (0..).zip(&types.rows).map(device).collect(), links);
+        (topology.bandwidths, topology.caveats) = (bandwidths, caveats);
         match topology.gpus().iter().map(|&gpu| topology.id(gpu)).is_sorted_by(|a, b| a < b) {
             true => Ok(topology),
             false => Err(Fault::at(types.line, "the GPUs are out of order; take the dump again")),
@@ -162,10 +166,10 @@ fn mark_indirect(links: &mut [Link], types: &Matrix, weights: &Matrix) -> Result
     let mut is_weighed = true;
     for (a, b) in pairs(&Vec::from_iter(0..size)) {
         let (Some(there), Some(back)) = (values[a][b], values[b][a]) else {
-            is_weighed &= links[a * size + b] != Link::Xgmi;
+            is_weighed &= !links[a * size + b].is_direct();
             continue;
         };
-        if links[a * size + b] != Link::Xgmi || there.max(back) <= WEIGHT_OF_ONE_HOP {
+        if !links[a * size + b].is_direct() || there.max(back) <= WEIGHT_OF_ONE_HOP {
             continue;
         }
         if there.min(back) <= WEIGHT_OF_ONE_HOP {
@@ -177,9 +181,9 @@ fn mark_indirect(links: &mut [Link], types: &Matrix, weights: &Matrix) -> Result
 }
 
 /// A link is of no use if either end may not reach the other.
-fn mark_disabled(links: &mut [Link], access: &[CompactString], size: usize) {
+pub(super) fn mark_disabled(links: &mut [Link], access: &[CompactString], size: usize) {
     for (at, _) in access.iter().enumerate().filter(|(_, cell)| *cell == "DISABLED") {
-        if matches!(links[at], Link::Xgmi | Link::XgmiIndirect) {
+        if matches!(links[at], Link::Xgmi(_) | Link::XgmiIndirect) {
             links[at] = Link::XgmiDisabled;
             links[at % size * size + at / size] = Link::XgmiDisabled;
         }

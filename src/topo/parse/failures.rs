@@ -2,11 +2,12 @@
 
 use bstr::ByteSlice;
 
-use super::Fault;
+use super::fault::Fault;
+use super::foreign::{self, Content, WHAT_IS_READ};
 use super::words::is_among;
 use crate::text::Cursor;
 use crate::text::quote;
-use crate::topo::topology::Vendor;
+use crate::topo::vendor::Vendor;
 
 /// A matrix right after this line lacks a GPU, or misnumbers the rest.
 pub(super) const LOST_GPU: &str = "Unable to determine the device handle";
@@ -81,8 +82,10 @@ pub(super) fn absence(speaker: &[u8], line: &[u8]) -> Option<Absence> {
     if UNREACHED.iter().any(|start| line.starts_with_str(start)) {
         return Some(Absence::Host);
     }
-    let before = &line[..line.find("-smi")?];
-    let vendor = if before.ends_with(b"nvidia") { Vendor::Nvidia } else { Vendor::Amd };
+    line.find("-smi")?;
+    let is_named =
+        |vendor: &Vendor| vendor.facts().probes.iter().any(|(tool, _)| line.contains_str(tool));
+    let vendor = Vendor::ALL.into_iter().find(is_named).unwrap_or(Vendor::Amd);
     NOT_RUN.iter().any(|cause| line.contains_str(cause)).then_some(Absence::Tool(vendor))
 }
 
@@ -133,6 +136,8 @@ pub(super) enum Weight {
     #[default]
     Nothing,
     AnyText,
+    /// Output that we know, and that holds no topology.
+    Known(Content),
     Telling,
 }
 
@@ -141,14 +146,19 @@ impl Silence {
         if self.is_telling() {
             return;
         }
-        if FATAL.iter().chain(&TELLING).any(|marker| text.contains_str(marker)) {
-            *self = Self { weight: Weight::Telling, fault: Some(fatal(line, text)) };
+        let is_legend = text.contains_str("= Connection ");
+        if !is_legend && FATAL.iter().chain(&TELLING).any(|marker| text.contains_str(marker)) {
+            self.explain(fatal(line, text));
+        } else if let Some((content, problem)) = foreign::recognise(text) {
+            let weight =
+                if content == Content::Topology { Weight::Telling } else { Weight::Known(content) };
+            if weight > self.weight {
+                *self = Self { weight, fault: Some(Fault::at(line, problem)) };
+            }
         } else if self.weight == Weight::Nothing {
-            let problem = format!(
-                "no topology matrix in the text, which starts {}; give the output of \
-                 `nvidia-smi topo -m`, `rocm-smi --showtopo` or `amd-smi topology`",
-                quote::line(text)
-            );
+            let start = quote::line(text);
+            let problem =
+                format!("no topology matrix in the text, which starts {start}; {WHAT_IS_READ}");
             *self = Self { weight: Weight::AnyText, fault: Some(Fault::at(line, problem)) };
         }
     }

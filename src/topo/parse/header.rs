@@ -3,7 +3,9 @@
 
 use bstr::ByteSlice;
 
-use super::words::{P2P_STATES, is_among, known_cell, starts_with_bus_id, starts_with_gpu, words};
+use super::words::{
+    P2P_STATES, find_first_gpu, is_among, known_cell, starts_with_bus_id, starts_with_gpu, words,
+};
 
 const MAX_HEADER_BYTES: usize = 16 * 1024;
 
@@ -14,17 +16,22 @@ pub(super) enum Trailing {
     GpuNumaId,
 }
 
-const TRAILING: [(&str, Trailing); 3] = [
+const TRAILING: [(&str, Trailing); 4] = [
     ("CPUAffinity", Trailing::Cpus),
     ("NUMAAffinity", Trailing::Numa),
+    ("NodeAffinity", Trailing::Numa),
     ("GPUNUMAID", Trailing::GpuNumaId),
 ];
-const TRAILING_WORDS: [&str; 5] = ["CPU", "NUMA", "Affinity", "GPU", "ID"];
+const TRAILING_WORDS: [&str; 6] = ["CPU", "NUMA", "Node", "Affinity", "GPU", "ID"];
 
 pub(super) struct Header {
     text: Vec<u8>,
     /// Where the labels end and the trailing columns start.
     labels_end: usize,
+    /// Where in `text` each word ends.
+    word_ends: Vec<u16>,
+    /// The affinity columns that stand left of the labels, as people lay a table out.
+    pub leading: Vec<Trailing>,
     /// Whether unknown text stands before it, as it may before its rows.
     pub has_lead: bool,
     pub is_wrapped: bool,
@@ -35,7 +42,7 @@ impl Header {
         let line = line.trim_ascii();
         let start = match starts_with_gpu(line) || starts_with_bus_id(line) {
             true => 0,
-            false => line.find("GPU0").or_else(|| {
+            false => find_first_gpu(line).or_else(|| {
                 line.find_iter(" 0000:")
                     .map(|at| at + 1)
                     .find(|&at| starts_with_bus_id(&line[at..]))
@@ -48,8 +55,14 @@ impl Header {
             && if is_named { words(text).all(is_name) } else { are_labels(text, 0) }
             && !words(text).nth(1).is_some_and(|word| is_cell(word) || is_value(word));
         is_header.then(|| {
-            let has_lead = start > 0;
-            let mut header = Self { text: Vec::new(), labels_end: 0, has_lead, is_wrapped: false };
+            let mut header = Self {
+                text: Vec::new(),
+                labels_end: 0,
+                word_ends: Vec::new(),
+                leading: leading_columns(&line[..start]),
+                has_lead: start > 0,
+                is_wrapped: false,
+            };
             header.push(text);
             header
         })
@@ -60,7 +73,7 @@ impl Header {
         let line = line.trim_ascii();
         let fits = !self.text.ends_with(b"GPUNUMAID")
             && self.text.len() < MAX_HEADER_BYTES
-            && !line.starts_with(b"GPU0")
+            && find_first_gpu(line) != Some(0)
             && !line.contains_str("--")
             && words(line).nth(1).and_then(known_cell).is_none()
             && are_labels(line, 1);
@@ -72,13 +85,40 @@ impl Header {
     }
 
     fn push(&mut self, line: &[u8]) {
-        words(line).for_each(|word| self.text.extend_from_slice(word));
+        for word in words(line) {
+            self.text.extend_from_slice(word);
+            self.word_ends.extend(u16::try_from(self.text.len()));
+        }
         let first = TRAILING.iter().filter_map(|(name, _)| self.text.find(name)).min();
         self.labels_end = first.unwrap_or(self.text.len());
     }
 
     pub fn labels(&self) -> &[u8] {
         &self.text[..self.labels_end]
+    }
+
+    /// The labels from byte `start` on, where no rows spell them.
+    pub fn labels_from(&self, mut start: usize) -> Vec<&[u8]> {
+        let (text, mut labels) = (self.labels(), Vec::new());
+        for end in start + 1..=text.len() {
+            let (label, rest) = (&text[start..end], &text[end..]);
+            let is_word_end =
+                u16::try_from(end).is_ok_and(|end| self.word_ends.binary_search(&end).is_ok());
+            // Wrapping may have cut a label, and gluing joined two.
+            let is_end = label.last().is_some_and(u8::is_ascii_digit)
+                && (rest.starts_with(b"NIC")
+                    || is_word_end && rest.first().is_some_and(u8::is_ascii_alphabetic));
+            if is_end || rest.is_empty() {
+                labels.push(label);
+                start = end;
+            }
+        }
+        labels
+    }
+
+    /// Whether it has the column that only `mx-smi` prints.
+    pub fn has_node_affinity(&self) -> bool {
+        self.text[self.labels_end..].contains_str("NodeAffinity")
     }
 
     pub fn has_bus_ids(&self) -> bool {
@@ -106,6 +146,17 @@ impl Header {
         }
         Some(columns)
     }
+}
+
+/// The known columns with which `lead` ends.
+fn leading_columns(lead: &[u8]) -> Vec<Trailing> {
+    let (lead, mut columns) = (words(lead).collect::<Vec<_>>().concat(), Vec::new());
+    let mut rest = &lead[..];
+    while let Some((name, column)) = TRAILING.iter().find(|(name, _)| rest.ends_with_str(name)) {
+        columns.insert(0, *column);
+        rest = &rest[..rest.len() - name.len()];
+    }
+    columns
 }
 
 fn is_name(word: &[u8]) -> bool {

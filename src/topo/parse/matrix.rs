@@ -3,23 +3,24 @@
 use bstr::ByteSlice;
 use compact_str::CompactString;
 
-use super::Fault;
+use super::fault::{COPY_AGAIN, Fault, MAX_DEVICES};
 use super::header::Header;
 use super::words::{
-    is_cell_like, known_cell, numbered, starts_with_bus_id, starts_with_gpu, words,
+    gpu_number, gpu_stems, is_cell_like, known_cell, numbered, starts_with_bus_id, starts_with_gpu,
+    words,
 };
 use crate::text::Cursor;
 use crate::text::human::counted;
 use crate::text::quote;
 use crate::topo::link::Link;
 
-const MAX_DEVICES: usize = 1024;
 const MAX_ROW_BYTES: usize = 32 * 1024;
-const COPY_AGAIN: &str = "copy the dump again, whole";
 
 pub(super) struct Row {
     pub label: CompactString,
     pub line: u64,
+    /// What stands before the label, if the header has columns there.
+    pub lead: Box<[u8]>,
     /// What follows the label, with wrapped lines put end to end.
     pub text: Vec<u8>,
     /// Where in `text` a line ended. A blank may have been lost there.
@@ -50,6 +51,23 @@ impl Matrix {
         self.spelt == self.header.labels().len()
     }
 
+    /// Whether the rows end after the last GPU's, as people trim a dump.
+    pub fn has_only_gpu_rows(&self) -> bool {
+        let is_whole =
+            self.header.is_certain() || self.header.labels().last().is_some_and(u8::is_ascii_digit);
+        is_whole
+            && !self.has_all_rows()
+            && self.stray.is_none()
+            && self.rows.len() == self.header.gpu_count()
+    }
+
+    /// Of every column.
+    pub fn labels(&self) -> Vec<CompactString> {
+        let rowless =
+            self.header.labels_from(self.spelt).into_iter().map(CompactString::from_utf8_lossy);
+        self.rows.iter().map(|row| row.label.clone()).chain(rowless).collect()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty() && self.stray.is_none()
     }
@@ -58,8 +76,10 @@ impl Matrix {
     pub fn take(&mut self, line: u64, text: &[u8], is_unterminated: bool) -> bool {
         if let Some((label, cells)) = self.find_next_row(text) {
             self.spelt += label.len();
+            let lead = &text[..text.len() - cells.len() - label.len()];
+            let lead = if self.header.leading.is_empty() { Box::default() } else { lead.into() };
             let (label, text) = (CompactString::from_utf8_lossy(label), cells.to_vec());
-            self.rows.push(Row { label, line, text, breaks: Vec::new(), is_unterminated });
+            self.rows.push(Row { label, line, lead, text, breaks: Vec::new(), is_unterminated });
             self.in_row = true;
             return true;
         }
@@ -95,13 +115,14 @@ impl Matrix {
     }
 
     fn take_stray(&mut self, line: u64, text: &[u8]) -> bool {
-        let is_lead = |word: &&[u8]| self.header.has_lead && numbered(word, "GPU").is_none();
+        let is_lead = |word: &&[u8]| self.header.has_lead && gpu_number(word).is_none();
         let mut rest = words(text).skip_while(is_lead);
         let (label, cell) = (rest.next().unwrap_or_default(), rest.next().unwrap_or_default());
-        let is_gpu = numbered(label, "GPU").is_some() || starts_with_bus_id(label);
+        let is_gpu = gpu_number(label).is_some() || starts_with_bus_id(label);
         let is_row = (is_gpu || self.header.labels().contains_str(label) && label.len() > 2)
             && (known_cell(cell).is_some() || is_gpu && numbered(cell, "").is_some());
-        let clipped = if is_row || !self.has_all_rows() { None } else { self.clipped_row(text) };
+        let is_past_gpus = self.has_all_rows() || self.has_only_gpu_rows();
+        let clipped = if is_row || !is_past_gpus { None } else { self.clipped_row(text) };
         if let Some(label) = clipped {
             let problem = format!(
                 "the header has no column for the row {}, so the lines seem to be clipped on the \
@@ -166,19 +187,23 @@ impl Matrix {
 
     /// The cells, row by row, and where in each row's text they end.
     pub fn links(&self) -> Result<(Vec<Link>, Vec<usize>), Fault> {
-        self.check_rows()?;
-        let size = self.rows.len();
+        let labels = self.labels();
+        if !self.has_only_gpu_rows() || labels.len() > MAX_DEVICES {
+            self.check_rows()?;
+        }
+        let size = labels.len();
         let (mut links, mut ends) = (vec![Link::Itself; size * size], vec![0; size]);
         // The last row comes first: it tells how long the last cell of each other row is.
         for (index, row) in self.rows.iter().enumerate().rev() {
             let mut at = 0;
             for column in 0..size {
-                let mirror = (column + 1 == size).then(|| &links[column * size + index]);
+                let has_mirror = column + 1 == size && self.has_all_rows();
+                let mirror = has_mirror.then(|| &links[column * size + index]);
                 links[index * size + column] = row.cell(&mut at, mirror).ok_or_else(|| {
                     // A CPU list here means that a cell is missing, not that one is garbled.
                     let is_garbled = |word: &&[u8]| !word[0].is_ascii_digit();
                     if let Some(word) = words(&row.text[at..]).next().filter(is_garbled) {
-                        let to = &self.rows[column].label;
+                        let to = &labels[column];
                         return row
                             .fault(&format!("has {} for its path to {to}", quote::line(word)));
                     }
@@ -191,7 +216,21 @@ impl Matrix {
             }
             ends[index] = at;
         }
-        self.check_shape(&links).map(|()| (links, ends))
+        self.fill_missing_rows(&mut links, size)?;
+        self.check_shape(&links, size).map(|()| (links, ends))
+    }
+
+    /// A device without a row has its column, and nothing to check that against.
+    fn fill_missing_rows(&self, links: &mut [Link], size: usize) -> Result<(), Fault> {
+        for (a, b) in (self.rows.len()..size).flat_map(|a| (0..size).map(move |b| (a, b))) {
+            links[a * size + b] = match (self.rows.get(b), &links[b * size + a]) {
+                (Some(row), Link::Unknown(_)) => return Err(row.fault("seems to be cut short")),
+                (Some(_), link) => link.clone(),
+                (None, _) if a == b => Link::Itself,
+                (None, _) => Link::Unstated,
+            };
+        }
+        Ok(())
     }
 
     /// Whether what continues this row is rather the text after an unwrapped table.
@@ -205,8 +244,7 @@ impl Matrix {
         })
     }
 
-    fn check_shape(&self, links: &[Link]) -> Result<(), Fault> {
-        let size = self.rows.len();
+    fn check_shape(&self, links: &[Link], size: usize) -> Result<(), Fault> {
         for (a, row) in self.rows.iter().enumerate() {
             if (0..size).any(|b| (links[a * size + b] == Link::Itself) != (a == b)) {
                 return Err(row.fault("does not have its self mark on the diagonal alone"));
@@ -249,7 +287,9 @@ impl Row {
                 || rest[*length..].starts_with(b"N/A")
         };
         let whole = mirror.and_then(|_| known_cell(in_line)).filter(is_mirrored);
-        let (link, length) = match whole.or_else(|| known_cell(rest).filter(stands_alone)) {
+        let known = || known_cell(rest).filter(stands_alone);
+        let ends_line = || known_cell(in_line).filter(|(_, length)| *length == in_line.len());
+        let (link, length) = match whole.or_else(known).or_else(ends_line) {
             Some(cell) => cell,
             // AMD's diagonal.
             None => match words(in_line).next()? {
@@ -288,7 +328,8 @@ fn split_row<'a>(text: &'a [u8], wanted: &[u8]) -> Option<(&'a [u8], &'a [u8])> 
 /// Whether `text` holds only what cells and CPU lists are made of.
 fn is_row_piece(text: &[u8]) -> bool {
     let start = text.trim_ascii_start();
-    text.iter().all(|b| matches!(b, b'A'..=b'Z' | b'0'..=b'9' | b',' | b'-' | b'/' | b' ' | b'\t'))
+    text.iter()
+        .all(|b| matches!(b, b'A'..=b'Z' | b'0'..=b'9' | b',' | b'-' | b'/' | b'_' | b' ' | b'\t'))
         && !text.contains_str("--")
-        && !["GPU", "NIC", "DD"].iter().any(|stem| start.starts_with_str(stem))
+        && !gpu_stems().chain(["NIC", "DD"]).any(|stem| start.starts_with_str(stem))
 }

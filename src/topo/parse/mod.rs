@@ -1,46 +1,39 @@
 //! Finds the dumps in a text, and whose each is.
 //!
 //! `prefix` says who printed a line. That host's `stream` gathers a `matrix` as text, which
-//! `nvidia` or `amd` turns into a topology once it is whole.
+//! `smi` or `amd` turns into a topology once it is whole, or `documents` for `json` and `xml`.
 
 mod affinity;
 mod amd;
+mod documents;
 mod failures;
+mod fault;
+mod foreign;
 mod header;
+mod json;
+mod listing;
 mod matrix;
-mod nvidia;
 mod prefix;
 mod repair;
+mod smi;
 mod stream;
 mod words;
+mod xml;
 
 use bstr::ByteSlice;
 use hashbrown::{HashMap, HashSet};
 
-use super::topology::Topology;
+use super::topology::{Listed, Topology};
 use crate::input::{Block, BlockEnd};
 use crate::text::lists::expand_hosts;
+use fault::Fault;
+use prefix::family;
 use stream::Stream;
 
 /// Bounds what is kept about `word:` prefixes that have printed no dump.
 const MAX_SILENT_SPEAKERS: usize = 1 << 15;
 /// The stream of lines that have no prefix and stand under no heading.
 const PLAIN: usize = 0;
-
-/// Why a host has no topology.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Fault {
-    pub line: Option<u64>,
-    pub problem: String,
-    /// Whether the text has no sign of a vendor's tool at all.
-    pub is_other_text: bool,
-}
-
-impl Fault {
-    fn at(line: u64, problem: impl Into<String>) -> Self {
-        Self { line: Some(line), problem: problem.into(), is_other_text: false }
-    }
-}
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Dump {
@@ -66,6 +59,11 @@ impl Parser {
         self.router.block(block);
     }
 
+    /// The GPUs that lines without a prefix have listed.
+    pub fn listing(&self) -> Vec<Listed> {
+        self.router.streams[PLAIN].1.listing().to_vec()
+    }
+
     /// At least one dump, which is a fault if the text has none.
     pub fn finish(self) -> Vec<Dump> {
         self.router.finish(self.keeps_repeats)
@@ -81,6 +79,9 @@ struct Router {
     follower: usize,
     headings: prefix::Headings,
     tags: prefix::Tags,
+    /// The lines on which `srun` told of a failure before any table had begun.
+    early_failures: Vec<u64>,
+    has_begun: bool,
     line: u64,
     scratch: Vec<u8>,
 }
@@ -94,6 +95,8 @@ impl Default for Router {
             follower: PLAIN,
             headings: prefix::Headings::default(),
             tags: prefix::Tags::default(),
+            early_failures: Vec::new(),
+            has_begun: false,
             line: 1,
             scratch: Vec::new(),
         }
@@ -123,6 +126,9 @@ impl Router {
         if let Some((host, text)) = failures::relayed(speaker, text) {
             if let Some(index) = self.stream_of(host, true) {
                 self.streams[index].1.launcher_failed(self.line, text);
+                if speaker == b"srun" && !self.has_begun {
+                    self.early_failures.push(self.line);
+                }
             }
             return;
         }
@@ -141,7 +147,7 @@ impl Router {
         let stream = &mut self.streams[index].1;
         stream.read(self.line, text, is_unterminated);
         if stream.has_begun() {
-            self.follower = index;
+            (self.follower, self.has_begun) = (index, true);
         }
     }
 
@@ -172,6 +178,9 @@ impl Router {
                 Err(silence) => silent.push((speaker, silence)),
             }
         }
+        if !keeps_repeats {
+            excuse_earlier_step(&mut dumps, &self.early_failures);
+        }
         // `word:` starts many a line of a report. There it is a host only if named like the others.
         let is_report = silent.first().is_none_or(|(speaker, silence)| {
             !speaker.is_empty() || silence.weight() != failures::Weight::Nothing
@@ -195,6 +204,21 @@ impl Router {
     }
 }
 
+/// In a job's log, `srun` may tell of another step above the only dump.
+fn excuse_earlier_step(dumps: &mut Vec<Dump>, early_failures: &[u64]) {
+    let [Dump { host, topology: Ok(topology) }, others @ ..] = &mut dumps[..] else { return };
+    let early_line = |dump: &Dump| {
+        dump.topology.as_ref().err()?.line.filter(|line| early_failures.binary_search(line).is_ok())
+    };
+    let lines: Option<Vec<u64>> = others.iter().map(early_line).collect();
+    if let Some(&[line, ..]) = lines.as_deref().filter(|_| host.is_empty()) {
+        topology.caveats.push(format!(
+            "the error of srun on line {line} stands above the only dump, and is taken for another step's"
+        ));
+        dumps.truncate(1);
+    }
+}
+
 /// `dshbak -c` prints one dump for a list of hosts.
 fn name(speaker: &str, topology: Result<Topology, Fault>) -> Vec<Dump> {
     match speaker.contains(['[', ',']).then(|| expand_hosts(speaker)) {
@@ -203,11 +227,6 @@ fn name(speaker: &str, topology: Result<Topology, Fault>) -> Vec<Dump> {
         }
         _ => vec![Dump { host: speaker.to_owned(), topology }],
     }
-}
-
-/// What `node01` and `node[17-19]` have in common.
-fn family(host: &str) -> String {
-    host.chars().take_while(|c| !c.is_ascii_digit() && *c != '[').collect()
 }
 
 #[cfg(test)]

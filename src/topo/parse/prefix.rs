@@ -4,8 +4,10 @@ use bstr::ByteSlice;
 use hashbrown::HashSet;
 
 use super::amd::Title;
-use super::words::{is_among, is_end_of_bus_id, numbered, starts_with_bus_id, words};
-use super::{failures, family, stream};
+use super::words::{
+    is_among, is_end_of_bus_id, numbered, starts_with_bus_id, starts_with_gpu, words,
+};
+use super::{documents, failures, listing, stream};
 use crate::input::{self, Prefix, Shape};
 use crate::text::Cursor;
 
@@ -37,7 +39,7 @@ fn is_host(word: &[u8]) -> bool {
 
 /// One prefix, unless it is how a line of a dump starts.
 fn take_prefix(text: &[u8]) -> Option<Prefix<'_>> {
-    let prefix = Prefix::first(text)?;
+    let prefix = Prefix::first(text).filter(|_| !documents::starts(text))?;
     let (name, word) = (prefix.name, Cursor::new(text).word());
     let is_dump_text = match prefix.shape {
         Shape::Label | Shape::GluedLabel | Shape::Column => {
@@ -45,6 +47,7 @@ fn take_prefix(text: &[u8]) -> Option<Prefix<'_>> {
                 || word.contains(&b':') && is_end_of_bus_id(word)
                 || name.ends_with(b"Legend")
                 || name.starts_with(b"GPU[")
+                || listing::is_key(name)
                 || name.starts_with(b"(")
                 || ["NIC", "DD", "NVMe"].iter().any(|stem| numbered(name, stem).is_some())
                 || name.contains(&b'"')
@@ -75,11 +78,17 @@ impl Tags {
         if !self.families.contains(&family) {
             let is_start = stream::starts_output(text)
                 || Title::find(text).is_some()
+                || documents::starts(text)
                 || failures::absence(split(text).0, text).is_some();
             is_start.then(|| self.families.insert(family))?;
         }
         Some((host, text))
     }
+}
+
+/// What `node01` and `node[17-19]` have in common.
+pub(super) fn family(host: &str) -> String {
+    host.chars().take_while(|c| !c.is_ascii_digit() && *c != '[').collect()
 }
 
 /// `user@host` names a host too.
@@ -91,6 +100,7 @@ fn is_login_byte(byte: u8) -> bool {
 fn is_host_name(word: &[u8]) -> bool {
     is_host(word)
         && !word.starts_with(b"GPU")
+        && !starts_with_gpu(word)
         && word.iter().all(|&byte| is_login_byte(byte))
         && (word[0].is_ascii_alphabetic() || word.iter().filter(|&&byte| byte == b'.').count() == 3)
 }

@@ -54,7 +54,8 @@ pub(super) fn repair<'a>(line: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
     while let Some(at) = next(rest) {
         scratch.extend_from_slice(&rest[..at]);
         rest = &rest[at..];
-        if matches!(rest, b"[" | b"[0" | b"[m") {
+        let opens_json = rest == b"[" && matches!(scratch.last(), None | Some(b' ' | b'\t' | b':'));
+        if matches!(rest, b"[" | b"[0" | b"[m") && !opens_json {
             // The underline's end, cut by wrapping or in its short form.
             rest = b"";
             break;

@@ -3,18 +3,25 @@
 use bstr::ByteSlice;
 
 use super::amd::{self, Title};
+use super::documents::{self, Document};
 use super::failures::{self, Absence, LOST_GPU, Silence};
+use super::fault::Fault;
 use super::header::Header;
+use super::listing::Listing;
 use super::matrix::Matrix;
-use super::words::{known_cell, numbered, words};
-use super::{Fault, nvidia};
+use super::smi;
+use super::words::{gpu_number, known_cell, starts_with_gpu, words};
 use crate::text::quote;
-use crate::topo::topology::{Topology, Vendor};
+use crate::topo::topology::{Listed, Topology};
+use crate::topo::vendor::Vendor;
 
 /// Whether a run of a vendor's tool starts with this line.
 pub(super) fn starts_output(text: &[u8]) -> bool {
     let text = text.trim_ascii_start();
-    failures::is_fatal(text) || text.starts_with(b"GPU0") && Header::find(text).is_some()
+    // Only Ascend's numbers can start above 0.
+    let is_first_label =
+        text.starts_with(b"GPU0") || !text.starts_with(b"GPU") && starts_with_gpu(text);
+    failures::is_fatal(text) || is_first_label && Header::find(text).is_some()
 }
 
 #[derive(Default)]
@@ -25,8 +32,10 @@ pub(super) struct Stream {
     /// The table being read, and the AMD title above it.
     matrix: Option<(Box<Matrix>, Option<Title>)>,
     title: Option<Title>,
-    nvidia: Option<Box<nvidia::Draft>>,
+    smi: Option<Box<smi::Draft>>,
     amd: Option<Box<amd::Draft>>,
+    document: Option<Box<Document>>,
+    listing: Listing,
     silence: Silence,
     has_begun: bool,
     /// The last line that was not blank, if it was a failure: whether it told of a lost GPU.
@@ -54,6 +63,7 @@ impl Stream {
         {
             return;
         }
+        self.gather_document(line, trimmed);
         if failures::is_fatal(trimmed) {
             self.fail(line, trimmed, after_failure.is_some());
         } else if let Some(header) = Header::find(text) {
@@ -69,6 +79,31 @@ impl Stream {
             self.title = Some(title);
         } else {
             self.read_other(line, trimmed, is_unterminated && text.ends_with(trimmed));
+        }
+    }
+
+    pub fn listing(&self) -> &[Listed] {
+        &self.listing.gpus
+    }
+
+    /// The line is read as text too: JSON may only be quoting a matrix.
+    fn gather_document(&mut self, line: u64, text: &[u8]) {
+        if self.document.as_ref().is_some_and(|document| document.is_ended_by(text)) {
+            self.close_document();
+        }
+        if self.document.is_none() && documents::starts(text) {
+            self.document = Some(Box::new(Document::new(line, text)));
+        }
+        if self.document.as_mut().is_some_and(|document| document.push(text)) {
+            self.close_document();
+        }
+    }
+
+    fn close_document(&mut self) {
+        let found = self.document.take().map(|document| document.read(&mut self.listing));
+        if let Some(found) = found.filter(|found| !found.is_empty()) {
+            self.close_all();
+            self.results.extend(found);
         }
     }
 
@@ -102,6 +137,7 @@ impl Stream {
     }
 
     fn read_other(&mut self, line: u64, text: &[u8], may_be_cut: bool) {
+        self.listing.read(text);
         // Warnings of other programs may stand between rows.
         let is_legend = text.contains_str("Legend:");
         if self.matrix.as_ref().is_some_and(|(matrix, _)| is_legend || matrix.has_all_rows()) {
@@ -120,11 +156,11 @@ impl Stream {
             self.skips_rows = true;
         }
         if text.contains_str("= Status Ok")
-            && self.nvidia.take_if(|draft| draft.is_one_cell()).is_some()
+            && self.smi.take_if(|draft| draft.is_one_cell()).is_some()
         {
-            self.silence.explain(nvidia::lone_p2p(line));
+            self.silence.explain(smi::lone_p2p(line));
         }
-        if let Some(draft) = &mut self.nvidia {
+        if let Some(draft) = &mut self.smi {
             draft.read_legend(text, may_be_cut);
         } else if let Some(draft) = &mut self.amd {
             draft.read_node(text);
@@ -135,13 +171,13 @@ impl Stream {
 
     fn close_matrix(&mut self) {
         let Some((matrix, title)) = self.matrix.take() else { return };
-        let is_nvidia = matrix.header.is_certain();
+        let is_smi = matrix.header.is_certain();
         let title = amd::true_title(&matrix, title);
         if !matrix.is_empty() {
             self.title = None;
             self.skips_rows = title.is_some();
         }
-        match title.filter(|_| !is_nvidia) {
+        match title.filter(|_| !is_smi) {
             Some(Title::Other) => {}
             Some(title) => {
                 if self.amd.as_ref().is_none_or(|draft| draft.is_past(title)) {
@@ -149,8 +185,8 @@ impl Stream {
                 }
                 self.amd.get_or_insert_default().add(title, *matrix);
             }
-            None if nvidia::is_p2p(&matrix) => self.silence.explain(nvidia::lone_p2p(matrix.line)),
-            None if !is_nvidia && !has_known_cell(&matrix) => {
+            None if smi::is_p2p(&matrix) => self.silence.explain(smi::lone_p2p(matrix.line)),
+            None if !is_smi && !has_known_cell(&matrix) => {
                 if let Some(fault) =
                     matrix.check_rows().err().filter(|_| matrix.header.gpu_count() > 1)
                 {
@@ -159,8 +195,8 @@ impl Stream {
             }
             None => {
                 self.close_drafts();
-                match nvidia::Draft::new(&matrix, std::mem::take(&mut self.asked_for_pcie)) {
-                    Ok(draft) => self.nvidia = Some(Box::new(draft)),
+                match smi::Draft::new(&matrix, std::mem::take(&mut self.asked_for_pcie)) {
+                    Ok(draft) => self.smi = Some(Box::new(draft)),
                     Err(fault) => self.results.push(Err(fault)),
                 }
             }
@@ -168,11 +204,12 @@ impl Stream {
     }
 
     fn close_drafts(&mut self) {
-        self.results.extend(self.nvidia.take().map(|draft| Ok(draft.finish())));
+        self.results.extend(self.smi.take().map(|draft| draft.finish()));
         self.results.extend(self.amd.take().and_then(|draft| draft.finish()));
     }
 
     fn close_all(&mut self) {
+        self.close_document();
         self.close_matrix();
         self.close_drafts();
     }
@@ -190,14 +227,17 @@ impl Stream {
         }
         // Reports show `-mp` beside `-m`, and quote a dump twice. Both are still one host.
         if let [Ok(a), Ok(b)] = &results[..]
-            && a.hides_links != b.hides_links
+            && a.hides_links() != b.hides_links()
             && a.gpus() == b.gpus()
         {
-            results.retain(|result| result.as_ref().is_ok_and(|topology| !topology.hides_links));
+            results.retain(|result| result.as_ref().is_ok_and(|topology| !topology.hides_links()));
         }
         let is_repeat = |pair: &[_]| matches!(pair, [Ok(a), Ok(b)] if Topology::is_same_box(a, b));
         if !keeps_repeats && results.windows(2).all(is_repeat) {
             results.truncate(1);
+        }
+        if let [Ok(only)] = &mut results[..] {
+            only.listing = self.listing.gpus;
         }
         if results.is_empty() { Err(self.silence) } else { Ok(results) }
     }
@@ -211,7 +251,7 @@ fn has_known_cell(matrix: &Matrix) -> bool {
 /// The rows of the NVMe table have no diagonal.
 fn is_gpu_row(text: &[u8]) -> bool {
     let mut rest = words(text);
-    rest.next().is_some_and(|label| numbered(label, "GPU").is_some())
+    rest.next().is_some_and(|label| gpu_number(label).is_some())
         && rest.clone().take(2).all(|word| known_cell(word).is_some())
         && rest.any(|word| word == b"X")
 }

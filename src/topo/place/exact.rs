@@ -1,15 +1,17 @@
 //! The best groups among at most 16 GPUs, from a table over subsets.
 
-use super::Weights;
+use super::weights::Weights;
 
 /// One bit for each GPU.
 type Set = usize;
 
-pub(super) fn best_group(weights: &Weights, size: usize) -> Vec<usize> {
-    let mut best = (-1, 0);
+/// Of groups that are worth the same, the one with the highest sum of `merits`.
+pub(super) fn best_group(weights: &Weights, merits: &[u32], size: usize) -> Vec<usize> {
+    let mut best = ((-1, 0), 0);
     grow(weights, (0, 0), (1 << weights.size) - 1, size, &mut |worth, group| {
-        if worth > best.0 {
-            best = (worth, group);
+        let rank = (worth, members(group).map(|member| merits[member]).sum::<u32>());
+        if rank > best.0 {
+            best = (rank, group);
         }
     });
     members(best.1).collect()

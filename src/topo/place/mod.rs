@@ -1,30 +1,35 @@
 //! Chooses, groups and orders GPUs.
 //!
-//! The best placement has the highest total score. Ties go to more pairs on one NUMA node, and
-//! then to the lowest ids.
+//! The best placement has the highest total score. Ties go to more pairs on one NUMA node, for
+//! `--best` then to the nearest NICs, and last to the lowest ids.
 
 mod exact;
 mod search;
+mod weights;
 
 use std::cell::OnceCell;
+use std::cmp::Reverse;
 
 use super::topology::Topology;
 use crate::text::human::counted;
 use crate::text::lists::fold_numbers;
+use weights::Weights;
 
 pub(super) const MAX_EXACT_GPUS: usize = 16;
-/// More than the number of pairs, so that shared NUMA nodes only break ties.
-const POINT: i64 = 1 << 20;
 
 /// A topology with the GPUs that the user allows. They are placed only if someone asks.
 pub(super) struct Plan<'a> {
     pub topology: &'a Topology,
     pub gpus: Vec<usize>,
-    pub request: &'a Request<'a>,
+    pub request: Request<'a>,
     pub placed: OnceCell<Placement>,
 }
 
-impl Plan<'_> {
+impl<'a> Plan<'a> {
+    pub fn new(topology: &'a Topology, request: Request<'a>) -> Result<Self, String> {
+        Ok(Self { topology, gpus: request.allowed(topology)?, request, placed: OnceCell::new() })
+    }
+
     pub fn placement(&self) -> &Placement {
         self.placed.get_or_init(|| self.request.place(self.topology, &self.gpus))
     }
@@ -33,29 +38,8 @@ impl Plan<'_> {
 /// Each host's name and plan.
 pub(super) type Plans<'a> = [(&'a str, &'a Plan<'a>)];
 
-/// What it is worth to put two GPUs into one group.
-struct Weights {
-    size: usize,
-    values: Vec<i64>,
-}
-
-impl Weights {
-    fn new(topology: &Topology, gpus: &[usize]) -> Self {
-        let weight = |a, b| {
-            let shares = a != b && topology.share_numa(a, b);
-            i64::from(topology.link(a, b).score()) * POINT + i64::from(shares)
-        };
-        let values = gpus.iter().flat_map(|&a| gpus.iter().map(move |&b| weight(a, b))).collect();
-        Self { size: gpus.len(), values }
-    }
-
-    fn get(&self, a: usize, b: usize) -> i64 {
-        self.values[a * self.size + b]
-    }
-}
-
 /// What the user asked for.
-#[derive(Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Request<'a> {
     pub ids: Option<&'a [u32]>,
     pub linked_only: bool,
@@ -65,7 +49,7 @@ pub(super) struct Request<'a> {
 
 impl Request<'_> {
     /// The GPUs to place, of which there is at least one.
-    pub fn allowed(&self, topology: &Topology) -> Result<Vec<usize>, String> {
+    fn allowed(&self, topology: &Topology) -> Result<Vec<usize>, String> {
         let mut gpus = topology.gpus();
         if let Some(ids) = self.ids {
             let known: Vec<u32> = gpus.iter().map(|&gpu| topology.id(gpu)).collect();
@@ -79,7 +63,9 @@ impl Request<'_> {
             gpus.sort_unstable();
         }
         if gpus.is_empty() {
-            let why = if topology.hides_links { ", as `topo -mp` hides NVLinks" } else { "" };
+            let why =
+                topology.hidden.map(|hidden| format!(", as {} hides NVLinks", hidden.culprit()));
+            let why = why.unwrap_or_default();
             return Err(format!(
                 "--linked-only leaves no GPU{why}, and an empty list would hide them all; leave it out"
             ));
@@ -97,11 +83,11 @@ impl Request<'_> {
         Ok(gpus)
     }
 
-    pub fn place(&self, topology: &Topology, allowed: &[usize]) -> Placement {
+    fn place(&self, topology: &Topology, allowed: &[usize]) -> Placement {
         let size = self.group_size.unwrap_or(2);
         let Some(best) = self.best else { return Placement::new(topology, allowed, size) };
-        let (mut groups, is_exact) = choose(topology, allowed, best, 1);
-        let mut placement = Placement::new(topology, &groups.pop().unwrap_or_default(), size);
+        let (group, is_exact) = choose_best(topology, allowed, best);
+        let mut placement = Placement::new(topology, &group, size);
         placement.is_exact &= is_exact;
         placement
     }
@@ -142,6 +128,23 @@ impl Placement {
     }
 }
 
+/// The best `size` of `gpus`, ascending; and whether none are better.
+fn choose_best(topology: &Topology, gpus: &[usize], size: usize) -> (Vec<usize>, bool) {
+    let nic_score = |&gpu: &usize| topology.nearest_nics(gpu).map_or(0, |(path, _)| path.score());
+    if gpus.len() <= MAX_EXACT_GPUS {
+        let nic_scores = Vec::from_iter(gpus.iter().map(nic_score));
+        let group = exact::best_group(&Weights::new(topology, gpus), &nic_scores, size);
+        return (group.into_iter().map(|member| gpus[member]).collect(), true);
+    }
+    // The search gives ties to the first GPUs.
+    let mut by_nic = gpus.to_vec();
+    by_nic.sort_by_cached_key(|gpu| Reverse(nic_score(gpu)));
+    let (mut groups, is_exact) = choose(topology, &by_nic, size, 1);
+    let mut group = groups.pop().unwrap_or_default();
+    group.sort_unstable();
+    (group, is_exact)
+}
+
 /// `count` groups of `size` among `gpus`, either one or as many as fit; and whether none is better.
 fn choose(
     topology: &Topology,
@@ -154,10 +157,9 @@ fn choose(
     }
     let weights = Weights::new(topology, gpus);
     let is_exact = gpus.len() <= MAX_EXACT_GPUS;
-    let mut groups = match (is_exact, count) {
-        (true, 1) => vec![exact::best_group(&weights, size)],
-        (true, _) => exact::partition(&weights, size),
-        (false, _) => search::groups(&weights, size, count),
+    let mut groups = match is_exact {
+        true => exact::partition(&weights, size),
+        false => search::groups(&weights, size, count),
     };
     groups.iter_mut().flatten().for_each(|member| *member = gpus[*member]);
     (groups, is_exact)

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::Weights;
+use super::weights::Weights;
 
 /// Bounds the work by counting swaps tried rather than time, so that every run agrees.
 const MAX_SWAPS_TRIED: usize = 6_000_000;

@@ -7,14 +7,14 @@ const HOST: Column =
 
 pub(crate) static PAIRS: Table = Table {
     name: "pairs",
-    help: "GPUs joined directly by NVLink or XGMI",
+    help: "GPUs joined directly by NVLink, XGMI or their like",
     when_empty: "none",
     layout: Layout::Grid,
     columns: &[
         Column::id("gpu_a", "the lower GPU"),
         Column::id("gpu_b", "the higher GPU"),
-        Column::text("link", "NV and the number of NVLinks, or XGMI"),
-        Column::count("lanes", "the number of bonded NVLinks; AMD's dumps give none"),
+        Column::text("link", "NV and the number of NVLinks, XGMI, or another vendor's class"),
+        Column::count("lanes", "the number of bonded links; for AMD, only RCCL's XML gives it"),
         HOST,
     ],
 };
@@ -82,5 +82,20 @@ pub(crate) static FLEET: Table = Table {
         Column::count("nics", "its NICs").minor(),
         Column::count("pairs", "its linked pairs"),
         Column::text("difference", "how it differs from --expect, or else from the commonest"),
+    ],
+};
+
+pub(crate) static RANKS: Table = Table {
+    name: "ranks",
+    help: "what --exec would give each rank",
+    when_empty: "none",
+    layout: Layout::Grid,
+    columns: &[
+        Column::id("local_rank", "its number on the host, from 0"),
+        Column::id("gpu", "its GPU, by the number in the vendor's tool"),
+        Column::text("numa", "that GPU's NUMA affinity"),
+        Column::text("cpus", "its share of that GPU's CPUs; missing if it would not be bound"),
+        Column::text("nic", "one of the nearest NICs"),
+        HOST,
     ],
 };

@@ -4,34 +4,49 @@ mod declarations;
 mod overview;
 
 use super::fleet::Kind;
+use super::launch::Seat;
+use super::link::Link;
 use super::place::{Plan, Plans};
 use super::topology::{Role, pairs};
 use crate::error::Result;
 use crate::table::{Output, Table, View, row, tables_of};
-use crate::text::lists::{fold_hosts, natural_order};
+use crate::text::lists::{fold_hosts, fold_numbers, natural_order};
 pub(super) use declarations::*;
-pub(super) use overview::overview;
+pub(super) use overview::{is_uniform, overview};
+
+/// The ranks of a host, by local rank.
+pub(super) type Seating<'a> = dyn Fn(&Plan<'_>) -> Vec<Seat> + 'a;
 
 enum Rows {
     OfHost(fn(&str, &Plan<'_>, &mut Output) -> Result<()>),
+    OfRanks,
     OfFleet(fn(&[Kind<'_>], &mut Output) -> Result<()>),
 }
 
-const VIEWS: [View<Rows>; 5] = [
+const VIEWS: [View<Rows>; 6] = [
     View(&PAIRS, Rows::OfHost(linked_pairs)),
     View(&GPUS, Rows::OfHost(gpus)),
     View(&GROUPS, Rows::OfHost(groups)),
     View(&LINKS, Rows::OfHost(links)),
     View(&FLEET, Rows::OfFleet(fleet)),
+    View(&RANKS, Rows::OfRanks),
 ];
 pub(super) const ALL: &[&Table] = &tables_of(&VIEWS);
 
-pub(super) fn write(plans: &Plans<'_>, kinds: &[Kind<'_>], output: &mut Output) -> Result<()> {
+pub(super) fn write(
+    plans: &Plans<'_>,
+    kinds: &[Kind<'_>],
+    seating: &Seating<'_>,
+    output: &mut Output,
+) -> Result<()> {
     for View(table, rows) in output.chosen(&VIEWS) {
         output.begin(table)?;
         match rows {
             Rows::OfHost(rows) => {
                 plans.iter().try_for_each(|(host, plan)| rows(host, plan, output))
+            }
+            Rows::OfRanks => {
+                plans.iter().try_for_each(|(host, plan)| ranks(host, plan, &seating(plan), output))
             }
             Rows::OfFleet(rows) => rows(kinds, output),
         }?;
@@ -83,7 +98,7 @@ fn groups(host: &str, plan: &Plan<'_>, output: &mut Output) -> Result<()> {
             topology.id_list(group),
             topology.score(group),
             weakest.map(ToString::to_string),
-            weakest.filter(|_| !topology.hides_links).map(|link| link.is_direct()),
+            weakest.filter(|_| !topology.hides_links()).map(|link| link.is_direct()),
             nodes.join(","),
             host,
         ])
@@ -98,9 +113,24 @@ fn links(host: &str, plan: &Plan<'_>, output: &mut Output) -> Result<()> {
         device if device.role == Role::DataDirect => device.label.as_str(),
         device => device.name(),
     };
-    pairs(&devices).try_for_each(|(a, b)| {
+    let mut stated = pairs(&devices).filter(|&(a, b)| *topology.link(a, b) != Link::Unstated);
+    stated.try_for_each(|(a, b)| {
         let link = topology.link(a, b);
         output.row(row![name(a), name(b), link.to_string(), link.score(), host])
+    })
+}
+
+fn ranks(host: &str, plan: &Plan<'_>, seats: &[Seat], output: &mut Output) -> Result<()> {
+    let topology = plan.topology;
+    seats.iter().enumerate().try_for_each(|(rank, seat)| {
+        output.row(row![
+            rank,
+            topology.id(seat.gpu),
+            topology.devices[seat.gpu].affinity.known_numa(),
+            fold_numbers(seat.cpus.iter().copied()),
+            seat.nic.map(|nic| topology.devices[nic].name()),
+            host,
+        ])
     })
 }
 
