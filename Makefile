@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 BUILDS := $(or $(CARGO_TARGET_DIR),target)
 BIN := $(BUILDS)/release
 
-.PHONY: build install uninstall dist dist-test demo test peer-test corpus-test fuzz lint man findings bench clean
+.PHONY: build install uninstall dist dist-test demo test peer-test jax-test corpus-test fuzz lint man findings bench clean
 
 build:
 	$(CARGO) build --release --locked
@@ -40,6 +40,12 @@ test:
 # The tests that drive other programs: Graphviz, jq, Python, Open MPI and mlir-opt-22 (or MLIR_OPT).
 peer-test:
 	$(CARGO) test --locked --test integration -- --ignored peer_
+
+# Lowers JAX programs on the CPU, and checks that mlirchains finds the trips and line of each loop.
+jax-test: build
+	$(PYTHON) -m venv $(BIN)/../jax-test
+	$(BIN)/../jax-test/bin/pip install --quiet jax
+	$(BIN)/../jax-test/bin/python tests/mlirchains/jax_loops.py $(BIN)/mlirchains
 
 # CORPUS is a folder of real inputs that we may not distribute: see docs/architecture.md.
 corpus-test:

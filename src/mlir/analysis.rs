@@ -2,13 +2,17 @@
 
 use std::rc::Rc;
 
-use super::dialects::Role;
+use super::dialects::{Nature, OpId, Role};
 use super::summary::Summary;
+use super::syntax::symbol;
 
 /// An op, up to its end or its first region.
 #[derive(Clone, Copy)]
 pub(super) struct Op<'a> {
+    /// For `torch.operator`, these three are of the op that it names.
+    pub id: OpId,
     pub role: Role,
+    pub nature: Nature,
     /// `%a, %b:2 =`, or nothing.
     pub results: &'a [u8],
     pub has_one_result: bool,
@@ -21,8 +25,21 @@ pub(super) struct Op<'a> {
 impl Op<'_> {
     /// Stands for text that opens a region, and is no op.
     pub fn unknown(line: u64) -> Self {
-        let role = Role::Other;
-        Self { role, results: b"", has_one_result: false, body: b"", is_generic: false, line }
+        let (id, role, nature) = (OpId::MAX, Role::Other, Nature::Plain);
+        Self {
+            id,
+            role,
+            nature,
+            results: b"",
+            has_one_result: false,
+            body: b"",
+            is_generic: false,
+            line,
+        }
+    }
+
+    pub fn symbol(&self) -> Option<Rc<str>> {
+        symbol(self.body, self.is_generic)
     }
 }
 
@@ -30,15 +47,29 @@ impl Op<'_> {
 pub(super) enum Flaw {
     /// It is one that chains are made of, in a syntax that is not known.
     Unreadable,
+    /// It is in a form that no chain is made of, such as a scatter to many places.
+    Unexamined,
     /// It defines a name that its region already has.
     Redefinition,
 }
 
 /// The end of an op with regions.
 pub(super) struct End<'a> {
-    pub results: &'a [u8],
+    /// Its `body` is what follows the last region.
+    pub op: Op<'a>,
+    /// That of the last brace.
+    pub line: u64,
     pub symbol: Option<&'a Rc<str>>,
-    pub is_module: bool,
+}
+
+impl End<'_> {
+    pub fn is_definition(&self) -> bool {
+        self.symbol.is_some() || matches!(self.op.role, Role::Module)
+    }
+
+    pub fn function(&self) -> Option<&Rc<str>> {
+        self.symbol.filter(|_| !matches!(self.op.role, Role::Module))
+    }
 }
 
 /// An op with regions is `open`, then for each region its ops and `leave_region`, then `close`.
@@ -53,10 +84,66 @@ pub(super) trait Analysis {
     fn label(&mut self, text: &[u8]);
     /// After a stray brace, this comes outside any region.
     fn leave_region(&mut self);
-    fn close(&mut self, end: &End<'_>, summary: &mut Summary);
+    fn close(&mut self, end: &End<'_>, summary: &mut Summary) -> Result<(), Flaw>;
     /// `name` starts with its `#` or `!`.
     fn alias(&mut self, name: &[u8], value: &[u8], summary: &mut Summary);
+    /// A line between `{-#` and `#-}`.
+    fn trailer(&mut self, line: &[u8]);
     /// Comes outside any region. The aliases so far stay defined.
     fn end_dump(&mut self, summary: &mut Summary);
     fn forget_aliases(&mut self);
+}
+
+/// Two analyses of one text. The second runs only if its answer is wanted.
+impl<A: Analysis, B: Analysis> Analysis for (A, Option<B>) {
+    #[inline]
+    fn op(&mut self, op: &Op<'_>) -> Result<(), Flaw> {
+        self.0.op(op).and(self.1.as_mut().map_or(Ok(()), |second| second.op(op)))
+    }
+
+    fn open(&mut self, op: &Op<'_>, is_symbol: bool, summary: &mut Summary) {
+        self.0.open(op, is_symbol, summary);
+        self.1.iter_mut().for_each(|second| second.open(op, is_symbol, summary));
+    }
+
+    fn next_region(&mut self, text: &[u8]) {
+        self.0.next_region(text);
+        self.1.iter_mut().for_each(|second| second.next_region(text));
+    }
+
+    fn label(&mut self, text: &[u8]) {
+        self.0.label(text);
+        self.1.iter_mut().for_each(|second| second.label(text));
+    }
+
+    fn leave_region(&mut self) {
+        self.0.leave_region();
+        self.1.iter_mut().for_each(|second| second.leave_region());
+    }
+
+    fn close(&mut self, end: &End<'_>, summary: &mut Summary) -> Result<(), Flaw> {
+        self.0
+            .close(end, summary)
+            .and(self.1.as_mut().map_or(Ok(()), |second| second.close(end, summary)))
+    }
+
+    fn alias(&mut self, name: &[u8], value: &[u8], summary: &mut Summary) {
+        self.0.alias(name, value, summary);
+        self.1.iter_mut().for_each(|second| second.alias(name, value, summary));
+    }
+
+    fn end_dump(&mut self, summary: &mut Summary) {
+        self.0.end_dump(summary);
+        self.1.iter_mut().for_each(|second| second.end_dump(summary));
+    }
+
+    fn trailer(&mut self, line: &[u8]) {
+        self.0.trailer(line);
+        self.1.iter_mut().for_each(|second| second.trailer(line));
+    }
+
+    fn forget_aliases(&mut self) {
+        self.0.forget_aliases();
+        self.1.iter_mut().for_each(|second| second.forget_aliases());
+    }
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use compact_str::CompactString;
 
 use super::nest::{Loop, Nest, Sequence, Series, Term};
+use super::syntax::dimensions;
 
 /// Any two points lie on a line.
 const FEWEST_FOR_LOOP: u64 = 3;
@@ -18,6 +19,8 @@ pub(super) enum ChainKind {
     ExtractToSend,
     ReceiveToInsert,
     InsertRun,
+    ExtractToConcat,
+    ConcatRun,
 }
 
 impl ChainKind {
@@ -27,12 +30,23 @@ impl ChainKind {
             Self::ExtractToSend => "extract_to_send",
             Self::ReceiveToInsert => "receive_to_insert",
             Self::InsertRun => "insert_run",
+            Self::ExtractToConcat => "extract_to_concat",
+            Self::ConcatRun => "concat_run",
         }
+    }
+
+    /// Whether its fragments may be made in any way.
+    pub fn is_run(self) -> bool {
+        matches!(self, Self::InsertRun | Self::ConcatRun)
+    }
+
+    pub fn is_concat(self) -> bool {
+        matches!(self, Self::ExtractToConcat | Self::ConcatRun)
     }
 }
 
 /// All of a slice but its offsets.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Shape {
     pub whole_type: String,
     pub part_type: String,
@@ -75,7 +89,7 @@ impl Side {
 struct Motion {
     series: Vec<Series>,
     nest: Nest,
-    /// An `insert_run` has a loop even if what it reads has none.
+    /// A run has a loop even if what it reads has none.
     nest_without_reads: Option<Nest>,
 }
 
@@ -97,6 +111,9 @@ pub(super) struct Chain {
     pub is_entangled: bool,
     pub start: Box<[Term]>,
     motion: Option<Box<Motion>>,
+    /// Each point and its unknown extents, while they may name resources that are yet to come.
+    #[expect(clippy::box_collection, reason = "few chains have any")]
+    pub unresolved: Option<Box<Vec<Box<[Term]>>>>,
     pub function: Option<Rc<str>>,
     /// As written, until the end of the dump, when its aliases are known.
     pub location: Option<CompactString>,
@@ -120,6 +137,7 @@ impl Chain {
             is_entangled: false,
             start: start.into(),
             motion: None,
+            unresolved: None,
             function: None,
             location: None,
             dump: 0,
@@ -143,7 +161,7 @@ impl Chain {
             Box::new(Motion {
                 series: start.iter().zip(point).map(|(a, b)| Series::new(*a, *b)).collect(),
                 nest: Nest::default(),
-                nest_without_reads: (self.kind == ChainKind::InsertRun).then(Nest::default),
+                nest_without_reads: self.kind.is_run().then(Nest::default),
             })
         });
         motion.nest.push(start, point);
@@ -152,7 +170,7 @@ impl Chain {
         }
     }
 
-    /// For an `insert_run` whose fragments do not all come from one tensor in one way.
+    /// For a run whose fragments do not all come from one tensor in one way.
     pub fn forget_reads(&mut self) {
         let unread = self.id_axes().end;
         self.read = None;
@@ -165,9 +183,50 @@ impl Chain {
 
     /// Call it after the last fragment.
     pub fn close(&mut self) {
-        let is_run = self.kind == ChainKind::InsertRun && self.read.is_some();
-        if is_run && self.loops().is_none() {
+        let is_run = self.kind.is_run() && self.read.is_some();
+        if is_run && self.unresolved.is_none() && self.loops().is_none() {
             self.forget_reads();
+        }
+    }
+
+    /// Fits the loops again, with the `number` of each term that stood for a resource's element.
+    pub fn resolve(&mut self, number: impl Fn(Term) -> Option<i64>) {
+        let Some(points) = self.unresolved.take() else { return };
+        let (reads, lines) = (self.read_axes(), (self.first_line, self.last_line));
+        let lengths =
+            self.source_type().and_then(|name| dimensions(name.as_bytes())).unwrap_or_default();
+        // A negative start counts from the end.
+        let resolved = |(axis, &term): (usize, &Term)| {
+            let length = axis.checked_sub(reads.start).and_then(|axis| *lengths.get(axis)?);
+            let start = number(term).map(|start| {
+                if start < 0 { start.saturating_add(length.unwrap_or(0)) } else { start }
+            });
+            start.and_then(Term::known).unwrap_or(term)
+        };
+        (self.fragments, self.motion) = (0, None);
+        for point in points.iter() {
+            let point: Box<_> = point.iter().take(reads.end).enumerate().map(resolved).collect();
+            if self.fragments == 0 {
+                self.start.clone_from(&point);
+            }
+            self.push(&point, lines, 0);
+        }
+        self.close();
+        let mut strides = points.iter().map(|point| {
+            point.iter().skip(reads.end).map(|term| number(*term)).collect::<Option<Vec<_>>>()
+        });
+        if let Some(Some(first)) = strides.next()
+            && let Some(read) = self
+                .read
+                .as_mut()
+                .filter(|read| !first.is_empty() && read.shape.unknowns() == first.len())
+            && strides.all(|other| other.as_ref() == Some(&first))
+        {
+            let mut known = first.into_iter();
+            let extents =
+                read.shape.extents.iter().map(|extent| extent.or_else(|| known.next())).collect();
+            read.shape = Rc::new(Shape { extents, ..Shape::clone(&read.shape) });
+            self.has_same_sizes = true;
         }
     }
 
@@ -213,7 +272,9 @@ impl Chain {
             ChainKind::ReceiveToInsert if self.payload_type.is_some() => {
                 return self.payload_type.as_deref();
             }
-            ChainKind::ExtractToInsert | ChainKind::ExtractToSend => &self.read,
+            ChainKind::ExtractToInsert | ChainKind::ExtractToSend | ChainKind::ExtractToConcat => {
+                &self.read
+            }
             _ => &self.write,
         };
         side.as_ref().map(|side| side.shape.part_type.as_str())
@@ -255,6 +316,12 @@ impl Chain {
             ChainKind::ReceiveToInsert => {
                 format!("recv_insert:{part}->{dest}|sizes={sizes}|strides={strides}")
             }
+            ChainKind::ExtractToConcat => {
+                format!(
+                    "extract_concat:{source}->{dest}|extract_sizes={read_sizes}|src={name}{unusual}"
+                )
+            }
+            ChainKind::ConcatRun => format!("concat_run:{part}->{dest}|sizes={sizes}"),
             ChainKind::InsertRun => {
                 format!("insert_run:{part}->{dest}|sizes={sizes}|strides={strides}")
             }

@@ -1,20 +1,22 @@
 //! The `mlirchains` command.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
-use super::chain::Chain;
 use super::dialects::{ChannelOp, Ops};
 use super::dump::Warning;
 use super::flow::Chains;
+use super::gates::Gates;
+use super::passes::TreePlace;
 use super::reader::Reader;
+use super::repeats::Census;
 use super::scan::{Refusal, Scanner};
 use super::summary::{Selection, Summary};
 use super::tables;
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
 use crate::input::{Block, Entry, Input, Reading, Source, Subject};
-use crate::table::Table;
-use crate::text::human;
+use crate::table::{Output, Table};
 
 const CHAINS_ON_TERMINAL: usize = 12;
 const NO_OPS: &str =
@@ -22,11 +24,19 @@ const NO_OPS: &str =
 
 static IR: Subject = Subject {
     noun: "MLIR ops",
-    marks: &["func.func", "module {", "module @", "module attributes", "builtin.module", "IR Dump"],
+    marks: &[
+        "func.func",
+        "module {",
+        "module @",
+        "module attributes",
+        "builtin.module",
+        "IR Dump",
+        "--Wall Time--",
+    ],
     ..Subject::TEXT
 };
 
-/// Find unrolled slice chains in MLIR text, and the loops that replace them
+/// Find the unrolled loops in MLIR text, and the source lines and passes that made them
 #[derive(Debug, clap::Parser)]
 #[command(
     name = "mlirchains",
@@ -46,13 +56,8 @@ pub(crate) struct Mlirchains {
     #[arg(long, value_name = "N", default_value_t = 1)]
     min_fragments: u64,
 
-    /// Exit 1 if more than N inserts are threaded through one destination
-    #[arg(long, value_name = "N")]
-    max_depth: Option<u64>,
-
-    /// Exit 1 if a chain has more than N fragments
-    #[arg(long, value_name = "N")]
-    max_fragments: Option<u64>,
+    #[command(flatten)]
+    gates: Gates,
 
     /// Take op NAME for a send; ROLES name its operands in order: data, channel, source, target or _
     #[arg(long, value_name = "NAME[:ROLES]")]
@@ -74,28 +79,35 @@ impl Tool for Mlirchains {
         if self.output.list_tables {
             return self.output.list(Self::TABLES);
         }
-        let sources =
+        let mut sources =
             Source::all(&self.files, "name a file, or pipe one in: mlirchains < model.mlir")?;
         let output = self.output.open(Self::TABLES, &Self::TABLES[..1], &sources)?;
-        let on_screen = output.is_on_screen();
-        let is_overview = on_screen && self.output.table.is_empty();
-        let has_chains = output.shows(&tables::CHAINS);
-        let limit = self.limit.or(on_screen.then_some(CHAINS_ON_TERMINAL));
-        let selection = Selection {
-            limit: if has_chains { limit } else { Some(0) },
-            min_fragments: self.min_fragments,
-            first_sightings_only: is_overview,
-        };
+        let is_overview = output.is_on_screen() && self.output.table.is_empty();
+        let selection = self.selection(&output, is_overview);
         let mut summary = Summary::new(Ops::new(&self.send_op, &self.receive_op), selection);
+        let finds_repeats = selection.repeats != Some(0) || self.gates.max_repeats.is_some();
+        let census =
+            || (finds_repeats || selection.sources != Some(0)).then(|| Census::new(finds_repeats));
 
+        sort_trees(&mut sources);
         let input = Input::new(&IR).with_interrupt()?.with_progress(&sources);
-        input.for_each(&sources, report, |entry| read(entry, &mut summary, report));
+        input.for_each(&sources, report, |entry| read(entry, census(), &mut summary, report));
         let input = input.finish(report);
-        let mut written = Ok(());
-        if !summary.dumps.is_empty() {
-            selection.rank(&mut summary.chains);
-            self.check(&summary, report);
+        summary.finish();
+        for (file, warning) in &summary.series_warnings {
+            warn(&Source::new(file.as_ref().as_ref()), warning, report);
+        }
+        let has_ir = !summary.dumps.is_empty();
+        if has_ir {
+            self.gates.check(&summary, report);
             self.note_absent_ops(&summary, report);
+        } else if summary.has_timing_report && self.gates.are_set() {
+            report.trouble(&Error::unusable(Source::name_all(&sources), NO_OPS));
+        } else if summary.has_timing_report && !is_overview && !output.shows(&tables::TIMING) {
+            report.note("the input has a timing report and no IR; -t timing shows the report");
+        }
+        let mut written = Ok(());
+        if has_ir || summary.has_timing_report {
             written = tables::write(&summary, output, is_overview, report);
         }
         Ok(report.ending(input.signal(), written))
@@ -103,6 +115,19 @@ impl Tool for Mlirchains {
 }
 
 impl Mlirchains {
+    fn selection(&self, output: &Output, is_overview: bool) -> Selection {
+        let limit = self.limit.or(output.is_on_screen().then_some(CHAINS_ON_TERMINAL));
+        let in_overview = if is_overview { tables::ROWS_IN_OVERVIEW } else { 0 };
+        let rows_of = |table| (!output.shows(table)).then_some(in_overview);
+        Selection {
+            limit: if output.shows(&tables::CHAINS) { limit } else { Some(0) },
+            min_fragments: self.min_fragments,
+            first_sightings_only: is_overview,
+            repeats: rows_of(&tables::REPEATS),
+            sources: rows_of(&tables::SOURCES),
+        }
+    }
+
     fn note_absent_ops(&self, summary: &Summary, report: &Report) {
         for (flag, ops) in [("--send-op", &self.send_op), ("--receive-op", &self.receive_op)] {
             for ChannelOp { name, .. } in ops {
@@ -114,32 +139,31 @@ impl Mlirchains {
             }
         }
     }
+}
 
-    fn check(&self, summary: &Summary, report: &Report) {
-        let check = |chain: &Chain, what: &str, value: u64, most: Option<u64>| {
-            let Some(most) = most.filter(|most| value > *most) else { return };
-            let file = Source::new(summary.dumps[chain.dump].file.as_ref().as_ref());
-            let (line, kind, place) =
-                (chain.first_line, chain.kind.name(), tables::place(summary, chain));
-            let value = match what {
-                "depth" => format!("depth {value}"),
-                _ => human::counted(value, "fragment"),
-            };
-            report.note(format_args!(
-                "{file}:{line}: {kind}{place} has {value}, over --max-{what} {most}; roll it into a loop"
-            ));
-            report.fail_check();
-        };
-        summary.deepest.iter().for_each(|chain| check(chain, "depth", chain.depth, self.max_depth));
-        (summary.longest.iter())
-            .for_each(|chain| check(chain, "fragments", chain.fragments, self.max_fragments));
-    }
+/// Puts the files of each `--mlir-print-ir-tree-dir` in the order that their passes ran.
+fn sort_trees(sources: &mut [Source]) {
+    let place = |source: &Source| TreePlace::of(&source.label());
+    let is_same_tree = |a: &Source, b: &Source| {
+        place(a).zip(place(b)).is_some_and(|(a, b)| a.root == b.root && a.is_nested && b.is_nested)
+    };
+    sources.chunk_by_mut(is_same_tree).for_each(|tree| tree.sort_by_cached_key(place));
+}
+
+fn warn(source: &dyn Display, Warning { line, message, times }: &Warning, report: &Report) {
+    let more = if *times > 1 { format!(" ({times} times)") } else { String::new() };
+    report.note(format_args!("{source}:{line}: {message}{more}"));
 }
 
 /// After an error, `summary` has all that could be read.
-fn read(mut entry: Entry<'_>, summary: &mut Summary, report: &Report) -> Result<Reading> {
+fn read(
+    mut entry: Entry<'_>,
+    census: Option<Census>,
+    summary: &mut Summary,
+    report: &Report,
+) -> Result<Reading> {
     let source = &entry.name.clone();
-    let mut scanner = Scanner::new(Reader::new(summary, Chains::default(), &entry.label));
+    let mut scanner = Scanner::new(Reader::new(summary, (Chains::default(), census), &entry.label));
     let mut is_refused = false;
     let sink = |block: Block<'_>| {
         if is_refused {
@@ -156,14 +180,11 @@ fn read(mut entry: Entry<'_>, summary: &mut Summary, report: &Report) -> Result<
         })
     };
     let outcome = entry.read_lines(sink);
-    let has_ops = scanner.finish().finish();
+    let is_used = scanner.finish().finish();
     let warnings = std::mem::take(&mut summary.warnings);
-    if !has_ops {
+    if !is_used {
         return outcome.map(|()| Reading::Nothing(Some(Error::unusable(source, NO_OPS))));
     }
-    for Warning { line, message, times } in warnings.into_iter().filter(|_| !is_refused) {
-        let more = if times > 1 { format!(" ({times} times)") } else { String::new() };
-        report.note(format_args!("{source}:{line}: {message}{more}"));
-    }
+    warnings.iter().filter(|_| !is_refused).for_each(|warning| warn(source, warning, report));
     outcome.map(|()| Reading::Used)
 }

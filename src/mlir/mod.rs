@@ -1,13 +1,15 @@
-//! MLIR text: the unrolled slice chains in it, and the loops that replace them.
+//! MLIR text: the unrolled loops in it, and the source lines and passes that made them.
 //!
-//! `scan` cuts text into statements, `reader` follows functions and dumps, `flow` follows values
-//! into a `chain`, and `summary` keeps what the `tables` show.
+//! `scan` cuts text into statements, and `reader` follows functions and dumps. It drives each
+//! `analysis`: `flow` follows values into a `chain` with the tables of `dialects`, and `repeats`
+//! compares blocks of any ops. `passes` compares dumps, and `summary` keeps what the `tables` show.
 
 mod analysis;
 mod chain;
 mod dialects;
 mod dump;
 mod flow;
+mod gates;
 mod linear;
 mod mlirchains;
 mod names;
@@ -16,6 +18,7 @@ mod passes;
 #[cfg(test)]
 mod properties;
 mod reader;
+mod repeats;
 mod scan;
 mod shortcuts;
 mod summary;

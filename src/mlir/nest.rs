@@ -12,6 +12,12 @@ impl Term {
     const NO_ADDEND: i64 = 1 << (Self::ADDEND_BITS - 1);
     /// Bases from here on are sums, not single values.
     pub const FIRST_SUM: u32 = 1 << 31;
+    /// Bases from here on are resources, and what is added is the index of an element.
+    pub const FIRST_RESOURCE: u32 = 3 << 30;
+    /// Bases from here on are unknowns that have no name.
+    pub const FIRST_NAMELESS: u32 = 7 << 29;
+    pub const ZERO: Self = Self(0);
+    pub const ONE: Self = Self(1);
     /// Stands for an id that the op does not have.
     pub const ABSENT: Self = Self::unknown(u32::MAX);
 
@@ -42,6 +48,11 @@ impl Term {
     /// What is added to the base, or the known number.
     pub fn addend(self) -> i64 {
         self.0 - self.base().map_or(0, |base| Self::unknown(base).0)
+    }
+
+    pub fn resource(self) -> Option<usize> {
+        let base = self.base().filter(|base| *base < Self::FIRST_NAMELESS)?;
+        Some(base.checked_sub(Self::FIRST_RESOURCE)? as usize)
     }
 
     /// The value that this is, with nothing added.

@@ -15,7 +15,7 @@ use crate::text::lists::join;
 
 /// `text` ends with a newline.
 fn read(text: &str) -> Summary {
-    let selection = Selection { limit: None, min_fragments: 1, first_sightings_only: false };
+    let selection = Selection::default();
     let mut summary = Summary::new(Ops::new(&[], &[]), selection);
     let mut scanner = Scanner::new(Reader::new(&mut summary, Chains::default(), "-"));
     scanner.feed(Block { text: text.as_bytes(), end: BlockEnd::Newline }).unwrap();
@@ -52,7 +52,8 @@ fn every_sample_is_read_as_its_entry_says() {
     let mut start = String::from("func.func @f() {\n");
     start.extend((0..10).map(|n| format!("%c{n} = arith.constant {n} : index\n")));
     start += "%s = tensor.extract_slice %whole[4] [2] [1] : tensor<9xi8> to tensor<2xi8>\n";
-    let end = "%end = tensor.insert_slice %r into %d[%r] [2] [1] : tensor<2xi8> into tensor<9xi8>";
+    let end = "%end = tensor.insert_slice %r into %d[%r] [2] [1] : tensor<2xi8> into tensor<9xi8>\n\
+ %twice = tensor.concat dim(0) %r, %r : (tensor<2xi8>, tensor<2xi8>) -> tensor<4xi8>";
     for form in DIALECTS.iter().copied().flatten() {
         assert!(!form.samples.is_empty() || form.names == "builtin.module", "{}", form.names);
         for (sample, wanted) in form.samples {

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 
 use super::analysis::{Analysis, End, Flaw, Op};
-use super::dialects::Role;
-use super::dump::Dump;
-use super::passes::Namesakes;
+use super::dialects::{OpId, Role};
+use super::dump::{Dump, Symbol};
+use super::passes::TimingReader;
 use super::scan::{Boundary, Head, Kind, Listener, Statement};
 use super::summary::Summary;
-use super::syntax::{Tokens, attribute, is_name_byte};
+use super::syntax::{Tokens, attribute, is_name_byte, symbol};
 use crate::text::Cursor;
 
 const UNREADABLE: &str = "this op is counted but is in no chain, as its syntax is not known; \
@@ -25,129 +25,132 @@ const STRAY: &str = "this brace closes nothing; the start of the IR seems to be 
 /// An op whose regions are being read.
 struct Frame {
     /// None for text that is no op.
-    op: Option<usize>,
+    id: Option<OpId>,
+    op: Op<'static>,
     results: Vec<u8>,
     symbol: Option<Rc<str>>,
-    is_module: bool,
-    is_generic: bool,
-    /// The ops beyond this number are inside it.
-    ops_before: u64,
+    is_first: bool,
+    /// If a pass may run on it: how many symbols the dump had before it, and how many of each op.
+    before: Option<(usize, Vec<u64>)>,
 }
 
 pub(super) struct Reader<'a, A> {
     summary: &'a mut Summary,
     analysis: A,
+    timing: TimingReader,
     frames: Vec<Frame>,
-    /// By op. `dump.counts` lists those above zero.
+    /// By op. The dump's `counts` and `operators` list those above zero.
     counts: Vec<u64>,
-    /// The symbols within this dump's own, and their ops.
-    inner: Vec<(Rc<str>, u64)>,
-    namesakes: Namesakes,
-    /// The index of the file's first dump.
-    first_dump: usize,
+    operators: Vec<u64>,
     headers: u64,
     has_separator: bool,
 }
 
 impl<'a, A: Analysis> Reader<'a, A> {
     pub fn new(summary: &'a mut Summary, analysis: A, file: &str) -> Self {
-        summary.start_file();
-        summary.current = Dump { file: file.into(), line: 1, is_complete: true, ..Dump::default() };
+        summary.start_file(file);
         Self {
-            first_dump: summary.dumps.len(),
             summary,
             analysis,
+            timing: TimingReader::default(),
             frames: Vec::new(),
             counts: Vec::new(),
-            inner: Vec::new(),
-            namesakes: Namesakes::default(),
+            operators: Vec::new(),
             headers: 0,
             has_separator: false,
         }
     }
 
-    /// False if the file has no op at all.
+    /// False if the file has no op at all, and no timing report.
     pub fn finish(self) -> bool {
-        let dumps = &mut self.summary.dumps[self.first_dump..];
         if self.has_separator && self.headers == 0 {
-            dumps.iter_mut().zip(1..).for_each(|(dump, number)| dump.number = Some(number));
+            let dumps = self.summary.dumps_of_file().iter_mut();
+            dumps.zip(1..).for_each(|(dump, number)| dump.number = Some(number));
         }
-        if dumps.iter().all(|dump| dump.size.ops == 0) {
-            self.summary.dumps.truncate(self.first_dump);
-            return false;
-        }
-        self.summary.warnings.extend(self.namesakes.withdraw_changes(dumps));
-        true
+        let timings = self.timing.finish(&self.summary.current.file);
+        let has_report = timings.is_some();
+        self.summary.has_timing_report |= has_report;
+        self.summary.timings.extend(timings.into_iter().flatten());
+        self.summary.end_file() || has_report
     }
 
     #[inline(always)]
     fn op(&mut self, head: Head, statement: &Statement<'_>) {
-        let &Statement { text, line, .. } = statement;
-        let (results, body) = (&text[..head.results_end], &text[head.end..]);
-        let known = self.identify(head, statement);
-        let is_module = matches!(known, Some((_, Role::Module)));
-        if is_module
+        let &Statement { text, line, opens_region, .. } = statement;
+        let Some(id) = self.identify(head, statement) else {
+            if opens_region {
+                self.open_frame(None, &Op { body: &text[head.end..], ..Op::unknown(line) });
+            }
+            return;
+        };
+        let (body, is_generic) = (&text[head.end..], head.is_generic());
+        let behind = match self.summary.ops.role(id) {
+            Role::Operator => {
+                operator_name(body, is_generic).map(|name| self.summary.ops.intern(name))
+            }
+            _ => None,
+        };
+        let (ops, dump, meant) = (&self.summary.ops, &self.summary.current, behind.unwrap_or(id));
+        let (results, has_one_result) = (&text[..head.results_end], head.has_one_result);
+        let (role, nature) = (ops.role(meant), ops.nature(meant));
+        let op = Op { id: meant, role, nature, results, has_one_result, body, is_generic, line };
+        if matches!(role, Role::Module)
             && self.frames.is_empty()
-            && self.summary.current.header.is_some()
-            && self.summary.current.size.ops > 0
+            && dump.header.is_some()
+            && dump.size.ops > 0
         {
             // A dump is one op. This is the compiler's result, which follows the last dump.
             self.end_dump(line);
         }
-        let role = known.map_or(Role::Other, |(_, role)| role);
-        let (has_one_result, is_generic) = (head.has_one_result, head.is_generic());
-        let op = Op { role, results, has_one_result, body, is_generic, line };
-        if statement.opens_region {
-            self.open_frame(known.map(|(id, _)| id), &op);
-        }
-        let Some((id, _)) = known else { return };
-        let flaw = match statement.opens_region {
-            true => role.is_slice().then_some(Flaw::Unreadable),
-            false => self.analysis.op(&op).err(),
+        let outcome = if opens_region {
+            self.open_frame(Some(id), &op);
+            if role.is_slice() { Err(Flaw::Unreadable) } else { Ok(()) }
+        } else {
+            self.analysis.op(&op)
         };
-        match flaw {
-            Some(Flaw::Unreadable) if statement.is_last && !self.frames.is_empty() => return,
-            Some(Flaw::Unreadable) => self.summary.warn(line, UNREADABLE),
-            Some(Flaw::Redefinition) => self.summary.warn(line, REDEFINED),
-            None => {}
+        match outcome {
+            Err(Flaw::Unreadable) if statement.is_last && !self.frames.is_empty() => return,
+            Err(flaw) => self.report(flaw, &op),
+            Ok(()) => {}
         }
-        if self.summary.current.size.ops == 0 && self.frames.is_empty() {
-            self.summary.current.symbol = symbol(body, head.is_generic());
+        let dump = &mut self.summary.current;
+        if dump.size.ops == 0 && self.frames.is_empty() {
+            dump.symbol = op.symbol();
         }
-        self.count(id, role);
+        dump.size.ops += 1;
+        dump.size.slices += u64::from(role.is_slice());
+        count(id, &mut self.counts, &mut dump.counts);
+        if let Some(behind) = behind {
+            count(behind, &mut self.operators, &mut dump.operators);
+        }
     }
 
-    #[inline(always)]
-    fn count(&mut self, op: usize, role: Role) {
-        if op >= self.counts.len() {
-            self.counts.resize(op + 1, 0);
+    fn report(&mut self, flaw: Flaw, op: &Op<'_>) {
+        match flaw {
+            Flaw::Unreadable => self.summary.warn(op.line, UNREADABLE),
+            Flaw::Redefinition => self.summary.warn(op.line, REDEFINED),
+            Flaw::Unexamined => *self.summary.unexamined.entry(op.id).or_default() += 1,
         }
-        if self.counts[op] == 0 {
-            self.summary.current.counts.push((op, 0));
-        }
-        self.counts[op] += 1;
-        self.summary.current.size.ops += 1;
-        self.summary.current.size.slices += u64::from(role.is_slice());
     }
 
     /// None for what only looks like an op, such as a file's name at the start of a message.
     #[inline(always)]
-    fn identify(&mut self, head: Head, statement: &Statement<'_>) -> Option<(usize, Role)> {
+    fn identify(&mut self, head: Head, statement: &Statement<'_>) -> Option<OpId> {
         let name = &statement.text[head.name_start..head.name_end];
         let parent = self.frames.last();
-        if parent.is_none_or(|parent| parent.op.is_none())
+        if parent.is_none_or(|parent| parent.id.is_none())
             && !is_op_outside_regions(head, statement)
         {
             return None;
         }
-        if head.has_dialect {
+        if head.has_dialect || head.is_generic() {
             return Some(self.summary.ops.intern(name));
         }
         let dialect: &[u8] = match name {
             b"" => return None,
             b"module" | b"unrealized_conversion_cast" => b"builtin",
             b"func" => b"func",
-            _ => match parent?.op.map(|op| self.summary.ops.name(op)) {
+            _ => match parent?.id.map(|op| self.summary.ops.name(op)) {
                 Some(parent) if !parent.starts_with(b"scf.") => parent.split_str(".").next()?,
                 _ => b"func",
             },
@@ -156,16 +159,25 @@ impl<'a, A: Analysis> Reader<'a, A> {
         Some(self.summary.ops.intern(&name))
     }
 
-    fn open_frame(&mut self, id: Option<usize>, op: &Op<'_>) {
-        let symbol = if op.results.is_empty() { symbol(op.body, op.is_generic) } else { None };
+    fn open_frame(&mut self, id: Option<OpId>, op: &Op<'_>) {
+        let symbol = if op.results.is_empty() { op.symbol() } else { None };
         self.analysis.open(op, symbol.is_some(), self.summary);
+        let dump = &self.summary.current;
+        let is_in_module =
+            self.frames.last().is_some_and(|parent| matches!(parent.op.role, Role::Module));
+        let may_be_dumped = symbol.is_some()
+            || matches!(op.role, Role::Module)
+            || is_in_module && op.results.is_empty();
+        let before = (may_be_dumped && self.headers > 0).then(|| {
+            (dump.symbols.len(), dump.counts.iter().map(|(op, _)| self.counts[*op]).collect())
+        });
         self.frames.push(Frame {
-            op: id,
+            id,
+            op: Op { results: b"", body: b"", ..*op },
             results: op.results.to_vec(),
             symbol,
-            is_module: matches!(op.role, Role::Module),
-            is_generic: op.is_generic,
-            ops_before: self.summary.current.size.ops,
+            is_first: self.frames.is_empty() && dump.size.ops == 0,
+            before,
         });
     }
 
@@ -174,23 +186,39 @@ impl<'a, A: Analysis> Reader<'a, A> {
             return self.analysis.next_region(statement.text);
         }
         let Some(mut frame) = self.frames.pop() else { return };
-        if frame.is_generic && frame.symbol.is_none() {
+        if frame.op.is_generic && frame.symbol.is_none() {
             frame.symbol = symbol(statement.text, true);
         }
-        self.close_frame(frame);
+        self.close_frame(frame, statement.text, statement.line);
     }
 
-    fn close_frame(&mut self, frame: Frame) {
-        if self.frames.is_empty() && frame.ops_before == 0 {
-            let name = frame.op.map(|op| self.summary.ops.name(op).to_str_lossy().into());
-            self.summary.current.symbol = frame.symbol.clone().or(name);
-            self.summary.current.is_module = frame.is_module;
-        } else if let Some(symbol) = frame.symbol.as_ref().filter(|_| self.headers > 0) {
-            self.namesakes.see(symbol, frame.op, self.summary.current.line);
-            self.inner.push((Rc::clone(symbol), self.summary.current.size.ops - frame.ops_before));
+    fn close_frame(&mut self, frame: Frame, tail: &[u8], line: u64) {
+        let Summary { ops, current: dump, .. } = &mut *self.summary;
+        let is_module = matches!(frame.op.role, Role::Module);
+        let name =
+            || frame.symbol.clone().or_else(|| Some(ops.name(frame.id?).to_str_lossy().into()));
+        if frame.is_first {
+            (dump.symbol, dump.is_anonymous, dump.is_module) =
+                (name(), frame.symbol.is_none(), is_module);
+        } else if let Some(((first_within, before), id)) = frame.before.as_ref().zip(frame.id)
+            && let Some(name) = name()
+        {
+            let before = before.iter().chain(std::iter::repeat(&0));
+            let counts = dump
+                .counts
+                .iter()
+                .zip(before)
+                .map(|((op, _), before)| (*op, (self.counts[*op] - before) as i64));
+            let counts = counts.filter(|(_, count)| *count > 0).collect();
+            let (family, depth, first_within) = (ops.family(id), self.frames.len(), *first_within);
+            dump.symbols.push(Symbol { name, family, is_module, depth, first_within, counts });
         }
-        let (results, symbol, is_module) = (&frame.results, frame.symbol.as_ref(), frame.is_module);
-        self.analysis.close(&End { results, symbol, is_module }, self.summary);
+        let op = Op { results: &frame.results, body: tail, ..frame.op };
+        if let Err(flaw) =
+            self.analysis.close(&End { op, line, symbol: frame.symbol.as_ref() }, self.summary)
+        {
+            self.report(flaw, &op);
+        }
     }
 
     fn alias(&mut self, text: &[u8]) {
@@ -203,7 +231,7 @@ impl<'a, A: Analysis> Reader<'a, A> {
     fn end_dump(&mut self, line: u64) {
         while let Some(frame) = self.frames.pop() {
             self.analysis.leave_region();
-            self.close_frame(frame);
+            self.close_frame(frame, b"", line);
         }
         self.analysis.end_dump(self.summary);
         let next = Dump {
@@ -213,12 +241,28 @@ impl<'a, A: Analysis> Reader<'a, A> {
             ..Dump::default()
         };
         let mut dump = std::mem::replace(&mut self.summary.current, next);
-        dump.counts
-            .iter_mut()
-            .for_each(|(op, count)| *count = std::mem::take(&mut self.counts[*op]));
-        let inner = std::mem::take(&mut self.inner);
+        for (list, by_op) in
+            [(&mut dump.counts, &mut self.counts), (&mut dump.operators, &mut self.operators)]
+        {
+            list.iter_mut().for_each(|(op, count)| *count = std::mem::take(&mut by_op[*op]));
+        }
+        match (dump.symbol.clone(), dump.counts.first()) {
+            (Some(name), Some(&(first, _))) if self.headers > 0 => {
+                let counts = dump.counts.iter().map(|(op, count)| (*op, *count as i64)).collect();
+                let (family, is_module) = (self.summary.ops.family(first), dump.is_module);
+                dump.symbols.push(Symbol {
+                    name,
+                    family,
+                    is_module,
+                    depth: 0,
+                    first_within: 0,
+                    counts,
+                });
+            }
+            _ => dump.symbols.clear(),
+        }
         if dump.size.ops > 0 || dump.header.is_some() {
-            self.summary.add_dump(dump, inner);
+            self.summary.add_dump(dump);
         }
     }
 }
@@ -235,6 +279,14 @@ impl<A: Analysis> Listener for Reader<'_, A> {
         if statement.opens_region {
             self.open_frame(None, &Op::unknown(statement.line));
         }
+    }
+
+    fn aside(&mut self, line: &[u8]) {
+        self.timing.line(line);
+    }
+
+    fn trailer(&mut self, line: &[u8]) {
+        self.analysis.trailer(line);
     }
 
     fn close_region(&mut self) {
@@ -300,13 +352,17 @@ fn is_op_outside_regions(head: Head, statement: &Statement<'_>) -> bool {
         || symbol(body, false).is_some()
 }
 
-/// The name in `func.func private @name`, or in `sym_name = "name"`.
-fn symbol(body: &[u8], is_generic: bool) -> Option<Rc<str>> {
-    let mut text = Cursor::new(if is_generic { attribute(body, "sym_name")? } else { body });
-    if !is_generic {
-        while !text.bare_word().is_empty() {}
-        text.need(b'@')?;
+fn count(op: OpId, by_op: &mut Vec<u64>, listed: &mut Vec<(OpId, u64)>) {
+    if op >= by_op.len() {
+        by_op.resize(op + 1, 0);
     }
-    let name = if text.peek()? == b'"' { text.string()? } else { text.name() };
-    (!name.is_empty()).then(|| name.to_str_lossy().into())
+    if by_op[op] == 0 {
+        listed.push((op, 0));
+    }
+    by_op[op] += 1;
+}
+
+/// The op that `torch.operator "onnx.Add"` stands for.
+fn operator_name(body: &[u8], is_generic: bool) -> Option<&[u8]> {
+    Cursor::new(if is_generic { attribute(body, "name")? } else { body }).string()
 }

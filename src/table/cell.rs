@@ -6,9 +6,39 @@ use std::borrow::Cow;
 pub(crate) enum Cell<'a> {
     Missing,
     Integer(i128),
+    Decimal(Decimal),
     /// Bytes from the input, which need not be UTF-8.
     Text(Cow<'a, [u8]>),
     YesNo(bool),
+}
+
+/// A number with a fixed count of digits after the point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Decimal {
+    /// The number, without its point.
+    scaled: i64,
+    places: u8,
+}
+
+impl Decimal {
+    /// `value`, rounded. None if it is no finite number.
+    pub fn new(value: f64, places: u8) -> Option<Self> {
+        let scaled = (value * 10_f64.powi(places.into())).round();
+        scaled.is_finite().then_some(Self { scaled: scaled as i64, places })
+    }
+}
+
+impl std::fmt::Display for Decimal {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let value = self.scaled as f64 / 10_f64.powi(self.places.into());
+        write!(formatter, "{value:.*}", self.places.into())
+    }
+}
+
+impl From<Decimal> for Cell<'_> {
+    fn from(value: Decimal) -> Self {
+        Self::Decimal(value)
+    }
 }
 
 macro_rules! from_integers {

@@ -115,7 +115,7 @@ impl Grid {
                 }
             })
             .collect();
-        let narrowest = |column: &Shown| match column.is_text {
+        let narrowest = |column: &Shown| match column.is_text && !columns[column.index].is_whole {
             true => column.width.min(NARROWEST_TEXT),
             false => column.width,
         };
@@ -178,6 +178,7 @@ pub(super) fn display(cell: &Cell<'_>, kind: Kind) -> String {
         (Cell::Integer(value), Kind::Bytes) => human::bytes(*value),
         (Cell::Integer(value), Kind::Count) => human::count(*value),
         (Cell::Integer(value), _) => value.to_string(),
+        (Cell::Decimal(value), _) => value.to_string(),
         (Cell::YesNo(value), _) => yes_or_no(*value).to_owned(),
         (Cell::Text(text), _) => human::printable(text).into_owned(),
     }

@@ -37,6 +37,7 @@ pub(super) fn tsv(line: &mut Vec<u8>, tag: Option<&str>, cells: &[Cell<'_>], gua
         match cell {
             Cell::Missing => line.push(b'-'),
             Cell::Integer(value) => line.extend(itoa::Buffer::new().format(*value).as_bytes()),
+            Cell::Decimal(value) => line.extend(value.to_string().as_bytes()),
             Cell::YesNo(value) => line.extend(yes_or_no(*value).as_bytes()),
             Cell::Text(text) => escape_tsv(line, &guards.apply(text)),
         }
@@ -65,6 +66,7 @@ pub(super) fn csv(line: &mut Vec<u8>, cells: &[Cell<'_>], guards: Guards) -> csv
         match cell {
             Cell::Missing => writer.write_field(""),
             Cell::Integer(value) => writer.write_field(itoa::Buffer::new().format(*value)),
+            Cell::Decimal(value) => writer.write_field(value.to_string()),
             Cell::YesNo(value) => writer.write_field(yes_or_no(*value)),
             Cell::Text(text) => writer.write_field(guards.apply(text)),
         }?;
@@ -90,6 +92,10 @@ pub(super) fn jsonl(
         match cell {
             Cell::Missing => serde_json::to_writer(&mut *line, &()),
             Cell::Integer(value) => serde_json::to_writer(&mut *line, value),
+            Cell::Decimal(value) => {
+                line.extend(value.to_string().as_bytes());
+                Ok(())
+            }
             Cell::YesNo(value) => serde_json::to_writer(&mut *line, yes_or_no(*value)),
             Cell::Text(text) => {
                 serde_json::to_writer(&mut *line, &guards.apply(text).to_str_lossy())

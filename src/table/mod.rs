@@ -8,7 +8,7 @@ mod output;
 mod screen;
 mod severity;
 
-pub(crate) use cell::Cell;
+pub(crate) use cell::{Cell, Decimal};
 pub(crate) use destination::{Destination, Sink};
 pub(crate) use output::{Format, Output, Settings};
 pub(crate) use screen::{Screen, Tone};
@@ -67,6 +67,8 @@ pub(crate) struct Column {
     pub has_bar: bool,
     /// Whether a narrow terminal leaves this column out before it wraps any text.
     pub is_minor: bool,
+    /// Whether a narrow terminal leaves other columns out rather than wrap this one.
+    pub is_whole: bool,
 }
 
 /// A column's type. The numeric kinds differ only on a terminal.
@@ -79,6 +81,7 @@ pub(crate) enum Kind {
     Id,
     /// A size, shown in KiB, MiB and so on.
     Bytes,
+    Decimal,
     YesNo,
 }
 
@@ -88,6 +91,7 @@ impl Kind {
             Self::Text => "text",
             Self::Count | Self::Id => "integer",
             Self::Bytes => "bytes",
+            Self::Decimal => "decimal",
             Self::YesNo => "yes/no",
         }
     }
@@ -95,7 +99,7 @@ impl Kind {
 
 impl Column {
     const fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, kind, help, has_bar: false, is_minor: false }
+        Self { name, kind, help, has_bar: false, is_minor: false, is_whole: false }
     }
 
     pub const fn text(name: &'static str, help: &'static str) -> Self {
@@ -114,12 +118,21 @@ impl Column {
         Self::new(name, Kind::Bytes, help)
     }
 
+    pub const fn decimal(name: &'static str, help: &'static str) -> Self {
+        Self::new(name, Kind::Decimal, help)
+    }
+
     pub const fn yes_no(name: &'static str, help: &'static str) -> Self {
         Self::new(name, Kind::YesNo, help)
     }
 
     pub const fn minor(mut self) -> Self {
         self.is_minor = true;
+        self
+    }
+
+    pub const fn whole(mut self) -> Self {
+        self.is_whole = true;
         self
     }
 

@@ -21,7 +21,7 @@ seed() {
             awk '{ printf "%s", $5 }' | tr -d . | base64 -d | gunzip >"seeds/${log##*/}"
     done ;;
     topo) cp "$cases"/topo/* seeds ;;
-    mlir) cp "$cases"/mlir/*.* "$cases"/mlir/faults/* seeds ;;
+    mlir) cp "$cases"/mlir/*.* "$cases"/mlir/faults/* "$cases"/mlir/frontends/*.* seeds ;;
     ort-source) cp "$cases"/ort/*.src.txt seeds ;;
     ort-config) cp "$cases"/ort/*.config seeds ;;
     ipu-report) cp "$cases"/ipu/*.txt "$root/examples/report.txt" seeds ;;

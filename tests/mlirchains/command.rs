@@ -47,11 +47,18 @@ fn compressed_input() {
 }
 
 #[test]
-fn the_terminal_shows_counts_then_loops() {
+fn the_terminal_leads_with_what_is_large() {
     let screen = Ir::case("07-locs-and-attrs.mlir").run("-f table").ok();
-    let parts =
-        ["tensor.extract_slice  3", "for i in 0..3:", "%x[0, 0, 5-i, 0]", "%d0[0, 0, i, 0]"];
+    let parts = [
+        "2 ops, 3 times",
+        "grid.jl:10",
+        "tensor.extract_slice  3",
+        "for i in 0..3:",
+        "%x[0, 0, 5-i, 0]",
+        "%d0[0, 0, i, 0]",
+    ];
     assert!(parts.map(|part| screen.find(part).expect(part)).is_sorted(), "{screen}");
+    assert!(!screen.contains("spat."), "{screen}");
     let many = Ir::new((0..14).map(|index| unrolled(&format!("f{index}"), 3)).collect::<String>());
     assert!(many.run("-f table").ok().contains("2 more chains"));
 }
@@ -61,4 +68,31 @@ fn the_terminal_names_the_pass() {
     let screen = Ir::case("04-pass-dumps.log").run("-f table").ok();
     assert!(screen.contains('█') && screen.contains("demo-unroll added the most"), "{screen}");
     assert_eq!(screen.matches("4 x extract_to_insert").count(), 1);
+}
+
+#[test]
+fn a_chain_is_listed_once_though_its_types_change() {
+    let module = format!("module {{\n{}}}\n", unrolled("f", 5));
+    let dump = |pass: &str, ir: &str| format!("// -----// IR Dump After {pass} //----- //\n{ir}");
+    let log = dump("A (a)", &module) + &dump("B (b)", &module.replace("f32", "f16")) + &module;
+    assert_eq!(Ir::new(log).run("-f table").ok().matches("5 x extract_to_insert").count(), 1);
+}
+
+#[test]
+fn a_long_pass_name_is_not_broken() {
+    let pass = "iree-dispatch-creation-fold-unit-extent-dims-for-func";
+    let dump = |rows| {
+        format!(
+            "// -----// IR Dump After A ({pass}) //----- //\n{}",
+            unrolled("main_dispatch_0_matmul_6x6x4_f32", rows)
+        )
+    };
+    for flags in ["-f table", "-f table -t passes"] {
+        let mut narrow = tool("mlirchains");
+        let screen =
+            run(narrow.args(flags.split(' ')).env("COLUMNS", "80").write_stdin(dump(1) + &dump(4)))
+                .ok();
+        assert!(screen.lines().all(|line| line.chars().count() <= 80), "{screen}");
+        assert_eq!(screen.matches("iree-d").count(), screen.matches(pass).count(), "{screen}");
+    }
 }

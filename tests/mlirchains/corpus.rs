@@ -112,3 +112,31 @@ fn the_outside_generator_s_truth_is_found() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_module_on_one_line_has_the_same_ops() {
+    for name in [
+        "model.custom",
+        "model.generic",
+        "model.bufferized",
+        "iree.input",
+        "iree.flow",
+        "iree.stream",
+    ] {
+        let ir = real(&format!("{name}.mlir"));
+        let text = ir.text();
+        let lines = text.lines().map(|line| line.split_once("  //").map_or(line, |(code, _)| code));
+        assert_eq!(Ir::new(lines.collect::<Vec<_>>().join(" ")).ops(), ir.ops(), "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn one_loop_is_found_from_onnx_to_flow() {
+    for stage in ["onnx", "input", "global-optimization"] {
+        let found =
+            real(&format!("iree.{stage}.mlir")).chains("trips read_start read_steps write_steps");
+        assert!(found.contains(&"12|0,0,11,0|0,0,-1,0|0,0,1,0".to_owned()), "{stage}: {found:?}");
+    }
+}

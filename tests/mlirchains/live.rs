@@ -79,3 +79,28 @@ fn peer_the_unrolling_pass_is_blamed() {
     let script = "\"${MLIR_OPT:-mlir-opt-22}\" rolled.mlir --emit-bytecode | mlirchains";
     run(shell(script).current_dir(case("mlir"))).fails(2, &["bytecode"]);
 }
+
+#[test]
+#[ignore = "needs mlir-opt"]
+fn peer_every_print_gives_the_same_repeat() {
+    for print in ["", "--mlir-print-op-generic", "--mlir-print-debuginfo --mlir-print-local-scope"]
+    {
+        let ir = unrolled(&format!("--canonicalize {print}"));
+        assert_eq!(ir.table("-t repeats", "trips ops"), ["12|2"], "{print}");
+    }
+}
+
+#[test]
+#[ignore = "needs mlir-opt"]
+fn peer_timing_is_read_in_every_form() {
+    for format in ["text", "json"] {
+        for (display, runs) in [("tree", "1"), ("list", "-")] {
+            let flags = format!(
+                "--mlir-timing --mlir-timing-display={display} --mlir-output-format={format}"
+            );
+            let log = unrolled(&format!("--cse --mlir-print-ir-after-all {flags} -o /dev/null"));
+            let rows = log.table("-t timing", "pass runs");
+            assert!(rows.len() == 2 && rows.contains(&format!("cse|{runs}")), "{flags}: {rows:?}");
+        }
+    }
+}

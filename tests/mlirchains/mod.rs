@@ -3,9 +3,11 @@ mod command;
 mod corpus;
 mod damage;
 mod dialects;
+mod frontends;
 mod generated;
 mod live;
 mod passes;
+mod repeats;
 mod syntax;
 mod threading;
 
@@ -13,6 +15,7 @@ use crate::support::{Ran, case, columns, run, tool};
 
 /// The columns that say which loop replaces a chain.
 const LOOP: &str = "kind fragments trips read_start read_steps write_start write_steps";
+const REPEAT: &str = "trips ops first_line last_line";
 
 /// Text to pipe in.
 struct Ir(Vec<u8>);

@@ -107,3 +107,72 @@ fn a_report_inside_the_ir_is_pointed_out() {
     }
     assert_eq!(Ir::new(format!("{report}{text}{report}")).chains("fragments"), ["3"]);
 }
+
+#[test]
+fn modules_without_names_are_told_by_their_functions() {
+    let inner = |name: &str, rows| format!("module {{\n{}}}\n", unrolled(name, rows));
+    let outer = |rows| format!("module {{\n{}{}}}\n", inner("f", rows), inner("g", 9));
+    let log = [
+        dump("After A (a)", &outer(1)),
+        dump("After B (b)", &inner("g", 9)),
+        dump("After B (b)", &inner("f", 2)),
+        dump(
+            "After C (c)",
+            &unrolled("f", 5).replace("func.func", "llvm.func").replace("return", "func.return"),
+        ),
+        dump("After D (d)", &outer(5)),
+    ];
+    assert_eq!(Ir::new(log.concat()).table("-t passes", "growth"), ["-", "0", "2", "6", "0"]);
+}
+
+#[test]
+fn a_pass_that_only_runs_others_is_never_blamed() {
+    let adaptor =
+        |rows| dump("After OpPipelineAdaptorPass: iree-op-pipeline-adaptor", &module(rows));
+    let alone = Ir::new(dump("After A (a)", &module(1)) + &adaptor(4));
+    assert_eq!(alone.table("-t passes", "made_by growth"), ["a|-", "-|6"]);
+    assert!(alone.run("-f table").ok().contains("a pass that ran within iree-op-pipeline-adaptor"));
+    // The second adaptor runs inside the pass that is dumped after it.
+    let log = [
+        dump("After A (a)", &module(1)),
+        dump("After B (b)", &unrolled("f", 2)),
+        adaptor(2),
+        adaptor(9),
+        dump("After C (c)", &module(8)),
+    ];
+    assert_eq!(
+        Ir::new(log.concat()).table("-t passes", "made_by growth"),
+        ["a|-", "b|2", "-|0", "c|14", "c|-2"]
+    );
+}
+
+#[test]
+fn timing_in_every_form_is_joined_to_the_growth() {
+    let log =
+        dump("After Outer (outer)", &module(1)) + &dump("After Unroll: unroll{n=4}", &module(4));
+    let text = "  ----User Time----  ----Wall Time----  ----Name----\n\
+        \x20   9.0000 ( 90.0%)    3.0000 ( 75.0%)  Outer\n\
+        \x20   8.0000 ( 80.0%)    2.0000 ( 50.0%)    'func.func' Pipeline\n\
+        \x20   8.0000 ( 80.0%)    2.0000 ( 50.0%)      Unroll\n\
+        \x20   1.0000 ( 10.0%)  -23.2776 (-105.3%)  Rest\n\
+        \x20  10.0000 (100.0%)    4.0000 (100.0%)  Total\n";
+    let entry = |name: &str, seconds: f64| {
+        format!(
+            r#"{{"user": {{"duration": 9.0, "percentage": 1.0}}, "wall": {{"duration": {seconds:8.4}, "percentage": {:5.1}}}, "name": "{name}""#,
+            seconds * 25.0
+        )
+    };
+    let (outer, unroll, total) = (entry("Outer", 3.0), entry("Unroll", 2.0), entry("Total", 4.0));
+    let json = format!(
+        "[\n{outer}, \"passes\": [\n  {unroll}, \"passes\": [\n  {{}}]}},\n{{}}]}},\n{total}}}\n]\n"
+    );
+    let wanted = "pass runs seconds share growth";
+    for report in [text, &json] {
+        let rows = Ir::new(format!("{log}{report}")).table("-t timing", wanted);
+        assert_eq!(rows, ["unroll|1|2.0000|50.0|6", "outer|1|1.0000|25.0|-"]);
+        assert_eq!(Ir::new(report).table("-t timing", "pass"), ["Unroll", "Outer"]);
+    }
+    let list = Ir::new(format!("[\n{}}},\n{unroll}}},\n{total}}}\n]\n", entry("root", 4.0)));
+    assert_eq!(list.table("-t timing", wanted), ["Unroll|-|2.0000|50.0|-"]);
+    assert!(list.run("-t timing -f jsonl").ok().contains(r#""seconds":2.0000,"#));
+}

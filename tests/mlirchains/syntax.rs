@@ -89,3 +89,23 @@ fn locations_of_every_kind() {
         assert_eq!(Ir::new(text).chains("fragments loc"), [format!("4|{place}")]);
     }
 }
+
+#[test]
+fn an_op_on_the_same_line_is_seen_after_any_ending() {
+    for before in [
+        "%t = arith.constant true",
+        "%n = torch.constant.int 1",
+        "a.use %p#1",
+        "a.jump @f",
+        "a.load %m[%i]",
+    ] {
+        for last in ["scf.yield", "scf.yield %t : i1", "a.print %t : i1"] {
+            let lines = format!("module {{\na.region {{\n{before}\n{last}\n}}\n}}\n");
+            assert_eq!(
+                Ir::new(lines.replace('\n', " ")).ops(),
+                Ir::new(lines.clone()).ops(),
+                "{lines}"
+            );
+        }
+    }
+}

@@ -1,7 +1,12 @@
 //! What an op can mean, and an entry of a dialect's table.
 
+use super::parts::{Join, Parts, Window};
 use crate::mlir::linear::Linear;
 use crate::mlir::syntax::Access;
+
+/// None for a form of the op that no chain is made of.
+pub(crate) type WindowReader = for<'a> fn(&Parts<'a>) -> Option<Window<'a>>;
+pub(crate) type JoinReader = fn(&Parts<'_>) -> Option<Join>;
 
 /// Ops that share a role and a syntax.
 pub(crate) struct Form {
@@ -27,6 +32,16 @@ pub(crate) enum Role {
     Cast,
     /// A slice that is written `[offsets] [sizes] [strides]`.
     Strided(Access),
+    /// A read or a write of a part, in any other syntax.
+    Window(WindowReader),
+    /// A concatenate.
+    Join(JoinReader),
+    /// The result is a list of the operands.
+    List,
+    /// The result has the first operand's data in another shape.
+    Reshape,
+    /// It stands for the op that it names in a string.
+    Operator,
     Copy,
     /// A copy if it is on buffers. In generic form it has a region.
     LinalgCopy,

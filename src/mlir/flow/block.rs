@@ -3,7 +3,7 @@
 use hashbrown::{DefaultHashBuilder, HashMap};
 use indexmap::IndexMap;
 
-use super::fragment::{DestinationId, Waiting};
+use super::fragment::{Concat, DestinationId, Waiting};
 use super::overlap::overlap;
 use crate::mlir::chain::{Chain, ChainKind};
 use crate::mlir::names::ValueId;
@@ -43,6 +43,7 @@ pub(super) struct Block {
     pub latest: usize,
     writes: HashMap<ValueId, u32>,
     pub waiting: Vec<Waiting>,
+    pub concats: Vec<Concat>,
 }
 
 impl Block {

@@ -17,6 +17,8 @@ pub(crate) struct Chains {
     locations: Locations,
     /// For each open op, the first closed chain that is inside it.
     first_chains: Vec<usize>,
+    /// The text so far of each open op that may be a write, such as a scatter. Its types come last.
+    writes: Vec<Vec<u8>>,
 }
 
 impl Analysis for Chains {
@@ -28,6 +30,9 @@ impl Analysis for Chains {
     fn open(&mut self, op: &Op<'_>, is_symbol: bool, _: &mut Summary) {
         if matches!(op.role, Role::LinalgCopy) && op.results.is_empty() {
             let _ = self.flow.op(&Op { is_generic: true, ..*op });
+        }
+        if let Role::Window(_) = op.role {
+            self.writes.push(op.body.to_vec());
         }
         self.flow.enter_region();
         self.flow.define_arguments(op.body, is_symbol && !op.is_generic);
@@ -48,12 +53,17 @@ impl Analysis for Chains {
         self.flow.leave_region();
     }
 
-    fn close(&mut self, end: &End<'_>, summary: &mut Summary) {
+    fn close(&mut self, end: &End<'_>, summary: &mut Summary) -> Result<(), Flaw> {
         let first = self.first_chains.pop().unwrap_or(0);
-        self.flow.define_results_of_regions(end.results);
-        if end.is_module || end.symbol.is_some() {
-            self.hand_over(first, end.symbol.filter(|_| !end.is_module), summary);
+        if let Role::Window(_) = end.op.role {
+            let body = [&self.writes.pop().unwrap_or_default(), end.op.body].concat();
+            return self.flow.op(&Op { body: &body, ..end.op });
         }
+        self.flow.define_results_of_regions(end.op.results);
+        if end.is_definition() {
+            self.hand_over(first, end.function(), summary);
+        }
+        Ok(())
     }
 
     fn alias(&mut self, name: &[u8], value: &[u8], summary: &mut Summary) {
@@ -68,6 +78,10 @@ impl Analysis for Chains {
             }
             _ => self.flow.define_alias(name, value),
         }
+    }
+
+    fn trailer(&mut self, line: &[u8]) {
+        self.flow.resources.define(line);
     }
 
     fn end_dump(&mut self, summary: &mut Summary) {
@@ -96,6 +110,7 @@ impl Chains {
     fn locate(&mut self, summary: &mut Summary) {
         let mut chains = std::mem::take(&mut summary.fresh);
         for chain in &mut chains {
+            chain.resolve(|term| self.flow.resources.number(term));
             let written = chain.location.take();
             chain.location =
                 written.and_then(|text| self.locations.describe(&text)).map(Into::into);

@@ -29,14 +29,18 @@ impl Flow {
     #[inline(always)]
     pub fn op(&mut self, op: &Op<'_>) -> Result<(), Flaw> {
         let meaning = match op.role {
-            Role::Other | Role::Module => Some(self.other(op)),
-            Role::Constant => self.constant(op).or(Some(Meaning::Opaque)),
+            Role::Other | Role::Module | Role::Operator => Some(self.other(op)),
+            Role::Constant => Some(self.constant(op)),
             Role::Arithmetic(apply) => self.arithmetic(op, apply).or_else(|| Some(self.other(op))),
             Role::Linear(apply) => self.linear(op, apply).or_else(|| Some(self.other(op))),
             Role::Affine(choose) => self.affine(op, choose).or(Some(Meaning::Opaque)),
             Role::Cast => self.cast(op).or(Some(Meaning::Opaque)),
             Role::Strided(Access::Read) => self.extract(op),
             Role::Strided(Access::Write) => self.insert(op),
+            Role::Window(read) => self.window(op, read),
+            Role::Join(read) => self.concatenate(op, read),
+            Role::List => self.list(op).or(Some(Meaning::Opaque)),
+            Role::Reshape => self.reshape(op).or(Some(Meaning::Opaque)),
             Role::Copy => self.copy(op),
             Role::LinalgCopy => self.linalg_copy(op),
             Role::Send(layout) => self.send(op, layout),
@@ -49,7 +53,11 @@ impl Flow {
             [] => Ok(()),
             results => self.define_results(results, meaning.unwrap_or(Meaning::Opaque)),
         };
-        meaning.ok_or(Flaw::Unreadable).and(defined)
+        match (meaning, op.role) {
+            (Some(_), _) => defined,
+            (None, Role::Window(_) | Role::Join(_)) => Err(Flaw::Unexamined),
+            (None, _) => Err(Flaw::Unreadable),
+        }
     }
 
     /// Gives `meaning` to the first result.
@@ -90,14 +98,19 @@ impl Flow {
         if op.results.is_empty() || self.slices.is_empty() {
             return Meaning::Opaque;
         }
-        let mut operands = uses(op.body);
-        let (Some((only, _)), None) = (operands.next(), operands.next()) else {
-            return Meaning::Opaque;
-        };
-        let only = self.values.resolve(only);
-        match self.values.meaning(only) {
-            Meaning::Slice(slice) | Meaning::ComputedFrom(slice) => Meaning::ComputedFrom(slice),
-            _ => Meaning::Opaque,
+        let mut made = Meaning::Opaque;
+        for (operand, _) in uses(op.body) {
+            let operand = self.values.resolve(operand);
+            let meaning = self.values.meaning(operand);
+            made = match (meaning.slice(), made.slice()) {
+                (Some(slice), earlier) if earlier.is_none_or(|earlier| earlier == slice) => {
+                    Meaning::ComputedFrom(slice)
+                }
+                (None, Some(_)) if meaning.is_constant() => made,
+                (None, None) if meaning.is_constant() => Meaning::Constant,
+                _ => return Meaning::Opaque,
+            };
         }
+        made
     }
 }

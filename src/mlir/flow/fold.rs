@@ -1,13 +1,14 @@
 //! Folds the integer arithmetic that unrolling and tiling leave behind.
 
 use super::state::Flow;
-use super::values::Meaning;
+use super::values::{Meaning, Span};
 use crate::mlir::analysis::Op;
 use crate::mlir::linear::Linear;
+use crate::mlir::nest::Term;
 use crate::mlir::syntax::{
-    Operands, Tokens, affine, attribute, integer_width, is_name_byte, types, uses,
+    Operands, Tokens, affine, attribute, integer_width, integers, is_name_byte, types, uses,
 };
-use crate::text::Cursor;
+use crate::text::{Cursor, places_of};
 
 /// A run-time value of a narrower type may well wrap around.
 const NARROWEST_FOLLOWED: u32 = 32;
@@ -16,12 +17,34 @@ const NARROWEST_FOLLOWED: u32 = 32;
 const INDEX: &[u8] = b" : index\n";
 
 impl Flow {
-    pub(super) fn constant(&mut self, op: &Op<'_>) -> Option<Meaning> {
+    pub(super) fn constant(&mut self, op: &Op<'_>) -> Meaning {
+        self.scalar(op).or_else(|| self.vector(op)).unwrap_or(Meaning::Constant)
+    }
+
+    pub(super) fn integers(&mut self, elements: Vec<Term>) -> Meaning {
+        if let [only] = elements[..] {
+            return only.number().map_or(Meaning::Shifted(only), Meaning::Integer);
+        }
+        let start = self.elements.len();
+        self.elements.extend(elements);
+        Meaning::Integers(Span::new(start..self.elements.len()))
+    }
+
+    fn vector(&mut self, op: &Op<'_>) -> Option<Meaning> {
+        let Some(start) = places_of("dense<", op.body).next() else {
+            return self.resources.elements(op.body).map(|elements| self.integers(elements));
+        };
+        let elements = integers(Cursor::new(&op.body[start..]))?.into_iter().map(Term::known);
+        Some(self.integers(elements.collect::<Option<_>>()?))
+    }
+
+    fn scalar(&mut self, op: &Op<'_>) -> Option<Meaning> {
         let mut text =
             Cursor::new(if op.is_generic { attribute(op.body, "value")? } else { op.body });
         if text.peek()? == b'{' {
             text.group()?;
         }
+        text.eat(b'(');
         if text.peek()? == b'#' {
             text.rest = self.aliases.attribute(alias_name(&mut text));
         }

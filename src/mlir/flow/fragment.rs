@@ -1,7 +1,7 @@
 //! The parts that a fragment is made of.
 
 use super::values::Meaning;
-use crate::mlir::chain::IDS;
+use crate::mlir::chain::{ChainKind, IDS};
 use crate::mlir::names::ValueId;
 use crate::mlir::nest::Term;
 
@@ -33,6 +33,7 @@ pub(super) struct Message {
 pub(super) enum DestinationId {
     Run(u32),
     Buffer(ValueId),
+    Concat(ValueId),
 }
 
 pub(super) struct Destination {
@@ -52,4 +53,35 @@ pub(super) struct Waiting {
     pub slice: Slice,
     pub result: ValueId,
     pub depth: u32,
+}
+
+pub(super) struct Fragment {
+    pub kind: ChainKind,
+    pub read: Option<Slice>,
+    pub write: Option<Destination>,
+    pub message: Option<Message>,
+    pub first: Origin,
+    pub last_line: u64,
+}
+
+/// An operand of a concatenate.
+#[derive(Clone, Copy)]
+pub(super) struct Piece {
+    pub value: ValueId,
+    pub part_type: u32,
+    /// The concatenate of the block that made it, and is part of this one.
+    pub inner: Option<u32>,
+}
+
+pub(super) struct Concat {
+    pub pieces: Vec<Piece>,
+    pub axis: usize,
+    pub adds_axis: bool,
+    pub rank: usize,
+    pub whole_type: u32,
+    pub result: ValueId,
+    pub origin: Origin,
+    /// The most concatenates that a piece has gone through, with this one.
+    pub depth: u32,
+    pub is_inner: bool,
 }

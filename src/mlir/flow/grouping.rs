@@ -1,21 +1,12 @@
 //! Decides which chain a fragment belongs to.
 
 use super::block::{Growing, Key};
-use super::fragment::{Destination, DestinationId, Message, Origin, Slice};
+use super::fragment::{Destination, DestinationId, Fragment, Message, Origin, Slice};
 use super::state::Flow;
 use super::values::Meaning;
 use crate::mlir::chain::{Chain, ChainKind, IDS, Side};
 use crate::mlir::names::ValueId;
 use crate::mlir::nest::Term;
-
-struct Fragment {
-    kind: ChainKind,
-    read: Option<Slice>,
-    write: Option<Destination>,
-    message: Option<Message>,
-    first: Origin,
-    last_line: u64,
-}
 
 impl Flow {
     /// An op at `origin` writes `content` to `destination`.
@@ -30,7 +21,9 @@ impl Flow {
                 let message = self.messages[message as usize];
                 (ChainKind::ReceiveToInsert, None, Some(message), message.origin)
             }
-            Meaning::ComputedFrom(read) => (ChainKind::InsertRun, Some(slice(read)), None, origin),
+            Meaning::Reshaped(read) | Meaning::ComputedFrom(read) => {
+                (ChainKind::InsertRun, Some(slice(read)), None, origin)
+            }
             _ => (ChainKind::InsertRun, None, None, origin),
         };
         let write = Some(destination);
@@ -56,7 +49,7 @@ impl Flow {
         self.terms[slice.terms..][..shape.rank() + unknowns].split_at(shape.rank())
     }
 
-    fn add(&mut self, fragment: &Fragment) {
+    pub(super) fn add(&mut self, fragment: &Fragment) {
         let written = fragment.write.as_ref().map(|destination| &destination.slice);
         let read = fragment.read.map(|slice| (self.source(&slice, fragment), slice.shape));
         let write_shape = written.map(|slice| slice.shape);
@@ -98,12 +91,15 @@ impl Flow {
         growing.chain.has_same_sizes &=
             growing.write_shape == write_shape && *growing.unknown_extents == *unknown_extents;
         growing.chain.push(offsets, (fragment.first.line, fragment.last_line), depth);
+        if let Some(points) = &mut growing.chain.unresolved {
+            points.push(point.as_slice().into());
+        }
         self.point = point;
     }
 
     #[inline(always)]
     fn key(&self, fragment: &Fragment, read: Option<(ValueId, u32)>) -> Key {
-        let is_run = fragment.kind == ChainKind::InsertRun;
+        let is_run = fragment.kind.is_run();
         let shape = fragment.write.as_ref().map(|destination| destination.slice.shape);
         Key {
             kind: fragment.kind,
@@ -141,6 +137,7 @@ impl Flow {
         let mut chain = Chain::new(fragment.kind, fragment.read.as_ref().map(side), write, start);
         let payload_type = fragment.message.and_then(|message| message.payload_type);
         chain.payload_type = payload_type.map(|number| self.shapes.get_type(number));
+        chain.unresolved = (!self.resources.is_empty()).then(Box::default);
         chain.location = fragment.first.location.map(|at| self.locations[at as usize].clone());
         chain
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use bstr::ByteSlice;
-use hashbrown::DefaultHashBuilder;
+use hashbrown::{DefaultHashBuilder, HashMap};
 use indexmap::IndexSet;
 
 use crate::mlir::chain::Shape;
@@ -39,6 +39,9 @@ pub(super) struct Shapes {
     /// Each with its number of unknown extents.
     shapes: IndexSet<(Rc<Shape>, usize), DefaultHashBuilder>,
     types: IndexSet<Rc<str>, DefaultHashBuilder>,
+    /// The shapes of `add_spelt` by their spelling, and a buffer for the next.
+    spelt: HashMap<Box<[u8]>, u32>,
+    spelling: Vec<u8>,
     /// What followed the offsets of the last extract, and of the last insert.
     pub last_slices: [Spelling; 2],
     /// The same in generic form: what stood between the operands and the offsets, and what followed.
@@ -50,11 +53,33 @@ pub(super) struct Shapes {
 impl Shapes {
     pub fn forget_spellings(&mut self) {
         (self.last_slices, self.last_generic_slices, self.last_messages) = Default::default();
+        self.spelt = HashMap::new();
     }
 
     pub fn add(&mut self, shape: Shape) -> u32 {
         let unknowns = shape.unknowns();
         self.shapes.insert_full((Rc::new(shape), unknowns)).0 as u32
+    }
+
+    /// As `add`, but makes the shape only if these types and extents are new.
+    pub fn add_spelt(
+        &mut self,
+        types: [&[u8]; 2],
+        extents: &[Option<i64>],
+        make: impl FnOnce() -> Shape,
+    ) -> u32 {
+        self.spelling.clear();
+        types.iter().for_each(|name| self.spelling.extend(name.iter().chain(b"\0")));
+        self.spelling
+            .extend(extents.iter().flat_map(|extent| extent.unwrap_or(i64::MIN).to_le_bytes()));
+        if let Some(&known) =
+            self.spelt.get(self.spelling.as_slice()).filter(|_| shortcuts::are_on())
+        {
+            return known;
+        }
+        let shape = self.add(make());
+        self.spelt.insert(self.spelling.as_slice().into(), shape);
+        shape
     }
 
     #[inline(always)]

@@ -4,14 +4,15 @@ use compact_str::CompactString;
 use hashbrown::HashMap;
 
 use super::block::Block;
-use super::fragment::{Message, Origin, Run, Slice};
+use super::fragment::{Message, Origin, Piece, Run, Slice};
+use super::resources::Resources;
 use super::shapes::Shapes;
 use super::values::{Meaning, Values};
 use crate::mlir::analysis::Op;
 use crate::mlir::chain::Chain;
 use crate::mlir::names::ValueId;
 use crate::mlir::nest::Term;
-use crate::mlir::syntax::{Aliases, trailing_location};
+use crate::mlir::syntax::{Aliases, split_location, trailing_location};
 
 /// The lengths of the stacks when a region opened.
 #[derive(Default)]
@@ -20,6 +21,8 @@ pub(super) struct Marks {
     pub sums: usize,
     pub slices: usize,
     pub terms: usize,
+    pub elements: usize,
+    pub listed: usize,
     pub messages: usize,
     pub runs: usize,
     pub locations: usize,
@@ -29,9 +32,12 @@ pub(super) struct Marks {
 #[derive(Default)]
 pub(super) struct Flow {
     pub aliases: Aliases,
+    pub resources: Resources,
     pub values: Values,
     pub slices: Vec<Slice>,
     pub terms: Vec<Term>,
+    pub elements: Vec<Term>,
+    pub listed: Vec<Piece>,
     pub messages: Vec<Message>,
     pub runs: Vec<Run>,
     pub locations: Vec<CompactString>,
@@ -64,6 +70,8 @@ impl Flow {
             sums: self.values.sums.len(),
             slices: self.slices.len(),
             terms: self.terms.len(),
+            elements: self.elements.len(),
+            listed: self.listed.len(),
             messages: self.messages.len(),
             runs: self.runs.len(),
             locations: self.locations.len(),
@@ -82,6 +90,8 @@ impl Flow {
         self.values.sums.truncate(marks.sums);
         self.slices.truncate(marks.slices);
         self.terms.truncate(marks.terms);
+        self.elements.truncate(marks.elements);
+        self.listed.truncate(marks.listed);
         self.messages.truncate(marks.messages);
         self.runs.truncate(marks.runs);
         self.locations.truncate(marks.locations);
@@ -93,6 +103,7 @@ impl Flow {
     /// No chain goes on past a label: the blocks may be alternatives.
     pub fn end_block(&mut self) {
         self.settle_all();
+        self.settle_concats();
         let block = std::mem::replace(&mut self.block, Block::new(self.runs.len()));
         self.closed.extend(block.into_chains());
         self.held.clear();
@@ -107,5 +118,10 @@ impl Flow {
             self.locations.len() as u32 - 1
         });
         Origin { line: op.line, location }
+    }
+
+    pub fn origin_at_end(&mut self, op: &Op<'_>) -> Origin {
+        let (text, _) = split_location(op.body);
+        self.origin(op, &op.body[text.len()..])
     }
 }

@@ -1,5 +1,7 @@
 //! The names that are in scope, and what each stands for.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 use compact_str::{CompactString, format_compact};
 use hashbrown::DefaultHashBuilder;
@@ -15,18 +17,56 @@ pub(super) enum Meaning {
     /// Used without a definition in sight, as an argument in an unknown syntax is.
     Undeclared,
     Opaque,
+    /// Any constant but those below, or what ops made of constants alone.
+    Constant,
+    /// A scalar, or every element of a tensor.
     Integer(i64),
+    /// A short vector, in `Flow::elements`.
+    Integers(Span),
+    /// A list of tensors, in `Flow::listed`.
+    List(Span),
+    /// The result of a concatenate of this block.
+    Joined(u32),
     /// A run-time value or sum, plus a constant.
     Shifted(Term),
     Same(ValueId),
     Slice(u32),
-    /// The result of ops with one operand each, starting from a slice.
+    Reshaped(u32),
+    /// What ops made of one slice and of constants.
     ComputedFrom(u32),
     Received(u32),
     Inserted {
         run: u32,
         depth: u32,
     },
+}
+
+impl Meaning {
+    pub fn is_constant(self) -> bool {
+        matches!(self, Self::Constant | Self::Integer(_) | Self::Integers(_))
+            || matches!(self, Self::Shifted(term) if term.resource().is_some())
+    }
+
+    /// The slice that the value is, or was made of.
+    pub fn slice(self) -> Option<u32> {
+        match self {
+            Self::Slice(slice) | Self::Reshaped(slice) | Self::ComputedFrom(slice) => Some(slice),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Span(u32, u32);
+
+impl Span {
+    pub fn new(range: Range<usize>) -> Self {
+        Self(range.start as u32, range.end as u32)
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.0 as usize..self.1 as usize
+    }
 }
 
 #[derive(Default)]

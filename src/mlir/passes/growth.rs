@@ -1,87 +1,155 @@
-//! How the IR changes from one dump to the next, and which pass is to blame.
+//! How the IR changes from one dump to the next.
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-use crate::mlir::dump::{Change, Dump, Size};
+use super::blame;
+use super::identity::Identities;
+use super::namesakes::Namesakes;
+use crate::mlir::dialects::{Nature, OpId, Ops};
+use crate::mlir::dump::{Change, CodeId, Dump, Size, Symbol, Warning};
 use crate::mlir::scan::Stage;
+
+/// How many kinds of added op are kept for each dump.
+const MOST_ADDED: usize = 5;
+/// Bounds the way out through holders, which a jumbled log can make a circle.
+const MOST_HOLDERS: usize = 64;
+
+type Counts = HashMap<OpId, i64>;
 
 /// A pipeline mixes passes on the module with passes on its functions. Comparing only a symbol's
 /// own dumps would blame a module pass for what a function pass did, and the other way round.
 #[derive(Default)]
 pub(crate) struct History {
-    previous: HashMap<Rc<str>, Size>,
-    latest: HashMap<Rc<str>, Sighting>,
+    identities: Identities,
+    namesakes: Namesakes,
+    previous: HashMap<CodeId, Size>,
+    latest: HashMap<CodeId, Sighting>,
 }
 
 struct Sighting {
-    ops: i64,
-    /// The symbol of the last dump that had this one inside it.
-    within: Option<Rc<str>>,
+    counts: Vec<(OpId, i64)>,
+    /// The symbol right around it, if a dump has shown that.
+    within: Option<CodeId>,
     /// The pass that was about to run on it then, if the dump was a `Before`.
-    next_pass: Option<String>,
+    next_pass: Option<Rc<str>>,
+    has_inner_dumps: bool,
 }
 
 impl History {
-    /// `inner` has each symbol within the dump's own, and its ops.
-    pub fn add(&mut self, dump: &Dump, inner: Vec<(Rc<str>, u64)>) -> Change {
-        let (Some(header), Some(symbol)) = (&dump.header, &dump.symbol) else {
-            return Change::default();
-        };
+    /// Takes the dump's symbols, and fills in its change. `index` is its place in the series.
+    pub fn add(&mut self, dump: &mut Dump, index: usize, ops: &Ops) {
+        let symbols = std::mem::take(&mut dump.symbols);
+        let codes = self.identities.of(&symbols);
+        let Some((&code, inner)) = codes.split_last() else { return };
+        inner.iter().for_each(|inner| self.namesakes.see(*inner, index));
+        let Some(header) = &dump.header else { return };
         // A dump that is cut short shows growth, but not shrinking.
-        let difference = |now: u64, then: i64| {
-            Some(now as i64 - then).filter(|change| dump.is_complete || *change > 0)
-        };
-        let since_previous = self.previous.get(symbol).map_or([None; 3], |old| {
+        let shown = |change: i64| Some(change).filter(|change| dump.is_complete || *change > 0);
+        let since_previous = self.previous.get(&code).map_or([None; 3], |old| {
             let new = dump.size;
             [(new.ops, old.ops), (new.slices, old.slices), (new.depth, old.depth)]
-                .map(|(now, then)| difference(now, then as i64))
+                .map(|(now, then)| shown(now as i64 - then as i64))
         });
-        let seen = self.latest.get(symbol);
-        let (growth, seen) = match seen {
-            Some(seen) => (difference(dump.size.ops, seen.ops), Some(seen)),
-            None => self.growth_within(&inner).filter(|_| dump.is_complete).unzip(),
-        };
+        let (changes, seen) = match self.latest.get(&code) {
+            Some(seen) => Some((difference(&symbols[inner.len()], seen), seen)),
+            None => self.change_within(&symbols, inner).filter(|_| dump.is_complete),
+        }
+        .unzip();
+        let growth = changes.as_ref().and_then(|changes| shown(changes.values().sum()));
+        let changes = changes.unwrap_or_default();
         let made_by = match header.stage {
             Stage::Before => seen.and_then(|seen| seen.next_pass.clone()),
-            _ => Some(header.pass.clone()),
+            _ => Some(Rc::clone(&header.pass)),
         };
+        let mut added: Vec<_> = changes
+            .iter()
+            .map(|(op, count)| (*op, *count))
+            .filter(|(_, count)| *count > 0)
+            .collect();
+        added.sort_unstable_by_key(|(op, count)| (Reverse(*count), ops.name(*op)));
+        let added = added.into_iter().take(MOST_ADDED).collect();
+        let calls = changes.iter().filter(|(op, _)| ops.nature(**op) == Nature::Call);
+        let lost_calls = calls.map(|(_, count)| count).sum::<i64>() < 0;
+        let follows_inner =
+            self.latest.get(&code).is_none_or(|seen| seen.has_inner_dumps) && seen.is_some();
         if dump.is_complete {
-            let next_pass = (header.stage == Stage::Before).then(|| header.pass.clone());
-            self.previous.insert(Rc::clone(symbol), dump.size);
-            self.record(symbol, dump.size.ops, inner, next_pass, growth);
+            let next_pass = (header.stage == Stage::Before).then(|| Rc::clone(&header.pass));
+            self.previous.insert(code, dump.size);
+            self.tell_holders(code, &changes, &next_pass);
+            self.record(symbols, &codes, &next_pass);
         }
-        Change { since_previous, growth, made_by }
+        dump.code = Some(code);
+        dump.change = Change {
+            since_previous,
+            growth,
+            made_by,
+            wrapper: None,
+            added,
+            lost_calls,
+            follows_inner,
+        };
     }
 
-    /// For a module's first dump: the growth of what was dumped alone, and what grew most.
-    fn growth_within(&self, inner: &[(Rc<str>, u64)]) -> Option<(i64, &Sighting)> {
-        let changes = inner.iter().filter_map(|(name, ops)| {
-            let seen = self.latest.get(name).filter(|seen| seen.within.is_none())?;
-            Some((*ops as i64 - seen.ops, seen))
-        });
-        let (_, most) = changes.clone().max_by_key(|(change, _)| change.abs())?;
-        Some((changes.map(|(change, _)| change).sum(), most))
+    /// Settles what only later dumps could tell. The warning is about the dump at that index.
+    pub fn finish(self, dumps: &mut [Dump]) -> Option<(usize, Warning)> {
+        let warning = self.namesakes.withdraw_changes(dumps);
+        blame::correct(dumps);
+        warning
     }
 
-    fn record(
-        &mut self,
-        symbol: &Rc<str>,
-        ops: u64,
-        inner: Vec<(Rc<str>, u64)>,
-        next_pass: Option<String>,
-        growth: Option<i64>,
-    ) {
-        let within = self.latest.get(symbol).and_then(|seen| seen.within.clone());
-        if let Some(outer) = within.as_ref().and_then(|outer| self.latest.get_mut(outer)) {
-            outer.ops += growth.unwrap_or(0);
-            outer.next_pass.clone_from(&next_pass);
+    /// For a module's first dump: the change of what was dumped alone, and what changed most.
+    fn change_within(&self, symbols: &[Symbol], inner: &[CodeId]) -> Option<(Counts, &Sighting)> {
+        let (mut all, mut most) = (Counts::new(), None);
+        for (symbol, code) in symbols.iter().zip(inner) {
+            let Some(seen) = self.latest.get(code).filter(|seen| seen.within.is_none()) else {
+                continue;
+            };
+            let changes = difference(symbol, seen);
+            let size = changes.values().sum::<i64>().abs();
+            most = most.filter(|(largest, _)| *largest > size).or(Some((size, seen)));
+            changes.into_iter().for_each(|(op, count)| *all.entry(op).or_default() += count);
         }
-        for (name, ops) in inner {
-            let (within, next_pass) = (Some(Rc::clone(symbol)), next_pass.clone());
-            self.latest.insert(name, Sighting { ops: ops as i64, within, next_pass });
-        }
-        self.latest.insert(Rc::clone(symbol), Sighting { ops: ops as i64, within, next_pass });
+        Some((all, most?.1))
     }
+
+    fn tell_holders(&mut self, code: CodeId, changes: &Counts, next_pass: &Option<Rc<str>>) {
+        let mut holder = self.latest.get(&code).and_then(|seen| seen.within);
+        for _ in 0..MOST_HOLDERS {
+            let Some(outer) = holder.and_then(|holder| self.latest.get_mut(&holder)) else {
+                return;
+            };
+            for (&op, &change) in changes.iter().filter(|(_, change)| **change != 0) {
+                match outer.counts.iter_mut().find(|(other, _)| *other == op) {
+                    Some((_, count)) => *count += change,
+                    None => outer.counts.push((op, change)),
+                }
+            }
+            outer.next_pass.clone_from(next_pass);
+            (outer.has_inner_dumps, holder) = (true, outer.within);
+        }
+    }
+
+    fn record(&mut self, symbols: Vec<Symbol>, codes: &[CodeId], next_pass: &Option<Rc<str>>) {
+        // The symbols around the one at hand, each with the first that is within it.
+        let mut holders: Vec<(CodeId, usize)> = Vec::new();
+        for (at, Symbol { counts, first_within, .. }) in symbols.into_iter().enumerate().rev() {
+            while holders.pop_if(|(_, first)| *first > at).is_some() {}
+            let known = || self.latest.get(&codes[at])?.within;
+            let within = holders.last().map(|(holder, _)| *holder).or_else(known);
+            self.latest.insert(
+                codes[at],
+                Sighting { counts, within, next_pass: next_pass.clone(), has_inner_dumps: false },
+            );
+            holders.push((codes[at], first_within));
+        }
+    }
+}
+
+fn difference(now: &Symbol, then: &Sighting) -> Counts {
+    let mut changes: Counts = now.counts.iter().copied().collect();
+    then.counts.iter().for_each(|(op, count)| *changes.entry(*op).or_default() -= count);
+    changes
 }

@@ -1,53 +1,50 @@
 //! Functions of different modules may share a name, and a function's dump does not name its module.
 
-use std::rc::Rc;
-
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use crate::mlir::dump::{Dump, Warning};
+use crate::mlir::dump::{CodeId, Dump, Warning};
 
 const ADVICE: &str = "add --mlir-print-ir-module-scope --mlir-disable-threading to tell them apart";
 
-/// What the module dumps of one file show of the names within them. A dump goes by its line.
+/// What the module dumps of one series show of the symbols within them. A dump goes by its index.
 #[derive(Default)]
-pub(crate) struct Namesakes {
-    /// The last dump that held each name, for each op that has had it.
-    held: HashMap<(Rc<str>, Option<usize>), u64>,
-    /// The names that some dump held twice, and those dumps.
-    shared: HashSet<Rc<str>>,
-    holders: HashSet<u64>,
+pub(super) struct Namesakes {
+    /// The last dump that held each symbol.
+    held: HashMap<CodeId, usize>,
+    /// The symbols that some dump held twice, and those dumps.
+    shared: HashSet<CodeId>,
+    holders: HashSet<usize>,
 }
 
 impl Namesakes {
-    pub fn see(&mut self, symbol: &Rc<str>, op: Option<usize>, dump: u64) {
-        if self.held.insert((Rc::clone(symbol), op), dump) == Some(dump) {
-            self.shared.insert(Rc::clone(symbol));
+    pub fn see(&mut self, code: CodeId, dump: usize) {
+        if self.held.insert(code, dump) == Some(dump) {
+            self.shared.insert(code);
             self.holders.insert(dump);
         }
     }
 
-    /// Takes back each change that may compare two functions, and says why.
-    pub fn withdraw_changes(&self, dumps: &mut [Dump]) -> Option<Warning> {
-        let mut by_symbol: IndexMap<Rc<str>, Vec<usize>> = IndexMap::new();
+    /// Takes back each change that may compare two functions, and says why, and at which dump.
+    pub fn withdraw_changes(&self, dumps: &mut [Dump]) -> Option<(usize, Warning)> {
+        let mut by_symbol: IndexMap<CodeId, Vec<usize>> = IndexMap::new();
         let mut follows_shared = false;
-        for (at, dump) in dumps.iter_mut().enumerate().filter(|(_, dump)| dump.header.is_some()) {
-            let Some(symbol) = &dump.symbol else { continue };
+        for (at, dump) in dumps.iter_mut().enumerate() {
+            let Some(code) = dump.code else { continue };
             // A module's growth is net of that of the functions dumped before it.
-            if self.holders.contains(&dump.line) && std::mem::take(&mut follows_shared) {
-                dump.change.growth = None;
+            if self.holders.contains(&at) && std::mem::take(&mut follows_shared) {
+                (dump.change.growth, dump.change.added) = Default::default();
             }
-            follows_shared |= self.shared.contains(symbol);
-            if !dump.is_module || self.shared.contains(symbol) {
-                by_symbol.entry(Rc::clone(symbol)).or_default().push(at);
+            follows_shared |= self.shared.contains(&code);
+            if !dump.is_module || self.shared.contains(&code) {
+                by_symbol.entry(code).or_default().push(at);
             }
         }
-        let held: HashSet<_> = self.held.keys().map(|(symbol, _)| symbol).collect();
-        let mut warning: Option<Warning> = None;
-        for (symbol, own) in by_symbol {
+        let mut warning = None;
+        for (code, own) in by_symbol {
             let (doubtful, cause) = match () {
-                () if self.shared.contains(&symbol) => (own, "is in several modules"),
-                () if held.contains(&symbol) => continue,
+                () if self.shared.contains(&code) => (own, "is in several modules"),
+                () if self.held.contains_key(&code) => continue,
                 () => (
                     restarts(dumps, &own),
                     "goes through the same passes again, so it may be in several modules",
@@ -55,13 +52,19 @@ impl Namesakes {
             };
             let Some(&first) = doubtful.first() else { continue };
             for at in doubtful {
-                (dumps[at].change.since_previous, dumps[at].change.growth) = Default::default();
+                let change = &mut dumps[at].change;
+                (change.since_previous, change.growth, change.added) = Default::default();
             }
+            // Such as IREE's initializers, which no flag tells apart.
+            if dumps[first].is_anonymous && !dumps[first].is_module {
+                continue;
+            }
+            let (symbol, line) =
+                (dumps[first].symbol.as_deref().unwrap_or_default(), dumps[first].line);
             let message = format!(
                 "@{symbol} {cause}; changes that may compare two of them are left out; {ADVICE}"
             );
-            warning.get_or_insert(Warning { line: dumps[first].line, message, times: 0 }).times +=
-                1;
+            warning.get_or_insert((first, Warning { line, message, times: 0 })).1.times += 1;
         }
         warning
     }

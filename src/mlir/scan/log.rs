@@ -1,5 +1,6 @@
 //! What a compiler's log has besides IR: dump headers, diagnostics and messages.
 
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
@@ -41,7 +42,9 @@ impl Stage {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Header {
     /// The pass's command-line name, or else its class.
-    pub pass: String,
+    pub pass: Rc<str>,
+    /// The name that a timing report has for it.
+    pub class: Rc<str>,
     pub stage: Stage,
 }
 
@@ -69,17 +72,21 @@ impl Boundary {
         let title = ["//-----", "***", " ('"].iter().fold(title, |title, end| before(title, end));
         let has_failed = title.split(' ').any(|word| word.trim_end_matches(':') == "Failed");
         let title = before(title, "{").trim();
-        let pass = match (title.split_once(": "), title.strip_suffix(')')) {
-            (Some((_, argument)), _) => argument,
+        let (class, pass) = match (title.split_once(": "), title.strip_suffix(')')) {
+            (Some(both), _) => both,
             (_, Some(title)) => match title.rsplit_once(" (") {
-                Some((class, "")) => class,
-                Some((_, argument)) => argument,
-                None => title,
+                Some((class, "")) => (class, class),
+                both => both.unwrap_or((title, title)),
             },
-            _ => title,
+            _ => (title, title),
         };
-        let pass = pass.trim_end_matches(" Failed").trim().to_owned();
-        Some(Self::Dump(Header { pass, stage: if has_failed { Stage::Failed } else { stage } }))
+        let [class, pass] =
+            [class, pass].map(|name| name.trim_end_matches(" Failed").trim().into());
+        Some(Self::Dump(Header {
+            pass,
+            class,
+            stage: if has_failed { Stage::Failed } else { stage },
+        }))
     }
 }
 

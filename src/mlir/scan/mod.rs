@@ -115,7 +115,10 @@ impl<L: Listener> Scanner<L> {
             return Ok(());
         }
         let mut line = self.prefixes.strip(whole, self.line());
-        if !starts::is_start(line) && !self.splitter.is_in_trailer() {
+        if self.splitter.is_in_trailer() {
+            self.splitter.listener.trailer(line);
+        } else if !starts::is_start(line) {
+            self.splitter.listener.aside(whole);
             if log::is_diagnostic(whole) {
                 let whole = whole.trim_ascii_end();
                 self.aftermath = match whole.ends_with(b"({") || whole.ends_with(b"operation:") {

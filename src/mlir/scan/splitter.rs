@@ -36,7 +36,7 @@ enum Pending {
 }
 
 pub(super) struct Splitter<L> {
-    listener: L,
+    pub listener: L,
     pub line: u64,
     pending: Pending,
     text: Vec<u8>,
@@ -92,7 +92,7 @@ impl<L: Listener> Splitter<L> {
     pub fn next_op(&mut self, line: &[u8], head: Head) -> Result<bool, Refusal> {
         let is_next = self.open.last() == Some(&Open::Region)
             && !(self.brace_waits || self.in_trailer)
-            && (head.results_end > 0 || !self.text.trim_ascii_end().ends_with(b"="))
+            && !starts::is_named_by(head, &self.text)
             && !line.trim_ascii_end().ends_with(b"=");
         if is_next {
             self.begin(Pending::Known(Kind::Op(head)));
@@ -114,6 +114,7 @@ impl<L: Listener> Splitter<L> {
         let carries_on = match self.pending {
             Pending::Nothing => false,
             Pending::Known(Kind::Tail) => joins || matches!(line, [b':' | b'{', ..]),
+            Pending::Known(Kind::Alias) if self.angles > 0 => true,
             _ => joins || word.is_empty() || !starts::could_end_op(&self.text),
         };
         let is_outside = self.open.is_empty()
@@ -144,6 +145,7 @@ impl<L: Listener> Splitter<L> {
             Some(head) if head.results_end == 0 && before.ends_with(b"=") => {
                 self.split_at_results()
             }
+            Some(head) if starts::is_named_by(head, before) => {}
             Some(head) if self.is_between_ops() => self.begin(Pending::Known(Kind::Op(head))),
             Some(head) if head.is_unmistakable(line) => {
                 self.abandon_brackets();
@@ -268,7 +270,7 @@ impl<L: Listener> Splitter<L> {
                 }
             }
             _ => {
-                if self.angles == 0 && starts::could_end_op(&self.text) {
+                if self.angles == 0 && self.may_start_here(text) {
                     self.begin_if_statement(text);
                 }
                 self.in_string = text[0] == b'"';
@@ -277,6 +279,13 @@ impl<L: Listener> Splitter<L> {
             }
         }
         Ok((1, 1))
+    }
+
+    /// Whether a statement may start with `text`, in the middle of a line.
+    fn may_start_here(&self, text: &[u8]) -> bool {
+        starts::could_end_op(&self.text)
+            || starts::is_sure_start(text)
+                && Head::read(text).is_some_and(|head| !starts::is_named_by(head, &self.text))
     }
 
     fn comment(&mut self, comment: &[u8]) {

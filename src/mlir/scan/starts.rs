@@ -17,6 +17,8 @@ const BARE_OPS: &[&str] = &[
     "verbatim",
 ];
 
+const TERMINATORS: [&str; 2] = ["yield", "return"];
+
 /// Where the parts of `%a, %b = dialect.op` or `"dialect.op"` lie.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Head {
@@ -171,6 +173,22 @@ pub(super) fn could_end_op(text: &[u8]) -> bool {
     }
 }
 
+/// Whether the op that `head` seems to start is the name that `before` waits for.
+pub(super) fn is_named_by(head: Head, before: &[u8]) -> bool {
+    let before = before.trim_ascii_end();
+    head.results_end == 0
+        && (before.ends_with(b"=") || head.is_generic() && before.ends_with(b"torch.operator"))
+}
+
+/// Whether `text` starts an op whatever came before it, unless that waits for a name.
+pub(super) fn is_sure_start(text: &[u8]) -> bool {
+    Head::read(text).is_some_and(|head| {
+        let name = &text[head.name_start..head.name_end];
+        head.is_unmistakable(text)
+            || head.has_dialect && TERMINATORS.iter().any(|end| name.ends_with(end.as_bytes()))
+    })
+}
+
 /// Whether a brace after `text` can only open a dictionary, however it is wrapped.
 pub(super) fn awaits_dictionary(text: &[u8]) -> bool {
     let text = text.trim_ascii();
@@ -178,7 +196,13 @@ pub(super) fn awaits_dictionary(text: &[u8]) -> bool {
         let name = &text[head.name_start..head.name_end];
         name.ends_with(b"_slice") || name.ends_with(b".subview")
     };
-    text.ends_with(b" attributes") || text.ends_with(b"]") && Head::read(text).is_some_and(is_slice)
+    // The regions of a generic op stand within round brackets.
+    let ends_generic = |text: &[u8]| {
+        text.starts_with(b")") || Head::read(text).is_some_and(|head| head.is_generic())
+    };
+    text.ends_with(b")") && ends_generic(text)
+        || text.ends_with(b" attributes")
+        || text.ends_with(b"]") && Head::read(text).is_some_and(is_slice)
 }
 
 /// Whether a brace with `inside` after it opens a region rather than a dictionary.
@@ -192,7 +216,7 @@ pub(super) fn opens_region(inside: &[u8], is_on_next_line: bool) -> bool {
         Some(b'"') => text.string().unwrap_or_default(),
         _ => text.bare_word(),
     };
-    let is_terminator = ["yield", "return"].iter().any(|end| key.ends_with(end.as_bytes()));
+    let is_terminator = TERMINATORS.iter().any(|end| key.ends_with(end.as_bytes()));
     match text.peek() {
         Some(b'=' | b',') => false,
         Some(b'}') if !key.is_empty() => is_terminator,

@@ -27,6 +27,10 @@ pub(crate) struct Statement<'a> {
 
 pub(crate) trait Listener {
     fn statement(&mut self, statement: &Statement<'_>);
+    /// A line that starts no statement. It may go on with one, or be any other text.
+    fn aside(&mut self, line: &[u8]);
+    /// A line between `{-#` and `#-}`, or the start of an overlong one.
+    fn trailer(&mut self, line: &[u8]);
     fn close_region(&mut self);
     /// A brace closed a region that was never opened.
     fn stray_brace(&mut self, line: u64);

@@ -48,7 +48,8 @@ impl Aliases {
             let Some(byte) = text.peek() else { return spelling };
             let is_spaced = match spelling.last() {
                 None | Some(b'<' | b'(' | b'[') => false,
-                Some(b',') => true,
+                // torch-mlir prints its types without blanks.
+                Some(b',') => !spelling.starts_with(b"!torch."),
                 _ => text.rest.len() < before && !b"<>)],".contains(&byte),
             };
             spelling.extend(is_spaced.then_some(b' '));

@@ -1,14 +1,18 @@
 //! Source locations, whose aliases are mostly defined after the ops that use them.
 
+use std::borrow::Cow;
+
 use bstr::ByteSlice;
 use hashbrown::HashMap;
 use indexmap::IndexSet;
+use memchr::{memrchr, memrchr_iter};
 
-use super::tokens::Tokens;
+use super::tokens::{Tokens, is_name_byte};
 use crate::text::Cursor;
 
 /// A fused location can be any length. Its first place comes early.
 const LONGEST_KEPT: usize = 1024;
+const MOST_FALSE_STARTS: usize = 4;
 const PAGE: u64 = 16;
 
 /// The location in `text`, which follows an op's types, in the form that `describe` reads.
@@ -27,6 +31,30 @@ pub(crate) fn trailing_location(text: &[u8]) -> Option<String> {
         let (column, line) = (number()?, number()?);
         Some(format!("\"{}\":{line}:{column}", parts.next()?))
     })
+}
+
+/// `text`, which ends an op, without its location, and what is within that `loc(...)`.
+pub(crate) fn split_location(text: &[u8]) -> (&[u8], Option<Cow<'_, [u8]>>) {
+    let text = text.trim_ascii_end();
+    if text.ends_with(b")") {
+        let is_start = |&at: &usize| {
+            text[..at].ends_with(b"loc")
+                && text[..at - 3].last().is_none_or(|byte| !is_name_byte(*byte))
+        };
+        // A name within the location may hold `loc(` too.
+        for at in memrchr_iter(b'(', text).filter(is_start).take(MOST_FALSE_STARTS) {
+            let mut rest = Cursor::new(&text[at..]);
+            if let Some(location) = rest.group().filter(|_| rest.is_empty()) {
+                return (&text[..at - 3], Some(location.into()));
+            }
+        }
+    } else if text.last().is_some_and(u8::is_ascii_digit) {
+        let (before, word) = text.split_at(memrchr(b' ', text).unwrap_or(0));
+        if let Some(location) = word.contains(&b':').then(|| trailing_location(word)).flatten() {
+            return (before, Some(location.into_bytes().into()));
+        }
+    }
+    (text, None)
 }
 
 /// A file with its line and column, or just a name.

@@ -1,7 +1,9 @@
 //! Operands, attributes and types of an op whose syntax is not known.
 
 use std::iter::from_fn;
+use std::rc::Rc;
 
+use bstr::ByteSlice;
 use memchr::memchr2;
 
 use super::tokens::{Entry, Tokens, Use};
@@ -50,6 +52,19 @@ pub(crate) fn attribute<'a>(text: &'a [u8], key: &str) -> Option<&'a [u8]> {
     attributes(text).find(|(name, _)| *name == key.as_bytes()).map(|(_, value)| value)
 }
 
+/// The name in `func.func private @name`, or in `sym_name = "name"`.
+pub(crate) fn symbol(body: &[u8], is_generic: bool) -> Option<Rc<str>> {
+    let mut text = Cursor::new(if is_generic { attribute(body, "sym_name")? } else { body });
+    if !is_generic {
+        while !text.bare_word().is_empty() || text.peek() == Some(b'"') && text.string().is_some() {
+        }
+        text.need(b'@')?;
+    }
+    let name = if text.peek()? == b'"' { text.string()? } else { text.name() };
+    // `@outer::@inner` refers to a symbol, and defines none.
+    (!name.is_empty() && !text.skip("::")).then(|| name.to_str_lossy().into())
+}
+
 /// The types of a signature such as `(a, b) -> c` or `a to b`, and whether each is a result.
 /// `text` is left after the last, where a location may follow.
 pub(crate) fn types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = (&'a [u8], bool)> {
@@ -69,6 +84,27 @@ pub(crate) fn types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = (&'a [u8]
             }
         }
         Some((text.type_text()?, is_result))
+    })
+}
+
+/// As `types`, where a signature may also tie a result to an operand, or give run-time sizes.
+pub(crate) fn all_types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = &'a [u8]> {
+    let mut is_first = true;
+    from_fn(move || {
+        let mut is_joined = std::mem::take(&mut is_first);
+        loop {
+            match text.peek()? {
+                b'(' | b')' => text.advance(),
+                b'{' => text.skip_item()?,
+                b'%' => is_joined = text.value().and(text.keyword("as")).is_some(),
+                _ if text.skip(",") || text.skip("->") => is_joined = true,
+                _ if is_joined && !text.rest.starts_with(b"loc(") => return text.type_text(),
+                _ => {
+                    is_joined =
+                        matches!(text.bare_word(), b"to" | b"into" | b"from").then_some(true)?
+                }
+            }
+        }
     })
 }
 

@@ -5,7 +5,7 @@ use crate::table::{Column, Layout, Table};
 const FILE: Column = Column::text("file", "the file; - is standard input").minor();
 const DUMP: Column =
     Column::id("dump", "the number of the pass dump, or of the input between `// -----` lines");
-const PASS: Column = Column::text("pass", "the pass that the dump's header names");
+const PASS: Column = Column::text("pass", "the pass that the dump's header names").whole();
 const STAGE: Column =
     Column::text("stage", "when the dump was printed: before, after or failed").minor();
 const OP_COUNTS: &[Column] = &[
@@ -21,11 +21,14 @@ pub(crate) static CHAINS: Table = Table {
     when_empty: "none",
     layout: Layout::Grid,
     columns: &[
-        Column::text("kind", "extract_to_insert, extract_to_send, receive_to_insert or insert_run"),
+        Column::text(
+            "kind",
+            "extract_to_insert, extract_to_send, receive_to_insert, insert_run, extract_to_concat or concat_run",
+        ),
         Column::count("fragments", "how many slices it moves"),
         Column::id(
             "first_line",
-            "the line of its first producer; for insert_run, of its first insert",
+            "the line of its first producer; for a run, of its first insert or concatenate",
         ),
         Column::id("last_line", "the line on which its last consumer starts"),
         Column::text("function", "the symbol that it is in, without @"),
@@ -44,7 +47,7 @@ pub(crate) static CHAINS: Table = Table {
         Column::text("target_ids", "how the receiving cores or ranks go"),
         Column::count(
             "depth",
-            "the most inserts threaded through the destination, up to one of its own",
+            "the most inserts threaded through the destination, up to one of its own; for a concatenate, how many feed each other",
         ),
         Column::text("trips", "the trips of the loops that replace it, outer first, as in 4x3"),
         Column::text(
@@ -93,8 +96,8 @@ pub(super) static PASSES: Table = Table {
         Column::count(
             "slices",
             "its tensor.extract_slice, tensor.insert_slice and memref.subview ops",
-        ),
-        Column::count("depth", "the depth of its deepest chain"),
+        ).minor(),
+        Column::count("depth", "the depth of its deepest chain").minor(),
         Column::count("ops_change", "ops, less those of this symbol's previous dump").minor(),
         Column::count("slices_change", "the same for slices").minor(),
         Column::count("depth_change", "the same for depth").minor(),
@@ -106,7 +109,7 @@ pub(super) static PASSES: Table = Table {
         Column::yes_no("complete", "no if the dump is cut short").minor(),
         Column::text(
             "made_by",
-            "the pass that made this IR; for a dump before a pass, the one before that",
+            "the pass that made this IR; for a dump before a pass, the one before that; missing if that only runs others",
         )
         .minor(),
         Column::count(
@@ -114,6 +117,7 @@ pub(super) static PASSES: Table = Table {
             "the ops added since this code was last dumped, alone or within a module",
         )
         .with_bar(),
+        Column::text("added", "the five ops that grew most in number since then, as OP:COUNT,OP:COUNT").minor(),
     ],
 };
 
@@ -123,10 +127,85 @@ pub(super) static GROWTH: Table = Table {
     columns: &[
         DUMP,
         PASS,
-        Column::text("symbol", ""),
-        Column::count("ops", ""),
-        Column::count("depth", ""),
         Column::count("growth", "").with_bar(),
+        Column::text("symbol", "").whole(),
+        Column::count("ops", "").minor(),
     ],
     ..PASSES
+};
+
+pub(crate) static REPEATS: Table = Table {
+    name: "repeats",
+    help: "blocks of ops that stand several times in a row, largest first",
+    when_empty: "none",
+    layout: Layout::Grid,
+    columns: &[
+        Column::count("trips", "how often the block stands in a row"),
+        Column::count("ops", "the written ops of one trip, with those in their regions"),
+        Column::count("total_ops", "trips times ops"),
+        Column::id("first_line", "the line on which the first trip starts"),
+        Column::id(
+            "last_line",
+            "the line of the last trip's last op, or of the brace that ends it",
+        ),
+        Column::text("function", "the symbol that it is in, without @"),
+        Column::text("first_op", "the op that each trip starts with").whole(),
+        Column::text("loc", "the source line of the loop's body, as FILE:LINE"),
+        FILE,
+        DUMP,
+        PASS,
+    ],
+};
+
+pub(crate) static SOURCES: Table = Table {
+    name: "sources",
+    help: "the source lines that made the most ops",
+    when_empty: "no op has a source line; print them with lowered.as_text(debug_info=True) in JAX, \
+        or with --mlir-print-debuginfo in mlir-opt and iree-compile",
+    layout: Layout::Grid,
+    columns: &[
+        Column::text("loc", "the source line, as FILE:LINE"),
+        Column::count("ops", "the ops that were made at it"),
+        Column::count("through", "the ops that were made at it, or in what it calls"),
+        FILE,
+        DUMP,
+    ],
+};
+
+pub(crate) static TIMING: Table = Table {
+    name: "timing",
+    help: "the time that each pass took, slowest first",
+    when_empty: "none; the stderr of --mlir-timing fills it",
+    layout: Layout::Grid,
+    columns: &[
+        Column::text("pass", "the pass's flag if a dump's header gives it, else its class").whole(),
+        Column::count("runs", "its places in the pipeline; missing if the report is a list"),
+        Column::decimal(
+            "seconds",
+            "its wall time, without that of passes that the report shows within it",
+        ),
+        Column::decimal("share", "that time in percent of the report's total"),
+        Column::count("growth", "the sum of the growth of the dumps that it made"),
+        Column::yes_no(
+            "wrapper",
+            "yes if it only runs other passes, whose time it may hold; these come last",
+        )
+        .minor(),
+        Column::text("class", "its name in the report").minor(),
+        FILE,
+    ],
+};
+
+/// What the overview shows of `TIMING`.
+pub(super) static SLOWEST: Table = Table {
+    help: "the slowest passes; -t timing shows them all",
+    when_empty: "the report names no pass",
+    columns: TIMING.columns.split_at(5).0,
+    ..TIMING
+};
+
+pub(super) static OPERATORS: Table = Table {
+    name: "operators",
+    help: "the ops that torch.operator stands for, such as onnx.Slice, commonest first",
+    ..COUNTS
 };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::declarations::CHAINS;
-use super::place::place;
+use super::place::{of_file, within};
 use crate::mlir::chain::{Chain, ChainKind, Side};
 use crate::mlir::nest::{Loop, Sequence, Term};
 use crate::mlir::summary::Summary;
@@ -22,10 +22,9 @@ pub(super) fn draw(summary: &Summary, screen: &mut Screen) {
         _ => CHAINS.help.to_owned(),
     };
     screen.paragraph((Tone::Strong, "chains: "), 2, (Tone::Faint, &title));
-    let has_several_files = summary.dumps.windows(2).any(|pair| pair[0].file != pair[1].file);
     for chain in &summary.chains {
         screen.gap();
-        draw_heading(summary, chain, has_several_files, screen);
+        draw_heading(summary, chain, screen);
         draw_loop(chain, screen);
     }
     let left_out = summary.wanted - summary.chains.len() as u64;
@@ -40,26 +39,24 @@ pub(super) fn draw(summary: &Summary, screen: &mut Screen) {
     }
     // Inserts fed in many different ways are many short chains, and still one deep run.
     if let Some(deepest) = &summary.deepest
-        && summary.chains.iter().all(|chain| chain.depth < deepest.depth)
+        && summary.chains.iter().all(|chain| chain.depth.max(chain.fragments) < deepest.depth)
     {
         screen.gap();
         let (inserts, line) = (human::counted(deepest.depth, "insert"), deepest.last_line);
         let text = format!(
             "{inserts} through one destination{}, up to line {line}",
-            place(summary, deepest)
+            within(&deepest.function, &summary.dumps[deepest.dump])
         );
         screen.paragraph((Tone::Strong, "deepest: "), 2, (Tone::Plain, &text));
     }
 }
 
-fn draw_heading(summary: &Summary, chain: &Chain, names_file: bool, screen: &mut Screen) {
+fn draw_heading(summary: &Summary, chain: &Chain, screen: &mut Screen) {
     let label = format!("  {} x {}", human::count(chain.fragments.into()), chain.kind.name());
-    let mut text =
-        format!("{}, lines {}-{}", place(summary, chain), chain.first_line, chain.last_line);
-    if names_file {
-        text += &format!(" of {}", summary.dumps[chain.dump].file);
-    }
-    if chain.write.is_some() {
+    let dump = &summary.dumps[chain.dump];
+    let (place, file) = (within(&chain.function, dump), of_file(&summary.dumps, dump));
+    let mut text = format!("{place}, lines {}-{}{file}", chain.first_line, chain.last_line);
+    if chain.write.is_some() && !chain.kind.is_concat() {
         text += &format!(", depth {}", human::count(chain.depth.into()));
     }
     if let Some(location) = &chain.location {
@@ -99,6 +96,9 @@ fn draw_loop(chain: &Chain, screen: &mut Screen) {
 fn obstacle(chain: &Chain) -> Option<&'static str> {
     let series = (0..chain.start.len()).filter_map(|axis| chain.series(axis));
     match series.filter(|series| series.varies()).map(|series| series.spacing()).max()? {
+        Sequence::Dynamic if chain.start.iter().any(|term| term.resource().is_some()) => {
+            Some("?[i] is in a dense_resource that this text leaves out")
+        }
         Sequence::Dynamic => Some("no plain loop fits: ?[i] is known only at run time"),
         Sequence::Table => Some("no plain loop fits: table[i] needs a table of constants"),
         _ => None,
@@ -120,11 +120,14 @@ impl Body<'_> {
         let read = chain.read.as_ref().map(|side| self.slice(side, chain.read_axes()));
         let part = match (chain.kind, read) {
             (ChainKind::ReceiveToInsert, _) => format!("receive{}", self.ids()),
-            (ChainKind::InsertRun, Some(read)) => format!("computed from {read}"),
+            (kind, Some(read)) if kind.is_run() => format!("computed from {read}"),
             (_, Some(read)) => format!("extract {read}"),
             (_, None) => "the next value".to_owned(),
         };
         let consumer = match &chain.write {
+            Some(side) if chain.kind.is_concat() => {
+                format!("concatenate part into {}", self.slice(side, chain.write_axes()))
+            }
             Some(side) => format!("insert part into {}", self.slice(side, chain.write_axes())),
             None => format!("send part{}", self.ids()),
         };

@@ -3,28 +3,39 @@
 mod declarations;
 mod loops;
 mod overview;
+mod passes;
 mod place;
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::chain::Chain;
-use super::dialects::COUNTED;
-use super::dump::{Dump, Size};
+use super::dialects::{COUNTED, OpId};
+use super::dump::Dump;
 use super::nest::{Loop, Sequence, Term};
 use super::summary::Summary;
 use crate::cli::Report;
 use crate::error::Result;
 use crate::table::{Output, Table, View, row, tables_of};
 use crate::text::lists::join;
-pub(super) use declarations::CHAINS;
 use declarations::*;
-pub(super) use place::place;
+pub(super) use declarations::{CHAINS, REPEATS, SOURCES, TIMING};
+pub(super) use overview::ROWS_IN_OVERVIEW;
+use passes::pass;
+pub(super) use place::{moment, within};
 
 type Rows = fn(&Summary, &mut Output) -> Result<()>;
 
-const VIEWS: [View<Rows>; 4] =
-    [View(&CHAINS, chains), View(&COUNTS, counts), View(&OPS, ops), View(&PASSES, passes)];
+const VIEWS: [View<Rows>; 8] = [
+    View(&CHAINS, chains),
+    View(&COUNTS, counts),
+    View(&OPS, ops),
+    View(&PASSES, passes::passes),
+    View(&REPEATS, repeats),
+    View(&SOURCES, sources),
+    View(&TIMING, passes::timing),
+    View(&OPERATORS, operators),
+];
 pub(super) const ALL: &[&Table] = &tables_of(&VIEWS);
 
 pub(super) fn write(
@@ -38,21 +49,19 @@ pub(super) fn write(
     }
     for &View(table, rows) in output.chosen(&VIEWS) {
         if *table == CHAINS && output.is_for_people() {
-            output.draw(table, |screen| loops::draw(summary, screen))?;
+            if !summary.dumps.is_empty() {
+                output.draw(table, |screen| loops::draw(summary, screen))?;
+            }
             continue;
         }
         output.begin(table)?;
         rows(summary, &mut output)?;
         output.end()?;
-        if output.is_silently_empty() && *table == PASSES {
+        if output.is_silently_empty() && [&PASSES, &SOURCES, &TIMING].contains(&table) {
             report.note(format_args!("{}: {}", table.name, table.when_empty));
         }
     }
     output.finish()
-}
-
-fn pass(dump: &Dump) -> (Option<&str>, Option<&str>) {
-    dump.header.as_ref().map(|header| (header.pass.as_str(), header.stage.name())).unzip()
 }
 
 /// The start and the steps of some axes.
@@ -125,40 +134,58 @@ fn counts(summary: &Summary, output: &mut Output) -> Result<()> {
 }
 
 fn ops(summary: &Summary, output: &mut Output) -> Result<()> {
-    for dump in &summary.dumps {
-        let counts = dump.counts.iter().map(|(op, count)| (Reverse(*count), summary.ops.name(*op)));
-        let mut counts: Vec<_> = counts.collect();
-        counts.sort_unstable();
-        for (Reverse(count), name) in counts {
-            output.row(row![name, count, &*dump.file, dump.number])?;
-        }
+    summary.dumps.iter().try_for_each(|dump| commonest(summary, dump, &dump.counts, output))
+}
+
+fn operators(summary: &Summary, output: &mut Output) -> Result<()> {
+    summary.dumps.iter().try_for_each(|dump| commonest(summary, dump, &dump.operators, output))
+}
+
+fn commonest(
+    summary: &Summary,
+    dump: &Dump,
+    counts: &[(OpId, u64)],
+    output: &mut Output,
+) -> Result<()> {
+    let mut counts: Vec<_> =
+        counts.iter().map(|(op, count)| (Reverse(*count), summary.ops.name(*op))).collect();
+    counts.sort_unstable();
+    for (Reverse(count), name) in counts {
+        output.row(row![name, count, &*dump.file, dump.number])?;
     }
     Ok(())
 }
 
-fn passes(summary: &Summary, output: &mut Output) -> Result<()> {
-    for dump in summary.dumps.iter().filter(|dump| dump.header.is_some()) {
-        let (pass, stage) = pass(dump);
-        let Size { ops, slices, depth, fragments } = dump.size;
-        let [ops_change, slices_change, depth_change] = dump.change.since_previous;
+fn repeats(summary: &Summary, output: &mut Output) -> Result<()> {
+    for (dump, repeat) in summary.repeats() {
         output.row(row![
-            pass,
-            dump.symbol.as_deref(),
-            ops,
-            slices,
-            depth,
-            ops_change,
-            slices_change,
-            depth_change,
+            repeat.trips,
+            repeat.ops,
+            repeat.total_ops(),
+            repeat.first_line,
+            repeat.last_line,
+            repeat.function.as_deref(),
+            summary.ops.name(repeat.first_op),
+            repeat.location.as_ref().map(ToString::to_string),
             &*dump.file,
             dump.number,
-            dump.line,
-            stage,
-            fragments,
-            dump.is_complete,
-            dump.change.made_by.as_deref(),
-            dump.change.growth,
+            pass(dump).0,
         ])?;
+    }
+    Ok(())
+}
+
+fn sources(summary: &Summary, output: &mut Output) -> Result<()> {
+    for dump in &summary.dumps {
+        for source in &dump.sources {
+            output.row(row![
+                source.line.to_string(),
+                source.ops,
+                source.through,
+                &*dump.file,
+                dump.number
+            ])?;
+        }
     }
     Ok(())
 }

@@ -1,79 +1,164 @@
-//! What a terminal shows above the chains: the counts, and how a pass log grew.
+//! What a terminal shows above the chains: the repeats, the source lines and the commonest ops.
 
 use std::cmp::Reverse;
 
-use super::declarations::{COUNTS, GROWTH, PASSES};
-use super::place::moment;
+use bstr::ByteSlice;
+
+use super::declarations::{OPS, REPEATS, SOURCES};
+use super::passes;
+use super::place::{file_name, moment, of_file, within};
 use crate::error::Result;
-use crate::mlir::dialects::COUNTED;
-use crate::mlir::dump::Dump;
-use crate::mlir::summary::Summary;
-use crate::table::{Output, Screen, Tone, row};
+use crate::mlir::dialects::Role;
+use crate::mlir::dump::{Dump, Repeat};
+use crate::mlir::summary::{Summary, lasting_name};
+use crate::table::{Output, Screen, Table, Tone};
 use crate::text::human;
 
-const MOST_COUNTED: usize = 8;
-const MOST_BARS: usize = 16;
+/// Of each list.
+pub(crate) const ROWS_IN_OVERVIEW: usize = 6;
+/// Fewer ops in a row may be chance, such as the three products of an attention head.
+const WORTH_A_LOOP: u64 = 12;
 
 pub(super) fn write(summary: &Summary, output: &mut Output) -> Result<()> {
-    output.draw(&COUNTS, |screen| draw_counts(summary, screen))?;
-    if summary.has_passes() {
-        growth(summary, output)?;
-        output.draw(&PASSES, |screen| draw_verdict(summary, screen))?;
+    if let Some(largest) = Summary::largest(&summary.dumps) {
+        output.draw(&OPS, |screen| draw_size(summary, largest, screen))?;
+        output.draw(&REPEATS, |screen| draw_repeats(summary, screen))?;
+        output.draw(&SOURCES, |screen| draw_sources(summary, screen))?;
+        output.draw(&OPS, |screen| draw_ops(summary, largest, screen))?;
     }
-    Ok(())
+    passes::write_overview(summary, output)
 }
 
-/// One entry for each file. Dumps are not added up: the largest stands for its file.
-fn draw_counts(summary: &Summary, screen: &mut Screen) {
-    let files: Vec<_> = summary.dumps.chunk_by(|a, b| a.file == b.file).collect();
-    for dumps in files.iter().take(MOST_COUNTED) {
-        let Some(dump) = dumps.iter().min_by_key(|dump| Reverse(dump.size.ops)) else { continue };
-        let file = if &*dump.file == "-" { "standard input" } else { &dump.file };
-        let mut title =
-            format!("{} in {file}{}", human::counted(dump.size.ops, "op"), moment(dump));
-        if dumps.len() > 1 {
-            title += &format!(", the largest of {}", human::count(dumps.len() as i128));
-        }
-        screen.paragraph((Tone::Strong, "counts: "), 2, (Tone::Faint, &title));
-        let counts = COUNTED.map(|name| human::count(summary.count(dump, name).into()));
-        let width = counts.iter().map(String::len).max().unwrap_or(0);
-        for (name, count) in COUNTED.iter().zip(counts) {
-            let tone = if count == "0" { Tone::Faint } else { Tone::Plain };
-            screen.line(&[(tone, &format!("  {name:20}  {count:>width$}"))]);
-        }
-    }
-    screen.more(files.len().saturating_sub(MOST_COUNTED), "file", "counts");
+fn draw_title(table: &Table, text: &str, screen: &mut Screen) {
+    screen.paragraph((Tone::Strong, &format!("{}: ", table.name)), 2, (Tone::Faint, text));
 }
 
-fn growth(summary: &Summary, output: &mut Output) -> Result<()> {
-    let dumps = summary.dumps.iter().enumerate().filter(|(_, dump)| dump.header.is_some());
-    let mut dumps: Vec<_> = dumps.collect();
-    dumps.sort_by_key(|(_, dump)| Reverse(dump.change.growth.unwrap_or(0).abs()));
-    dumps.truncate(MOST_BARS);
-    dumps.sort_by_key(|(index, _)| *index);
-    output.begin(&GROWTH)?;
-    for (_, dump) in dumps {
-        let (pass, symbol, size) =
-            (dump.change.made_by.as_deref(), dump.symbol.as_deref(), dump.size);
-        output.row(row![dump.number, pass, symbol, size.ops, size.depth, dump.change.growth])?;
+/// Dumps are not added up: the largest stands for all.
+fn draw_size(summary: &Summary, largest: &Dump, screen: &mut Screen) {
+    let mut text = format!(" in {}{}", file_name(largest), moment(largest));
+    if summary.dumps.len() > 1 {
+        let noun = if summary.has_passes() { "dump" } else { "input" };
+        text += &format!(", the largest of {}", human::counted(summary.dumps.len(), noun));
     }
-    output.end()
-}
-
-fn draw_verdict(summary: &Summary, screen: &mut Screen) {
-    let growth = |dump: &Dump| dump.change.growth.unwrap_or(0);
-    let grown = summary.dumps.iter().filter(|dump| growth(dump) > 0);
-    let Some(dump) = grown.min_by_key(|dump| Reverse(growth(dump))) else {
-        let text = "no pass made the IR larger than in an earlier dump";
-        return screen.paragraph((Tone::Strong, "growth: "), 2, (Tone::Plain, text));
-    };
-    let text = format!(
-        "{} added the most: {} to {}, at {}:{}",
-        dump.change.made_by.as_deref().unwrap_or("a pass that was not dumped"),
-        human::counted(growth(dump), "op"),
-        dump.symbol.as_deref().unwrap_or("the IR"),
-        if &*dump.file == "-" { "standard input" } else { &dump.file },
-        dump.line,
+    screen.paragraph(
+        (Tone::Strong, &human::counted(largest.size.ops, "op")),
+        2,
+        (Tone::Plain, &text),
     );
-    screen.paragraph((Tone::Strong, "growth: "), 2, (Tone::Warning, &text));
+}
+
+fn draw_repeats(summary: &Summary, screen: &mut Screen) {
+    let mut shown: Vec<(&Dump, &Repeat)> = Vec::new();
+    for (dump, repeat) in summary.repeats() {
+        // A loop lives through many passes, at many sizes.
+        let is_same_loop = |(other_dump, other): &(&Dump, &Repeat)| {
+            !std::ptr::eq(dump, *other_dump)
+                && dump.header.is_some() | other_dump.header.is_some()
+                && lasting_name(&repeat.function) == lasting_name(&other.function)
+                && repeat.trips.abs_diff(other.trips) <= 1
+        };
+        if shown.len() < ROWS_IN_OVERVIEW && !shown.iter().any(is_same_loop) {
+            shown.push((dump, repeat));
+        }
+    }
+    let title = match shown.len() {
+        0 => REPEATS.when_empty.to_owned(),
+        _ if summary.has_passes() => format!("{}, each where it is largest", REPEATS.help),
+        _ => REPEATS.help.to_owned(),
+    };
+    draw_title(&REPEATS, &title, screen);
+    for (index, &(dump, repeat)) in shown.iter().enumerate() {
+        let holds = |(other_dump, other): &&(&Dump, &Repeat)| {
+            std::ptr::eq(dump, *other_dump)
+                && (other.first_line..other.last_line).contains(&repeat.first_line)
+        };
+        let outer = shown[..index].iter().rfind(holds).map(|(_, outer)| outer.trips);
+        draw_repeat(summary, dump, repeat, outer, screen);
+    }
+    let found: usize = summary.dumps.iter().map(|dump| dump.repeats_found).sum();
+    screen.more(found - shown.len(), "row", REPEATS.name);
+}
+
+fn draw_repeat(
+    summary: &Summary,
+    dump: &Dump,
+    repeat: &Repeat,
+    outer_trips: Option<u64>,
+    screen: &mut Screen,
+) {
+    let label = format!(
+        "  {}, {} times",
+        human::counted(repeat.ops, "op"),
+        human::count(repeat.trips.into())
+    );
+    let mut text =
+        repeat.location.as_ref().map(|line| format!(", from {line}")).unwrap_or_default();
+    if repeat.total_ops() >= WORTH_A_LOOP {
+        text += ": use a loop";
+    }
+    screen.paragraph((Tone::Strong, &label), 4, (Tone::Warning, &text));
+    let share = match outer_trips {
+        Some(trips) => format!("in each of the {} trips above", human::count(trips.into())),
+        None => format!("{}% of the ops", repeat.total_ops() * 100 / dump.size.ops.max(1)),
+    };
+    let details = format!(
+        "{share}, lines {}-{}{}{}, starting with {}",
+        repeat.first_line,
+        repeat.last_line,
+        of_file(&summary.dumps, dump),
+        within(&repeat.function, dump),
+        summary.ops.name(repeat.first_op).as_bstr(),
+    );
+    screen.paragraph((Tone::Plain, "    "), 4, (Tone::Faint, &details));
+}
+
+fn draw_sources(summary: &Summary, screen: &mut Screen) {
+    let located = summary.dumps.iter().filter(|dump| !dump.sources.is_empty());
+    let Some(dump) = located.min_by_key(|dump| Reverse(dump.size.ops)) else {
+        return draw_title(&SOURCES, SOURCES.when_empty, screen);
+    };
+    draw_title(
+        &SOURCES,
+        &format!("{}{}{}", SOURCES.help, of_file(&summary.dumps, dump), moment(dump)),
+        screen,
+    );
+    let width = human::count(dump.size.ops.into()).len().max("ops".len());
+    let through_width = width.max("through".len());
+    screen.line(&[(
+        Tone::Faint,
+        &format!("  {:>width$}  {:>through_width$}  line", "ops", "through"),
+    )]);
+    for source in &dump.sources {
+        let [ops, through] = [source.ops, source.through].map(|count| human::count(count.into()));
+        let label = format!("  {ops:>width$}  {through:>through_width$}  ");
+        screen.paragraph(
+            (Tone::Plain, &label),
+            label.len(),
+            (Tone::Plain, &source.line.to_string()),
+        );
+    }
+    screen.more(dump.sources_found - dump.sources.len(), "line", SOURCES.name);
+}
+
+fn draw_ops(summary: &Summary, dump: &Dump, screen: &mut Screen) {
+    let is_told_apart =
+        |op| !dump.operators.is_empty() && matches!(summary.ops.role(op), Role::Operator);
+    let counts = dump.counts.iter().filter(|(op, _)| !is_told_apart(*op)).chain(&dump.operators);
+    let mut counts: Vec<_> =
+        counts.map(|(op, count)| (Reverse(*count), summary.ops.name(*op))).collect();
+    counts.sort_unstable();
+    draw_title(
+        &OPS,
+        &format!("the commonest{}{}", of_file(&summary.dumps, dump), moment(dump)),
+        screen,
+    );
+    let shown = counts.iter().take(ROWS_IN_OVERVIEW);
+    let name_width = shown.clone().map(|(_, name)| name.len()).max().unwrap_or(0);
+    let width = counts.first().map_or(0, |(Reverse(count), _)| human::count((*count).into()).len());
+    for (Reverse(count), name) in shown {
+        let (name, count) = (name.to_str_lossy(), human::count((*count).into()));
+        screen.line(&[(Tone::Plain, &format!("  {name:name_width$}  {count:>width$}"))]);
+    }
+    let table = if dump.operators.is_empty() { "ops" } else { "ops,operators" };
+    screen.more(counts.len().saturating_sub(ROWS_IN_OVERVIEW), "op", table);
 }

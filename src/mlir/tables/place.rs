@@ -1,17 +1,16 @@
 //! Where something is, in words.
 
-use crate::mlir::chain::Chain;
+use std::rc::Rc;
+
 use crate::mlir::dump::Dump;
 use crate::mlir::scan::Stage;
-use crate::mlir::summary::Summary;
 
 /// ` in @f after cse (dump 3)`, or as much of that as is known.
-pub(crate) fn place(summary: &Summary, chain: &Chain) -> String {
-    let function = chain.function.as_ref().map(|name| format!(" in @{name}"));
-    function.unwrap_or_default() + &moment(&summary.dumps[chain.dump])
+pub(crate) fn within(function: &Option<Rc<str>>, dump: &Dump) -> String {
+    function.as_ref().map(|name| format!(" in @{name}")).unwrap_or_default() + &moment(dump)
 }
 
-pub(super) fn moment(dump: &Dump) -> String {
+pub(crate) fn moment(dump: &Dump) -> String {
     match (&dump.header, dump.number) {
         (Some(header), Some(number)) => match header.stage {
             Stage::Failed => format!(" after {} failed (dump {number})", header.pass),
@@ -20,4 +19,14 @@ pub(super) fn moment(dump: &Dump) -> String {
         (None, Some(number)) => format!(" (input {number})"),
         _ => String::new(),
     }
+}
+
+pub(super) fn file_name(dump: &Dump) -> &str {
+    if &*dump.file == "-" { "standard input" } else { &dump.file }
+}
+
+/// ` of FILE`, where there are several.
+pub(super) fn of_file(dumps: &[Dump], dump: &Dump) -> String {
+    let is_alone = dumps.iter().all(|other| other.file == dump.file);
+    if is_alone { String::new() } else { format!(" of {}", file_name(dump)) }
 }

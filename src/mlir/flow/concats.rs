@@ -1,0 +1,197 @@
+//! Concatenates. One that feeds another is part of it, so all wait for the end of their block.
+
+use hashbrown::HashMap;
+
+use super::fragment::{Concat, Destination, DestinationId, Fragment, Origin, Piece, Slice};
+use super::state::Flow;
+use super::values::{Meaning, Span};
+use super::windows::take_apart;
+use crate::mlir::analysis::Op;
+use crate::mlir::chain::{ChainKind, Shape};
+use crate::mlir::dialects::{Extent, JoinReader, Parts, from_end};
+use crate::mlir::nest::Term;
+use crate::mlir::syntax::dimensions;
+
+/// Slices of one tensor are a chain from this many on, and other pieces from that many.
+const FEWEST_SLICES: usize = 2;
+const FEWEST_IN_RUN: usize = 3;
+
+/// A piece, where it lands in the outermost concatenate.
+struct Placed {
+    content: Meaning,
+    part_type: u32,
+    offsets: Vec<Extent>,
+    sizes: Vec<Extent>,
+    origin: Origin,
+}
+
+impl Flow {
+    pub(super) fn list(&mut self, op: &Op<'_>) -> Option<Meaning> {
+        let parts = take_apart(op, &mut self.values, &self.elements, &self.aliases)?;
+        if parts.operands.iter().all(|operand| operand.term.number().is_some()) {
+            return Some(Meaning::Constant);
+        }
+        let start = self.listed.len();
+        self.listed.extend(pieces(&parts, |name| self.shapes.add_type(name, &self.aliases))?);
+        Some(Meaning::List(Span::new(start..self.listed.len())))
+    }
+
+    pub(super) fn concatenate(&mut self, op: &Op<'_>, read: JoinReader) -> Option<Meaning> {
+        let parts = take_apart(op, &mut self.values, &self.elements, &self.aliases)?;
+        let (join, sizes) = (read(&parts)?, dimensions(parts.last_type())?);
+        let terms = parts.terms_from(0).filter(|terms| {
+            terms.iter().all(|term| term.number().is_some() || term.resource().is_some())
+        });
+        if let Some(terms) = terms.filter(|terms| sizes == [Some(terms.len() as i64)]) {
+            // The index of `x.at[i, j]`, or a shape.
+            return Some(self.integers(terms));
+        }
+        let whole_type = self.shapes.add_type(parts.last_type(), &self.aliases);
+        let mut pieces = match self.values.meaning(parts.operands.first()?.value) {
+            Meaning::List(span) if join.takes_list => self.listed[span.range()].to_vec(),
+            _ if join.takes_list => return None,
+            _ => pieces(&parts, |name| self.shapes.add_type(name, &self.aliases))?,
+        };
+        let (axis, rank) = (from_end(join.axis, sizes.len())?, sizes.len());
+        let mut depth = 1;
+        for piece in &mut pieces {
+            if let Meaning::Joined(index) = self.values.meaning(piece.value)
+                && let Some(inner) = self.block.concats.get_mut(index as usize)
+                && inner.result == piece.value
+                && inner.rank == rank
+                && !std::mem::replace(&mut inner.is_inner, true)
+            {
+                (piece.inner, depth) = (Some(index), depth.max(inner.depth.saturating_add(1)));
+            }
+        }
+        let (result, origin) = (self.values.next_id(), self.origin_at_end(op));
+        let adds_axis = join.adds_axis;
+        let concat = Concat {
+            pieces,
+            axis,
+            adds_axis,
+            rank,
+            whole_type,
+            result,
+            origin,
+            depth,
+            is_inner: false,
+        };
+        self.block.concats.push(concat);
+        Some(Meaning::Joined(self.block.concats.len() as u32 - 1))
+    }
+
+    pub(super) fn settle_concats(&mut self) {
+        let concats = std::mem::take(&mut self.block.concats);
+        for concat in concats.iter().filter(|concat| !concat.is_inner) {
+            let pieces = self.place(concat, &concats);
+            let source = |piece: &Placed| match piece.content {
+                Meaning::Slice(slice) | Meaning::Reshaped(slice) => {
+                    let Slice { whole, shape, .. } = self.slices[slice as usize];
+                    Some((whole, shape, piece.part_type))
+                }
+                _ => None,
+            };
+            let mut alike: HashMap<_, usize> = HashMap::new();
+            pieces
+                .iter()
+                .filter_map(source)
+                .for_each(|source| *alike.entry(source).or_default() += 1);
+            let is_extract =
+                |piece| source(piece).is_some_and(|source| alike[&source] >= FEWEST_SLICES);
+            let are_extracts: Vec<_> = pieces.iter().map(is_extract).collect();
+            let has_run =
+                are_extracts.iter().filter(|is_extract| !**is_extract).count() >= FEWEST_IN_RUN;
+            for (index, (piece, is_extract)) in pieces.into_iter().zip(are_extracts).enumerate() {
+                match is_extract {
+                    true => self.add_piece(ChainKind::ExtractToConcat, piece, index, concat),
+                    false if has_run => self.add_piece(ChainKind::ConcatRun, piece, index, concat),
+                    false => {}
+                }
+            }
+        }
+    }
+
+    /// The pieces of `outermost` in order, with those of the concatenates that feed it.
+    fn place(&self, outermost: &Concat, concats: &[Concat]) -> Vec<Placed> {
+        let mut placed = Vec::new();
+        let mut open =
+            vec![(outermost, outermost.pieces.iter(), vec![Some(0_i64); outermost.rank])];
+        while let Some((concat, pieces, next)) = open.last_mut() {
+            let Some(&Piece { value, part_type, inner }) = pieces.next() else {
+                open.pop();
+                continue;
+            };
+            let mut sizes =
+                dimensions(self.shapes.get_type(part_type).as_bytes()).unwrap_or_default();
+            if concat.adds_axis && concat.axis <= sizes.len() {
+                sizes.insert(concat.axis, Some(1));
+            }
+            if sizes.len() != concat.rank {
+                sizes = vec![None; concat.rank];
+            }
+            let (offsets, origin) = (next.clone(), concat.origin);
+            next[concat.axis] =
+                next[concat.axis].and_then(|at| at.checked_add(sizes[concat.axis]?));
+            match inner.map(|inner| &concats[inner as usize]) {
+                Some(inner) => open.push((inner, inner.pieces.iter(), offsets)),
+                None => placed.push(Placed {
+                    content: self.values.meaning(value),
+                    part_type,
+                    offsets,
+                    sizes,
+                    origin,
+                }),
+            }
+        }
+        placed
+    }
+
+    fn add_piece(&mut self, kind: ChainKind, piece: Placed, index: usize, concat: &Concat) {
+        let Placed { content, part_type, offsets, sizes: mut extents, origin } = piece;
+        extents.resize(2 * concat.rank, Some(1));
+        let types = [concat.whole_type, part_type].map(|number| self.shapes.get_type(number));
+        let shape =
+            self.shapes.add_spelt([types[0].as_bytes(), types[1].as_bytes()], &extents, || Shape {
+                whole_type: types[0].to_string(),
+                part_type: types[1].to_string(),
+                extents: extents.clone(),
+            });
+        // After a piece of unknown size, each offset is an unknown of its own.
+        let (terms, unknown) =
+            (self.terms.len(), Term::FIRST_NAMELESS.saturating_add(index as u32));
+        self.terms.extend(
+            offsets.iter().map(|at| at.and_then(Term::known).unwrap_or(Term::unknown(unknown))),
+        );
+        self.terms
+            .extend(extents.iter().filter(|size| size.is_none()).map(|_| Term::unknown(unknown)));
+        let read = content.slice().map(|slice| self.slices[slice as usize]);
+        let first =
+            read.filter(|_| kind == ChainKind::ExtractToConcat).map_or(origin, |read| read.origin);
+        let slice = Slice { whole: concat.result, shape, terms, origin };
+        let write =
+            Destination { slice, id: DestinationId::Concat(concat.result), depth: concat.depth };
+        self.add(&Fragment {
+            kind,
+            read,
+            write: Some(write),
+            message: None,
+            first,
+            last_line: concat.origin.line,
+        });
+        self.terms.truncate(terms);
+    }
+}
+
+/// Each operand with its type, which `number` numbers.
+fn pieces(parts: &Parts<'_>, mut number: impl FnMut(&[u8]) -> u32) -> Option<Vec<Piece>> {
+    let mut last: Option<(&[u8], u32)> = None;
+    let typed = parts.operands.iter().zip(parts.types.get(..parts.operands.len())?);
+    let pieces = typed.map(|(operand, &name)| {
+        let part_type =
+            last.filter(|last| last.0 == name).map_or_else(|| number(name), |last| last.1);
+        last = Some((name, part_type));
+        Piece { value: operand.value, part_type, inner: None }
+    });
+    Some(pieces.collect())
+}
