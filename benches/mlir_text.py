@@ -1,11 +1,13 @@
-"""Writes MLIR that is dense with unrolled chains."""
+"""Writes MLIR that is dense with unrolled chains or layers, and long runs of real IR."""
 
 import random
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
 KINDS = ("copy", "send", "receive")
+FRONTENDS = Path(__file__).parent.parent / "tests/cases/mlir/frontends"
 
 
 def chain(kind: str, serial: int, fragments: int, names: Iterator[int]) -> Iterator[str]:
@@ -58,3 +60,21 @@ def write_one_function(path: Path) -> None:
     """One chain of a million ops."""
     with path.open("w") as out:
         out.writelines(function("all", [("copy", 1, 500_000)], 0))
+
+
+def write_layers(path: Path, layers: int) -> None:
+    """JAX's print of three transformer layers, with the first one's 87 ops `layers` times."""
+    lines = (FRONTENDS / "04-three-layers.mlir").read_text().splitlines(keepends=True)
+    layer = re.sub(r"%(?!arg)(\w+)", r"%\1_LAYER", "".join(lines[18:105]))
+    with path.open("w") as out:
+        out.writelines(lines[:18])
+        out.writelines(layer.replace("LAYER", f"l{number}") for number in range(layers))
+        out.writelines(lines[279:])
+
+
+def write_repeated(path: Path, files: Sequence[Path], megabytes: int) -> None:
+    """`files`, over and over, as the inputs of one file."""
+    text = b"".join(file.read_bytes() + b"\n// -----\n" for file in files)
+    with path.open("wb") as out:
+        while out.tell() < megabytes * 1_000_000:
+            out.write(text)

@@ -23,7 +23,7 @@ _mlirchains() {
 
     case "${cmd}" in
         mlirchains)
-            opts="-t -f -H -o -h -V --limit --min-fragments --max-depth --max-fragments --send-op --receive-op --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
+            opts="-t -f -H -o -h -V --limit --min-fragments --max-depth --max-fragments --max-ops --max-repeats --send-op --receive-op --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -45,6 +45,14 @@ _mlirchains() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --max-ops)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-repeats)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --send-op)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -54,11 +62,11 @@ _mlirchains() {
                     return 0
                     ;;
                 --table)
-                    COMPREPLY=($(compgen -W "chains counts ops passes all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "chains counts ops passes repeats sources timing operators all" -- "${cur}"))
                     return 0
                     ;;
                 -t)
-                    COMPREPLY=($(compgen -W "chains counts ops passes all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "chains counts ops passes repeats sources timing operators all" -- "${cur}"))
                     return 0
                     ;;
                 --format)

@@ -2,12 +2,18 @@ complete -c mlirchains -l limit -d 'Show the first N chains [default: 12 on a te
 complete -c mlirchains -l min-fragments -d 'Leave out chains of fewer than N fragments' -r
 complete -c mlirchains -l max-depth -d 'Exit 1 if more than N inserts are threaded through one destination' -r
 complete -c mlirchains -l max-fragments -d 'Exit 1 if a chain has more than N fragments' -r
+complete -c mlirchains -l max-ops -d 'Exit 1 if a file, or a dump in it, has more than N ops' -r
+complete -c mlirchains -l max-repeats -d 'Exit 1 if a block of ops stands more than N times in a row' -r
 complete -c mlirchains -l send-op -d 'Take op NAME for a send; ROLES name its operands in order: data, channel, source, target or _' -r
 complete -c mlirchains -l receive-op -d 'Take op NAME for a receive; ROLES are as for --send-op' -r
 complete -c mlirchains -s t -l table -d 'Tables to write; `all` is every table that is a summary of the input' -r -f -a "chains\t''
 counts\t''
 ops\t''
 passes\t''
+repeats\t''
+sources\t''
+timing\t''
+operators\t''
 all\t''"
 complete -c mlirchains -s f -l format -d 'Output format [default: table on a terminal, else tsv]' -r -f -a "table\t'Aligned and in human units'
 tsv\t'Tab-separated, never quoted'

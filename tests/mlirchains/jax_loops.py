@@ -4,6 +4,8 @@ Usage: jax_loops.py MLIRCHAINS [FOLDER]. The IR is kept in FOLDER, if that is gi
 A line that ends in `# loop` starts the body of the loop that must be found.
 """
 
+# ruff: noqa: ANN001, ANN002, ANN201, ANN202
+
 import inspect
 import json
 import subprocess

@@ -75,8 +75,8 @@ fn the_overview_and_each_man_page_refer_to_each_other() {
 }
 
 #[test]
-fn the_pages_of_nvpairs_and_ipusets_show_what_their_commands_print() {
-    for text in ["docs/nvpairs.md", "docs/ipu.md"].map(page) {
+fn the_pages_of_the_tools_show_what_their_commands_print() {
+    for text in ["docs/nvpairs.md", "docs/mlirchains.md", "docs/ipu.md"].map(page) {
         let steps = transcript(&text);
         assert!(!steps.is_empty());
         for (command, shown) in steps {
