@@ -11,6 +11,7 @@ mod nvpairs;
 mod parse;
 mod place;
 mod probe;
+mod selection;
 mod tables;
 mod topology;
 mod vendor;

@@ -11,30 +11,23 @@ use indexmap::IndexMap;
 
 use super::caveats::{self, about};
 use super::fleet::{self, Kind};
-use super::launch::{Allocation, Launch, LocalRank, MAX_RANKS, RankArgs, Seat};
+use super::launch::{Allocation, Launch, LocalRank, MAX_RANKS, RankArgs};
 use super::load::{self, Hosts};
-use super::place::{Plan, Plans, Request};
+use super::place::{Plan, Plans};
+use super::selection::Selection;
 use super::tables;
-use super::topology::{MAX_GPU_ID, Topology, gpu_ids};
 use super::{dot, probe};
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
 use crate::input::{Input, Source};
 use crate::table::{Output, Table};
 use crate::text::human::printable;
-use crate::text::lists::{expand_hosts, fold_numbers};
+use crate::text::lists::expand_hosts;
 
 /// All pairs of an 8-GPU box.
 const ROWS_FOR_ONE_HOST: usize = 28;
 /// With `--exec`, lower codes are the command's own, as with `env`.
 const TROUBLE_BEFORE_COMMAND: u8 = 125;
-
-#[derive(Clone, Debug)]
-enum Gpus {
-    /// Those that the job was given.
-    Visible,
-    Listed(Vec<u32>),
-}
 
 /// Find the GPUs, NICs and CPUs that belong together, from a topology dump
 #[derive(Debug, clap::Parser)]
@@ -59,21 +52,8 @@ pub(crate) struct Nvpairs {
     #[arg(long)]
     order: bool,
 
-    /// Print only the best K GPUs for one job, in their best order
-    #[arg(long, value_name = "K", value_parser = positive())]
-    best: Option<usize>,
-
-    /// GPUs in a group, for the groups table and the order [default: 2]
-    #[arg(short = 'k', long, value_name = "K", value_parser = positive())]
-    group_size: Option<usize>,
-
-    /// Use only these GPUs, such as 0,2,4-7; `visible` is those that the job was given
-    #[arg(long, value_name = "LIST", value_parser = gpus)]
-    gpus: Option<Gpus>,
-
-    /// Drop GPUs that have no link to another that may be used
-    #[arg(long)]
-    linked_only: bool,
+    #[command(flatten)]
+    selection: Selection,
 
     /// Print the order of the job's GPUs as shell assignments, for eval
     #[arg(long)]
@@ -129,7 +109,7 @@ impl Tool for Nvpairs {
         if !self.exec.is_empty() {
             return self.become_command(report);
         }
-        let is_document = self.order || self.best.is_some() || self.export || self.dot;
+        let is_document = self.is_list() || self.export || self.dot;
         if is_document {
             self.output.refuse_format("--order, --best, --export and --dot")?;
         }
@@ -182,8 +162,9 @@ impl Nvpairs {
             };
         };
         let topology = &hosts.topologies[host.topology];
-        let (allocation, ids) = self.job(topology, true, report).map_err(Error::usage)?;
-        let plan = Plan::new(topology, self.request(ids.as_deref())).map_err(Error::usage)?;
+        let (allocation, ids) = self.selection.job(topology, true, report).map_err(Error::usage)?;
+        let plan =
+            Plan::new(topology, self.selection.request(ids.as_deref())).map_err(Error::usage)?;
         if rank.is_none_or(|own| own.rank == 0) {
             topology.caveats.iter().for_each(|caveat| report.note(caveat));
         }
@@ -208,81 +189,9 @@ impl Nvpairs {
         Ok(hosts)
     }
 
-    fn listed_ids(&self) -> Option<&[u32]> {
-        match &self.gpus {
-            Some(Gpus::Listed(ids)) => Some(ids),
-            Some(Gpus::Visible) | None => None,
-        }
-    }
-
-    fn request<'a>(&self, ids: Option<&'a [u32]>) -> Request<'a> {
-        Request { ids, linked_only: self.linked_only, best: self.best, group_size: self.group_size }
-    }
-
-    /// The GPUs that the job was given, and the ids to place if those are not all.
-    fn job(
-        &self,
-        topology: &Topology,
-        may_probe: bool,
-        report: &Report,
-    ) -> Result<(Allocation, Option<Vec<u32>>), String> {
-        let allocation = match Allocation::of_job(topology, may_probe) {
-            // UUIDs cannot be matched to this dump, so the user's own choice is trusted.
-            Err(_) if self.listed_ids().is_some() && Allocation::has_uuids(topology) => {
-                Allocation::whole(topology, may_probe)
-            }
-            allocation => allocation?,
-        };
-        allocation.notes.iter().for_each(|note| report.note(note));
-        let own = allocation.ids(topology);
-        let Some(listed) = self.listed_ids() else {
-            let ids = (own.len() < topology.gpus().len()).then_some(own);
-            return Ok((allocation, ids));
-        };
-        match listed.iter().find(|id| !own.contains(id) && !allocation.source.is_empty()) {
-            Some(id) => Err(format!(
-                "GPU {id} is not the job's, as {}; choose from {}",
-                allocation.source,
-                fold_numbers(own)
-            )),
-            None => Ok((allocation, Some(listed.to_vec()))),
-        }
-    }
-
-    /// For `ranks` beside tables that are about the whole host, and stand if this one cannot.
-    fn seats_in_job(&self, topology: &Topology, report: &Report) -> Vec<Seat> {
-        let seats = self.job(topology, true, report).and_then(|(_, ids)| {
-            Ok(self.rank_args.seats(&Plan::new(topology, self.request(ids.as_deref()))?, true))
-        });
-        seats.unwrap_or_else(|problem| {
-            report.note(format_args!("the ranks table is empty: {problem}"));
-            Vec::new()
-        })
-    }
-
-    /// `--order` and `--best` print the dump's numbers, of all its GPUs.
-    fn point_out_allocation(&self, plan: &Plan<'_>, report: &Report) {
-        let (topology, order) = (plan.topology, &plan.placement().order);
-        let (list, is_chosen) = (topology.id_list(order), self.gpus.is_some());
-        match Allocation::of_job(topology, false) {
-            Ok(own) if order.iter().any(|&gpu| !own.ids(topology).contains(&topology.id(gpu))) => {
-                report.note(format_args!(
-                    "{}, but the answer uses GPUs {list}; to keep to the job's own, give --gpus visible",
-                    own.source
-                ));
-            }
-            Ok(Allocation { doubt: Some(doubt), .. }) => report.note(doubt),
-            Ok(own) if own.list(order) != list && !own.list(order).contains('-') => {
-                report.note(format_args!(
-                    "these are the dump's numbers; the runtime's are {}, which --export sets",
-                    own.list(order)
-                ));
-            }
-            Err(problem) if !is_chosen => {
-                report.note(format_args!("the answer uses GPUs {list}, but {problem}"))
-            }
-            Ok(_) | Err(_) => {}
-        }
+    /// Whether a list of GPUs is asked for.
+    fn is_list(&self) -> bool {
+        self.order || self.selection.best.is_some()
     }
 
     fn run_check(&self, kinds: &[Kind<'_>], report: &Report) {
@@ -313,19 +222,20 @@ impl Nvpairs {
         if self.export && !is_one_host {
             return Err(one_host_only("--export"));
         }
-        let is_visible = matches!(self.gpus, Some(Gpus::Visible));
+        let is_visible = self.selection.is_visible();
         if is_visible && !is_one_host {
             return Err(one_host_only("--gpus visible"));
         }
         let has_ranks_only = names_ranks && output.settings.tables.len() == 1;
         let job = match hosts.topologies.first() {
             Some(topology) if self.export || is_visible || has_ranks_only && is_one_host => {
-                Some(self.job(topology, true, report).map_err(Error::usage)?)
+                let may_probe = self.export || Allocation::is_set(topology);
+                Some(self.selection.job(topology, may_probe, report).map_err(Error::usage)?)
             }
             _ => None,
         };
-        let ids = job.as_ref().map_or(self.listed_ids(), |(_, ids)| ids.as_deref());
-        let plan = |topology| Plan::new(topology, self.request(ids));
+        let ids = job.as_ref().map_or(self.selection.listed_ids(), |(_, ids)| ids.as_deref());
+        let plan = |topology| Plan::new(topology, self.selection.request(ids));
         let by_topology: Vec<Result<Plan<'_>, String>> =
             hosts.topologies.iter().map(plan).collect();
         let (mut plans, mut refusals) = (Vec::new(), IndexMap::<_, Vec<_>>::new());
@@ -348,6 +258,12 @@ impl Nvpairs {
                 let script = Launch { plan: plans[0].1, allocation, rank, args, report }.script();
                 script.and_then(|script| output.document(script.as_bytes()))
             }
+            Some((Allocation { doubt: Some(doubt), source, .. }, _))
+                if !source.is_empty() && !self.is_list() =>
+            {
+                report.note(doubt);
+                self.show(&plans, kinds, false, true, output, report)
+            }
             _ => self.show(&plans, kinds, !is_one_host, job.is_some(), output, report),
         };
         caveats::report(&plans, names_nics, report);
@@ -368,9 +284,9 @@ impl Nvpairs {
             let order =
                 |kind: &Kind<'_>| Some(&by_host.get(kind.hosts.first()?)?.placement().order[..]);
             dot::graph(&Vec::from_iter(kinds.iter().filter_map(|kind| Some((kind, order(kind)?)))))
-        } else if self.order || self.best.is_some() {
+        } else if self.is_list() {
             if !has_several {
-                self.point_out_allocation(plans[0].1, report);
+                self.selection.point_out_allocation(plans[0].1, report);
             }
             plans.iter().map(|(host, plan)| order_line(plan, has_several.then_some(host))).collect()
         } else {
@@ -385,7 +301,7 @@ impl Nvpairs {
             }
             let seating = |plan: &Plan<'_>| match has_several || is_jobs_own {
                 true => self.rank_args.seats(plan, !has_several),
-                false => self.seats_in_job(plan.topology, report),
+                false => self.selection.seats_in_job(plan.topology, self.rank_args, report),
             };
             tables::write(plans, kinds, &seating, &mut output)?;
             return output.finish();
@@ -398,10 +314,6 @@ fn one_host_only(option: &str) -> Error {
     Error::usage(format!("{option} is for one host, and there are several; pick one with --hosts"))
 }
 
-fn gpus(list: &str) -> Result<Gpus, String> {
-    if list == "visible" { Ok(Gpus::Visible) } else { gpu_ids(list).map(Gpus::Listed) }
-}
-
 fn order_line(plan: &Plan<'_>, host: Option<&str>) -> String {
     let list = plan.topology.id_list(&plan.placement().order);
     match host {
@@ -409,8 +321,4 @@ fn order_line(plan: &Plan<'_>, host: Option<&str>) -> String {
         Some("") => format!("{list}\t-\n"),
         Some(host) => format!("{list}\t{}\n", printable(host.as_bytes())),
     }
-}
-
-fn positive() -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(1..=u64::from(MAX_GPU_ID))
 }

@@ -86,7 +86,6 @@ const ASCEND: Facts = Facts {
     link_name: "HCCS link",
     stems: &["NPU", "Phy-ID"],
     classes: &[
-        // Before `HCCS`, which it starts with.
         LinkClass::direct("HCCS_SW", 100),
         LinkClass::direct("HCCS", 100),
         // Between the two chips of a module.

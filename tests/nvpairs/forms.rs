@@ -55,6 +55,22 @@ fn ascend_and_metax() {
 }
 
 #[test]
+fn each_class_of_another_vendor_has_its_score_and_variable() {
+    for (stem, class, score, variable) in [
+        ("NPU", "HCCS", 100, "ASCEND_RT"),
+        ("Phy-ID", "HCCS_SW", 100, "ASCEND_RT"),
+        ("Phy-ID", "SIO", 200, "ASCEND_RT"),
+        ("NPU", "UB", 100, "ASCEND_RT"),
+        ("GPU", "MX", 100, "MACA"),
+        ("GPU", "ETH", 10, "MACA"),
+    ] {
+        let dump = Dump(format!("{stem}0 {stem}1\n{stem}0 X {class}\n{stem}1 {class} X\n"));
+        assert_eq!(dump.table("links", "link score"), [format!("{class}|{score}")]);
+        assert!(dump.print("--export").starts_with(&format!("export {variable}_VISIBLE_DEVICES")));
+    }
+}
+
+#[test]
 fn amds_json() {
     let dump = Dump::case(19);
     assert_eq!([dump.pairs(), dump.print("--order")], ["0-3:XGMI 1-2:XGMI", "0,3,1,2"]);
@@ -64,6 +80,9 @@ fn amds_json() {
     assert_eq!(fleet.table("fleet", "hosts"), ["a[1-2]"]);
     Dump(dump.0[..dump.0.len() / 2].into()).is_refused("", &["JSON is cut short"]);
     dump.replace("\"XGMI\"", "\"PCIE\"").is_refused("", &["asymmetric"]);
+    assert_eq!(dump.replace("\"gpu\": 0", "\"gpu\": null").pairs(), dump.pairs());
+    let other = Dump(format!("{{\"node_id\": 3, \"link_type\": oops\n{}", Dump::case(1).0));
+    assert_eq!(other.print("--order"), "0,2,1,3");
     let nodes =
         [(0, 9), (1, 8), (2, 7), (3, 6)].map(|(gpu, node)| json!({"gpu": gpu, "node_id": node}));
     let listed = Dump(format!("{}\n{}", json!(nodes), dump.0));

@@ -12,7 +12,7 @@ const MAX_COMPARISONS: usize = 10_000_000;
 /// On each side of a name, in each order.
 const NEIGHBOURS: usize = 4;
 /// What names are sorted by: all of it, what follows PopART's operation number, and its end.
-const SORT_KEYS: [fn(&[u8]) -> Vec<u8>; 3] = [
+const SORT_KEYS: [SortKey; 3] = [
     <[u8]>::to_vec,
     |name| name.split_once_str("/").map_or(name, |(_, rest)| rest).to_vec(),
     |name| name.iter().rev().copied().collect(),
@@ -20,6 +20,7 @@ const SORT_KEYS: [fn(&[u8]) -> Vec<u8>; 3] = [
 /// The share of pairs, in percent, from which a likely candidate beats a better unlikely one.
 const RESEMBLES: u32 = 30;
 
+type SortKey = fn(&[u8]) -> Vec<u8>;
 /// A bit for each pair, by hash.
 type Pairs = [u64; 4];
 
@@ -50,7 +51,7 @@ impl<'a> Candidates<'a> {
     /// `nearest` will be asked about `questions` names.
     pub fn new(names: impl Iterator<Item = (&'a [u8], bool)>, questions: usize) -> Self {
         let names = Vec::from_iter(names.map(|(name, is_likely)| (name, is_likely, pairs(name))));
-        let sort = |key: &fn(&[u8]) -> Vec<u8>| {
+        let sort = |key: &SortKey| {
             let mut keys = Vec::from_iter(names.iter().map(|(name, ..)| key(name)).zip(0..));
             keys.sort_unstable();
             keys

@@ -27,8 +27,7 @@ pub(super) struct Report {
     /// By `Figure`: the line of its label, and its value if that could be read.
     figures: [Option<(u64, Option<u64>)>; Figure::COUNT],
     pub steps: u64,
-    /// By type, and by tile where a list is of one tile.
-    pub vertices: IndexMap<(Box<[u8]>, Option<u64>), Vertex, DefaultHashBuilder>,
+    pub vertices: Vertices,
     /// The bytes of vertex data that the report announces.
     pub vertex_bytes: Option<u64>,
     /// For each order that it breaks: its index, and the line of the step that does.
@@ -37,6 +36,9 @@ pub(super) struct Report {
     reached: Option<Figure>,
     is_in_execution: bool,
 }
+
+/// By type, and by tile where a list is of one tile.
+type Vertices = IndexMap<(Box<[u8]>, Option<u64>), Vertex, DefaultHashBuilder>;
 
 #[derive(Default)]
 pub(super) struct Vertex {

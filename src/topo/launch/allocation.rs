@@ -73,6 +73,13 @@ impl Allocation {
         Ok(allocation)
     }
 
+    /// Whether any variable chooses among this vendor's GPUs.
+    pub fn is_set(topology: &Topology) -> bool {
+        let facts = topology.vendor.facts();
+        let mut names = facts.variables.iter().chain(&facts.alias).chain(&facts.outer_variable);
+        names.any(|name| variable(name).is_some())
+    }
+
     /// Whether the job's GPUs go by UUIDs, and the dump has none.
     pub fn has_uuids(topology: &Topology) -> bool {
         let mut values = topology.vendor.facts().variables.iter().filter_map(|name| variable(name));
@@ -119,7 +126,7 @@ impl Allocation {
             return Ok(false);
         };
         let (word, is_number) = (words[at], words[at].parse::<u32>().is_ok());
-        let lacks_listing = !is_number && names.listed().is_empty();
+        let lacks_listing = word.starts_with("GPU-") && names.listed().is_empty();
         if is_first && words.len() == self.choices.len() && (is_number || lacks_listing) {
             self.notes.push(format!(
                 "{}, and the dump has just {}; taking those for the job's, as a cgroup hides the others",
@@ -201,8 +208,12 @@ fn words_of(value: &str) -> Result<Vec<&str>, &'static str> {
 impl Names<'_> {
     fn listed(&self) -> &[Listed] {
         self.listed.get_or_init(|| {
-            let probed =
-                || self.may_probe.then(|| self.joined(&probe::listing(self.topology.vendor)))?;
+            let probed = || {
+                let listing = self.may_probe.then(|| probe::listing(self.topology.vendor))?;
+                // Without bus ids, only the count shows that the dump is of the same GPUs.
+                let has_bus_ids = !self.topology.devices[0].bus_id.is_empty();
+                self.joined(&listing).filter(|joined| has_bus_ids || joined.len() == listing.len())
+            };
             self.joined(&self.topology.listing).or_else(probed).unwrap_or_default()
         })
     }

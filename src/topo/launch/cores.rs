@@ -54,11 +54,8 @@ pub(super) fn near(topology: &Topology, machine: Option<&Machine>) -> Vec<Cpus> 
     lists.into_iter().zip(nodes).map(better).collect()
 }
 
-/// The share of `rank`, where each rank may use the CPUs in `pools`. Ranks with one pool divide it.
-pub(super) fn share(pools: &[&Cpus], rank: usize, cores: &[Cpus]) -> Cpus {
-    let is_rival = |pool: &&&Cpus| **pool == pools[rank];
-    let (place, rivals) =
-        (pools[..rank].iter().filter(is_rival).count(), pools.iter().filter(is_rival).count());
+/// The share of the rank at `place` among the `rivals` that divide `cores`.
+pub(super) fn share(cores: &[Cpus], place: usize, rivals: usize) -> Cpus {
     let start = place * cores.len() / rivals;
     let end = ((place + 1) * cores.len() / rivals).max(start + 1);
     cores.iter().take(end).skip(start).flatten().copied().collect()

@@ -2,7 +2,7 @@
 
 use super::environment::variable;
 
-pub(crate) const MAX_RANKS: usize = 65_535;
+pub(crate) const MAX_RANKS: usize = 4096;
 const SLURM_RANK: &str = "SLURM_LOCALID";
 
 /// The variable with the local rank, and those with the ranks on the host. A launcher that can run

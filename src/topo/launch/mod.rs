@@ -31,7 +31,7 @@ type Variables = Vec<(&'static str, String)>;
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub(super) struct RankArgs {
     /// The ranks on this host [default: the launcher's count, else one for each GPU]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_RANKS as i64))]
     ranks: Option<u16>,
 
     /// Show every rank all GPUs, in order, for a program that picks by its local rank

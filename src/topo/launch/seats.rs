@@ -21,6 +21,8 @@ pub(super) struct Seating<'a> {
     /// By GPU: the CPUs near it, and those of them that we may run on.
     pub near: Vec<Cpus>,
     allowed: Vec<Cpus>,
+    /// By rank: the first GPU that has the same allowed CPUs. Ranks with one pool divide it.
+    pools: Vec<usize>,
 }
 
 impl<'a> Seating<'a> {
@@ -36,35 +38,40 @@ impl<'a> Seating<'a> {
         let near = cores::near(topology, machine);
         let allowed =
             |cpus: &Cpus| machine.map_or_else(|| cpus.clone(), |machine| cpus & &machine.mask);
-        Self { machine, gpus, nics, allowed: near.iter().map(allowed).collect(), near }
+        let allowed = Vec::from_iter(near.iter().map(allowed));
+        let pool =
+            |&gpu: &usize| allowed.iter().position(|cpus| *cpus == allowed[gpu]).unwrap_or(gpu);
+        let pools =
+            order.iter().map(pool).collect::<Vec<_>>().into_iter().cycle().take(ranks).collect();
+        Self { machine, gpus, nics, near, allowed, pools }
     }
 
     /// With `has_own_mask`, the launcher has divided the CPUs already.
     pub fn seat(&self, rank: usize, has_own_mask: bool) -> Seat {
-        let pool = &self.allowed[self.gpus[rank]];
-        let cpus = if has_own_mask {
-            pool.clone()
-        } else {
-            cores::share(&self.pools(), rank, &self.cores(pool))
-        };
-        Seat { gpu: self.gpus[rank], cpus, nic: self.nics[rank] }
+        let pool = &self.allowed[self.pools[rank]];
+        self.with(
+            rank,
+            if has_own_mask { pool.clone() } else { self.share(rank, &self.cores(pool)) },
+        )
     }
 
     pub fn all(&self) -> Vec<Seat> {
-        let (pools, mut cores) = (self.pools(), HashMap::new());
-        let seat = |rank: usize| {
-            let cores = cores.entry(pools[rank]).or_insert_with(|| self.cores(pools[rank]));
-            Seat {
-                gpu: self.gpus[rank],
-                cpus: cores::share(&pools, rank, cores),
-                nic: self.nics[rank],
-            }
+        let mut cores = HashMap::new();
+        let seat = |(rank, &pool): (usize, &usize)| {
+            let cores = cores.entry(pool).or_insert_with(|| self.cores(&self.allowed[pool]));
+            self.with(rank, self.share(rank, cores))
         };
-        (0..pools.len()).map(seat).collect()
+        self.pools.iter().enumerate().map(seat).collect()
     }
 
-    fn pools(&self) -> Vec<&Cpus> {
-        self.gpus.iter().map(|&gpu| &self.allowed[gpu]).collect()
+    fn with(&self, rank: usize, cpus: Cpus) -> Seat {
+        Seat { gpu: self.gpus[rank], cpus, nic: self.nics[rank] }
+    }
+
+    fn share(&self, rank: usize, cores: &[Cpus]) -> Cpus {
+        let rivals =
+            |ranks: &[usize]| ranks.iter().filter(|&&pool| pool == self.pools[rank]).count();
+        cores::share(cores, rivals(&self.pools[..rank]), rivals(&self.pools))
     }
 
     fn cores(&self, cpus: &Cpus) -> Vec<Cpus> {

@@ -69,8 +69,11 @@ impl Document {
 
     /// One result for each host in it, and none if it is about something else.
     pub fn read(self, listing: &mut Listing) -> Vec<Result<Topology, Fault>> {
-        let (name, marks) = if self.is_xml { ("XML", xml::MARKS) } else { ("JSON", json::MARKS) };
-        if !marks.iter().any(|mark| self.text.contains_str(mark)) {
+        let (name, may_be_ours) = match self.is_xml {
+            true => ("XML", xml::may_be_ours(&self.text)),
+            false => ("JSON", json::may_be_ours(&self.text)),
+        };
+        if !may_be_ours {
             return Vec::new();
         }
         let hosts = match (self.is_whole, self.is_xml) {

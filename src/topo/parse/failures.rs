@@ -1,5 +1,8 @@
 //! What vendors' tools, shells and launchers print in place of a dump.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 
 use super::fault::Fault;
@@ -146,8 +149,11 @@ impl Silence {
         if self.is_telling() {
             return;
         }
-        let is_legend = text.contains_str("= Connection ");
-        if !is_legend && FATAL.iter().chain(&TELLING).any(|marker| text.contains_str(marker)) {
+        static MARKERS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+            AhoCorasick::new(FATAL.iter().chain(&TELLING)).expect("they are constant")
+        });
+        let is_legend = || text.contains_str("= Connection ");
+        if MARKERS.is_match(text) && !is_legend() {
             self.explain(fatal(line, text));
         } else if let Some((content, problem)) = foreign::recognise(text) {
             let weight =

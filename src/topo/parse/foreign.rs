@@ -1,5 +1,8 @@
 //! Output that is taken for a topology dump and that we do not read, so that we can name it.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 
 use super::words::{gpu_number, words};
@@ -35,7 +38,7 @@ const fn form(
 }
 
 const NVLINK_STATUS: &str = "`nvidia-smi nvlink -s`";
-const FORMS: [Form; 13] = [
+static FORMS: [Form; 13] = [
     form(&["GPU 0/0"], "Intel's `xpu-smi topology`", Content::Topology, "GPU 0/0|GPU 0/1"),
     form(&["modID", "Affinity"], "Gaudi's `hl-smi topo`", Content::Topology, "modID CPU Affinity"),
     form(&["PPU0", "Affinity"], "`ppu-smi topo`", Content::Topology, "PPU0 PPU1 CPU Affinity"),
@@ -53,8 +56,17 @@ const FORMS: [Form; 13] = [
 
 /// What `line` is part of, and the message that says so.
 pub(super) fn recognise(line: &[u8]) -> Option<(Content, String)> {
+    static FIRST_MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::new(FORMS.iter().map(|form| form.marks[0])).expect("they are constant")
+    });
+    let found = FIRST_MARKS.is_match(line).then(|| FIRST_MARKS.find_overlapping_iter(line));
+    let mut likely = found
+        .into_iter()
+        .flatten()
+        .take(FORMS.len())
+        .map(|found| &FORMS[found.pattern().as_usize()]);
     let is_it = |form: &&Form| form.marks.iter().all(|mark| line.contains_str(mark));
-    let Some(Form { name, content, .. }) = FORMS.iter().find(is_it) else {
+    let Some(Form { name, content, .. }) = likely.find(is_it) else {
         let stem = header_stem(line)?.as_bstr();
         let problem = format!("this matrix of {stem} devices is another vendor's, and is not read");
         return Some((Content::Topology, format!("{problem}; {WHAT_IS_READ}")));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bstr::ByteSlice;
 use compact_str::{CompactString, ToCompactString};
 use serde_json::{Map, Value};
 
@@ -13,9 +14,12 @@ use crate::topo::link::Link;
 use crate::topo::topology::{Device, Topology};
 use crate::topo::vendor::Vendor;
 
-/// JSON without one of these is not parsed.
-pub(super) const MARKS: &[&str] =
-    &["\"link_type\"", "\"num_hops\"", "\"link_status\"", "opology) ", "\"kfd_id\"", "\"node_id\""];
+/// Other programs' JSON is not parsed, so that it cannot be called damaged.
+pub(super) fn may_be_ours(text: &[u8]) -> bool {
+    let has = |mark: &str| text.contains_str(mark);
+    let amd_smi = ["\"link_type\"", "\"num_hops\"", "\"link_status\"", "\"kfd_id\"", "\"node_id\""];
+    has("opology) ") || has("\"gpu\"") && amd_smi.into_iter().any(has)
+}
 
 #[derive(Default)]
 struct Gpu {
@@ -85,7 +89,8 @@ impl Facts {
                     self.add_path((id, to), keys.map(|key| &gpu[key][peer]));
                 }
             } else {
-                listing.start(Some(id));
+                let is_listing = ["node_id", "hip_id"].iter().any(|key| !gpu[key].is_null());
+                listing.start(Some(id).filter(|_| is_listing));
                 for (key, value) in gpu.as_object().into_iter().flatten() {
                     listing.set(key.as_bytes(), text_of(value).as_bytes());
                 }
@@ -97,6 +102,8 @@ impl Facts {
 
     fn add_path(&mut self, ends: (u32, u32), values: [&Value; 4]) {
         let [class, weight, access, bandwidth] = values.map(text_of);
+        // A GPU that is only named as a peer must not vanish from the answer.
+        self.gpus.entry(ends.1).or_default();
         self.paths.insert(ends, Path { class, weight, access, bandwidth });
     }
 

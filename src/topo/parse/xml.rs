@@ -3,6 +3,7 @@
 //! It is a tree, `<cpu>` over nested `<pci>` over `<gpu>` or `<nic><net>`, from which we work out
 //! the matrix that a vendor's tool would print.
 
+use bstr::ByteSlice;
 use compact_str::{CompactString, format_compact};
 use indexmap::IndexMap;
 use quick_xml::Reader;
@@ -14,8 +15,8 @@ use crate::topo::link::Link;
 use crate::topo::topology::{Affinity, Device, Hidden, Role, Topology, pairs};
 use crate::topo::vendor::Vendor;
 
-/// A `<system>` without one of these is another program's.
-pub(super) const MARKS: &[&str] = &["<cpu ", "<gpu ", "<pci "];
+/// Of a CPU mask: 65,536 CPUs.
+const MAX_MASK_GROUPS: usize = 2048;
 const MAX_DEPTH: usize = 64;
 const MAX_ELEMENTS: usize = 1 << 17;
 const NVSWITCH_CLASS: &str = "0x068000";
@@ -42,6 +43,11 @@ impl Element {
 
 /// In the order of the text.
 struct Tree(Vec<Element>);
+
+/// Other programs have a `<system>` too.
+pub(super) fn may_be_ours(text: &[u8]) -> bool {
+    ["<cpu numaid", "<cpu host_hash", "<gpu ", "<pci "].iter().any(|mark| text.contains_str(mark))
+}
 
 /// One topology for each host: a job on one NVLink fabric dumps all of its hosts.
 pub(super) fn read(text: &[u8]) -> Result<Vec<Topology>, String> {
@@ -231,7 +237,7 @@ fn lossy(text: impl AsRef<[u8]>) -> CompactString {
 fn affinity(cpu: &Element) -> Affinity {
     // A hex mask in groups of 32 bits, the highest first.
     let groups = cpu.get("affinity").rsplit(',').map(|group| u32::from_str_radix(group, 16));
-    let groups = groups.collect::<Result<Vec<_>, _>>().unwrap_or_default();
+    let groups = groups.take(MAX_MASK_GROUPS).collect::<Result<Vec<_>, _>>().unwrap_or_default();
     let cpus = (0..).zip(groups).flat_map(|(at, group): (u32, u32)| {
         (0..32).filter(move |bit| group >> bit & 1 == 1).map(move |bit| 32 * at + bit)
     });

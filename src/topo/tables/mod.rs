@@ -19,7 +19,7 @@ pub(super) type Seating<'a> = dyn Fn(&Plan<'_>) -> Vec<Seat> + 'a;
 
 enum Rows {
     OfHost(fn(&str, &Plan<'_>, &mut Output) -> Result<()>),
-    OfRanks,
+    Seats,
     OfFleet(fn(&[Kind<'_>], &mut Output) -> Result<()>),
 }
 
@@ -29,7 +29,7 @@ const VIEWS: [View<Rows>; 6] = [
     View(&GROUPS, Rows::OfHost(groups)),
     View(&LINKS, Rows::OfHost(links)),
     View(&FLEET, Rows::OfFleet(fleet)),
-    View(&RANKS, Rows::OfRanks),
+    View(&RANKS, Rows::Seats),
 ];
 pub(super) const ALL: &[&Table] = &tables_of(&VIEWS);
 
@@ -45,7 +45,7 @@ pub(super) fn write(
             Rows::OfHost(rows) => {
                 plans.iter().try_for_each(|(host, plan)| rows(host, plan, output))
             }
-            Rows::OfRanks => {
+            Rows::Seats => {
                 plans.iter().try_for_each(|(host, plan)| ranks(host, plan, &seating(plan), output))
             }
             Rows::OfFleet(rows) => rows(kinds, output),
