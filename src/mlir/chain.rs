@@ -1,5 +1,6 @@
 //! A chain: fragments that one loop could move.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -114,6 +115,8 @@ pub(super) struct Chain {
     /// Each point and its unknown extents, while they may name resources that are yet to come.
     #[expect(clippy::box_collection, reason = "few chains have any")]
     pub unresolved: Option<Box<Vec<Box<[Term]>>>>,
+    /// Its `likeness` when it was found, if chains like it are counted and not kept.
+    pub twins: Option<u64>,
     pub function: Option<Rc<str>>,
     /// As written, until the end of the dump, when its aliases are known.
     pub location: Option<CompactString>,
@@ -138,6 +141,7 @@ impl Chain {
             start: start.into(),
             motion: None,
             unresolved: None,
+            twins: None,
             function: None,
             location: None,
             dump: 0,
@@ -287,6 +291,19 @@ impl Chain {
 
     pub fn source_type(&self) -> Option<&str> {
         self.read.as_ref().map(|side| side.shape.whole_type.as_str())
+    }
+
+    /// The same for chains of one function that differ only in their values, as in unrolled layers.
+    pub fn likeness(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (self.dump, &self.function, self.kind, self.fragments, self.has_same_sizes)
+            .hash(&mut hasher);
+        [&self.read, &self.write]
+            .map(|side| side.as_ref().map(|side| &side.shape))
+            .hash(&mut hasher);
+        self.start.iter().for_each(|term| term.number().hash(&mut hasher));
+        self.loops().iter().flatten().for_each(|level| level.steps.hash(&mut hasher));
+        hasher.finish()
     }
 
     /// What the fragments have in common, spelt as users of `spat`'s own report script know it.

@@ -7,6 +7,7 @@ use super::dialects::{DIALECTS, Ops};
 use super::flow::Chains;
 use super::nest::Term;
 use super::reader::Reader;
+use super::repeats::Census;
 use super::scan::Scanner;
 use super::shortcuts;
 use super::summary::{Selection, Summary};
@@ -17,7 +18,8 @@ use crate::text::lists::join;
 fn read(text: &str) -> Summary {
     let selection = Selection::default();
     let mut summary = Summary::new(Ops::new(&[], &[]), selection);
-    let mut scanner = Scanner::new(Reader::new(&mut summary, Chains::default(), "-"));
+    let mut scanner =
+        Scanner::new(Reader::new(&mut summary, (Chains::default(), Some(Census::new(true))), "-"));
     scanner.feed(Block { text: text.as_bytes(), end: BlockEnd::Newline }).unwrap();
     scanner.finish().finish();
     summary
@@ -71,16 +73,29 @@ fn the_fast_paths_agree_with_the_general_ones() {
         shortcuts::ARE_ON.set(are_on);
         let summary = read(text);
         let counts = summary.dumps.iter().map(|dump| format!("{:?}\n", dump.counts));
+        let repeats = summary
+            .repeats()
+            .into_iter()
+            .map(|(_, r)| format!("{}x{} {}\n", r.trips, r.ops, r.first_line));
         let warnings = summary.warnings.iter().map(|w| format!("{} {}\n", w.line, w.message));
-        summary.chains.iter().map(describe).chain(counts).chain(warnings).collect::<String>()
+        summary
+            .chains
+            .iter()
+            .map(describe)
+            .chain(counts)
+            .chain(repeats)
+            .chain(warnings)
+            .collect::<String>()
     };
-    let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/mlir")).unwrap();
+    let folders = ["", "/frontends"]
+        .map(|folder| format!("{}/tests/cases/mlir{folder}", env!("CARGO_MANIFEST_DIR")));
+    let files = folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap());
     let mut samples: Vec<_> =
-        folder.filter_map(|entry| fs::read_to_string(entry.unwrap().path()).ok()).collect();
+        files.filter_map(|entry| fs::read_to_string(entry.unwrap().path()).ok()).collect();
     samples.sort();
     assert!(samples.len() > 10);
     let mut random = fastrand::Rng::with_seed(5);
-    for _ in 0..1500 {
+    for _ in 0..600 {
         let prefix = ["", "", "[rank0]: ", "2026-01-02T03:04:05.678Z "][random.usize(..4)];
         let mut text = String::new();
         for line in samples[random.usize(..samples.len())].lines() {

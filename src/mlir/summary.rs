@@ -15,7 +15,7 @@ use super::passes::{History, Timing, TreePlace};
 pub(super) struct Selection {
     pub limit: Option<usize>,
     pub min_fragments: u64,
-    /// Leave out a chain that an earlier dump of the log had too.
+    /// Leave out a chain that an earlier dump of the log had too, or that is like an earlier one.
     pub first_sightings_only: bool,
     /// The most repeats, and the most source lines, of each dump.
     pub repeats: Option<usize>,
@@ -68,6 +68,8 @@ pub(super) struct Summary {
     pub fresh: Vec<Chain>,
     /// How many chains were wanted, whatever the limit.
     pub wanted: u64,
+    /// How many chains there were of each likeness.
+    pub twins: HashMap<u64, u64>,
     /// These two are among all chains, wanted or not.
     pub deepest: Option<Chain>,
     pub longest: Option<Chain>,
@@ -96,6 +98,7 @@ impl Summary {
             chains: Vec::new(),
             fresh: Vec::new(),
             wanted: 0,
+            twins: HashMap::new(),
             deepest: None,
             longest: None,
             unexamined: HashMap::new(),
@@ -193,12 +196,19 @@ impl Summary {
         // The compiler's result follows the last dump, and has no header.
         let is_in_log = dump.header.is_some() || !self.sightings[0].is_empty();
         let may_repeat = self.selection.first_sightings_only && is_in_log;
-        if chain.fragments >= self.selection.min_fragments && !(may_repeat && self.was_seen(&chain))
-        {
-            self.wanted += 1;
-            self.fresh.push(chain);
-            self.selection.prune(&mut self.fresh);
+        if chain.fragments < self.selection.min_fragments || may_repeat && self.was_seen(&chain) {
+            return;
         }
+        if self.selection.first_sightings_only && chain.loops().is_some() && !chain.is_entangled {
+            let count = self.twins.entry(*chain.twins.insert(chain.likeness())).or_default();
+            *count += 1;
+            if *count > 1 {
+                return;
+            }
+        }
+        self.wanted += 1;
+        self.fresh.push(chain);
+        self.selection.prune(&mut self.fresh);
     }
 
     pub fn add_dump(&mut self, mut dump: Dump) {

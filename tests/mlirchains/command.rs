@@ -96,3 +96,17 @@ fn a_long_pass_name_is_not_broken() {
         assert_eq!(screen.matches("iree-d").count(), screen.matches(pass).count(), "{screen}");
     }
 }
+
+#[test]
+fn the_terminal_counts_the_chains_of_further_layers() {
+    let body = unrolled("f", 4).split_once('\n').unwrap().1.replace("  return\n}\n", "");
+    let layers = (0..3).map(|layer| body.replace('%', &format!("%l{layer}"))).collect::<String>();
+    let ir = Ir::new(format!("func.func @f() {{\n{layers}}}\n"));
+    let screen = ir.run("-f table").ok();
+    assert!(
+        screen.matches("4 x extract_to_insert").count() == 1
+            && screen.contains("2 more chains like it"),
+        "{screen}"
+    );
+    assert_eq!(ir.chains("fragments"), ["4"; 3]);
+}

@@ -178,3 +178,23 @@ fn each_module_has_its_own_aliases() {
         assert_eq!(ir.table("-t sources", "loc ops"), ["a.py:1|1", "a.py:2|1"]);
     }
 }
+
+#[test]
+fn the_loop_is_where_the_ops_of_a_trip_part() {
+    let at = |lines: &[u32]| {
+        let frames = lines.iter().map(|line| format!("\"m.py\":{line}:1"));
+        format!(
+            ": f32 loc({})\n",
+            frames.reduce(|caller, callee| format!("callsite({callee} at {caller})")).unwrap()
+        )
+    };
+    let loc = |body: String| {
+        function(&(trips(3, &body) + "return %x " + &at(&[90])))
+            .table("-t repeats", "loc")
+            .remove(0)
+    };
+    // However few of a layer's ops are on its second line, the loop is the layer's caller.
+    let heads = format!("a.head %x {}", at(&[90, 50, 10])).repeat(40);
+    assert_eq!(loc(format!("{heads}a.mix %x {}", at(&[90, 50, 11]))), "m.py:50");
+    assert_eq!(loc(format!("a.b %x {}a.c %x {}", at(&[90, 52, 7]), at(&[90, 51]))), "m.py:51");
+}

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::resources::Resources;
 use super::state::Flow;
 use crate::mlir::analysis::{Analysis, End, Flaw, Op};
 use crate::mlir::dialects::Role;
@@ -88,11 +89,11 @@ impl Analysis for Chains {
         self.flow.leave_region();
         self.hand_over(0, None, summary);
         self.locate(summary);
-        self.flow = std::mem::take(&mut self.flow).restart();
+        self.flow.resources = Resources::default();
     }
 
     fn forget_aliases(&mut self) {
-        *self = Self::default();
+        (self.flow.aliases, self.locations) = Default::default();
     }
 }
 

@@ -54,11 +54,6 @@ pub(super) struct Flow {
 }
 
 impl Flow {
-    /// The flow for what follows in the same text, where aliases may have been defined already.
-    pub fn restart(self) -> Self {
-        Self { aliases: self.aliases, ..Self::default() }
-    }
-
     pub fn define_alias(&mut self, name: &[u8], value: &[u8]) {
         self.aliases.define(name, value);
         self.shapes.forget_spellings();
@@ -114,7 +109,7 @@ impl Flow {
     pub fn origin(&mut self, op: &Op<'_>, rest: &[u8]) -> Origin {
         let written = if rest == b"\n" { None } else { trailing_location(rest) };
         let location = written.map(|location| {
-            self.locations.push(location.trim_ascii_end().into());
+            self.locations.push(location);
             self.locations.len() as u32 - 1
         });
         Origin { line: op.line, location }

@@ -49,7 +49,8 @@ impl Flow {
             None => None,
         };
         let strides = window.strides.iter().map(|stride| stride.number());
-        let extents: Vec<_> = window.sizes.iter().copied().chain(strides).collect();
+        let mut extents = window.sizes;
+        extents.extend(strides);
         let is_all = window.whole_type == window.part_type
             && window.offsets.iter().all(|offset| *offset == Term::ZERO)
             && !extents.contains(&None);
@@ -61,7 +62,7 @@ impl Flow {
         self.terms.extend(window.offsets);
         // An unknown size has no name, and is not known to equal that of any other op.
         let unknown = Term::shifted(result, 1)?;
-        self.terms.extend(window.sizes.iter().filter(|size| size.is_none()).map(|_| unknown));
+        self.terms.extend(extents[..rank].iter().filter(|size| size.is_none()).map(|_| unknown));
         self.terms.extend(window.strides.iter().filter(|stride| stride.number().is_none()));
         let (whole_type, part_type) = (window.whole_type, window.part_type);
         let shape = self.shapes.add_spelt([whole_type, part_type], &extents, || Shape {

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use indexmap::IndexMap;
 
 use crate::mlir::syntax::Tokens;
-use crate::text::Cursor;
+use crate::text::{Cursor, places_of};
 
 /// Rows that are no passes, besides analyses and pipelines.
 const OVERHEADS: [&str; 5] = ["Parser", "Output", "Rest", "Total", "root"];
@@ -45,9 +45,9 @@ pub(crate) struct TimingReader {
 impl TimingReader {
     /// Takes a line that is no IR.
     pub fn line(&mut self, line: &[u8]) {
-        if self.json.is_some() || line.contains_str("\"wall\":") {
+        if self.json.is_some() || places_of("\"wall\":", line).next().is_some() {
             self.json_line(line);
-        } else if line.contains_str("--Wall Time--") {
+        } else if places_of("Wall Time--", line).next().is_some() {
             self.end_report();
             self.is_in_text = true;
         } else if self.is_in_text

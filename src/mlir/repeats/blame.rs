@@ -5,12 +5,9 @@
 //! where the repeat's own ops part.
 
 use bstr::ByteSlice;
-use hashbrown::HashMap;
 
 use super::stacks::{LineId, LocationId, Stacks};
 
-/// A frame is common to a trip if this many tenths of its ops have it.
-const COMMON_TENTHS: usize = 9;
 const LIBRARY_FOLDERS: [&str; 2] = ["site-packages", "dist-packages"];
 
 /// Outermost first.
@@ -21,30 +18,18 @@ pub(super) fn loop_line(
     trip: &[LocationId],
     beside: &[LocationId],
 ) -> Option<LineId> {
-    let [mut paths, beside] = [trip, beside].map(|locations| paths_of(stacks, locations));
+    let [paths, beside] = [trip, beside].map(|locations| paths_of(stacks, locations));
     // Ops beside the repeat that its own loop made, such as an odd first trip, tell nothing.
     let beside: Vec<_> = beside.into_iter().filter(|path| !paths.contains(path)).collect();
-    let mut common = Path::new();
-    let mut top_of_body = None;
-    loop {
-        let mut votes: HashMap<LineId, usize> = HashMap::new();
-        let next = paths.iter().filter_map(|path| path.get(common.len()));
-        next.for_each(|line| *votes.entry(*line).or_default() += 1);
-        let Some((&line, &count)) = votes.iter().max_by_key(|(line, count)| (**count, **line))
-        else {
-            break;
-        };
-        if count * 10 < paths.len() * COMMON_TENTHS {
-            let same_file =
-                votes.keys().filter(|other| stacks.place(**other).0 == stacks.place(line).0);
-            top_of_body = same_file.min_by_key(|other| stacks.place(**other).1).copied();
-            break;
-        }
-        paths.retain(|path| path.get(common.len()) == Some(&line));
-        common.push(line);
-    }
-    let shared = |path: &Path| path.iter().zip(&common).take_while(|(a, b)| a == b).count();
-    let shared = beside.iter().map(shared).max().unwrap_or(0);
+    let mut common = paths.first()?.clone();
+    paths.iter().for_each(|path| common.truncate(shared_frames(path, &common)));
+    // Where the ops part, the body starts at the first line of the first op's file.
+    let mut body = paths.iter().filter_map(|path| path.get(common.len()).copied()).peekable();
+    let file = body.peek().map(|line| stacks.place(*line).0);
+    let top_of_body = body
+        .filter(|line| Some(stacks.place(*line).0) == file)
+        .min_by_key(|line| stacks.place(*line).1);
+    let shared = beside.iter().map(|path| shared_frames(path, &common)).max().unwrap_or(0);
     let is_own = |line: &&LineId| {
         !LIBRARY_FOLDERS.iter().any(|folder| stacks.place(**line).0.contains_str(folder))
     };
@@ -53,6 +38,10 @@ pub(super) fn loop_line(
         &common[..common.len() - usize::from(top_of_body.is_none() && !common.is_empty())];
     let caller = callers.get(shared..).unwrap_or_default().iter().rfind(is_own);
     caller.or(common.get(shared)).or(top_of_body.as_ref()).or(common.last()).copied()
+}
+
+fn shared_frames(a: &[LineId], b: &[LineId]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }
 
 fn paths_of(stacks: &mut Stacks, locations: &[LocationId]) -> Vec<Path> {

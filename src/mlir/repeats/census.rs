@@ -135,7 +135,7 @@ impl Analysis for Census {
             through,
         };
         summary.current.sources = self.totals.drain().map(count).collect();
-        self.tracker.iter_mut().for_each(|tracker| *tracker = Tracker::default());
+        self.tracker.iter_mut().for_each(Tracker::restart);
     }
 
     fn forget_aliases(&mut self) {

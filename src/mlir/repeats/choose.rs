@@ -7,13 +7,17 @@ use std::ops::Range;
 use super::runs::{self, Run};
 use super::wiring::Sequence;
 
-/// Fewer written ops than these are no loop, but chance.
-pub(super) const FEWEST_OPS: u32 = 3;
+/// Two trips of fewer written ops in all are no loop, but chance.
 const FEWEST_OPS_IN_TWO_TRIPS: u32 = 8;
+/// Most blocks are this short, and have no op twice.
+const SHORT_BLOCK: usize = 12;
 
 /// Adds the repeats among `ops` to `found`. Of one within another, only the first trip's is taken.
 pub(super) fn choose(sequence: &Sequence<'_>, ops: Range<usize>, found: &mut Vec<Run>) {
-    if ops.len() < 2 || sequence.written(ops.clone()) < FEWEST_OPS {
+    let tokens = &sequence.tokens[ops.clone()];
+    if tokens.len() <= SHORT_BLOCK
+        && (1..tokens.len()).all(|at| !tokens[..at].contains(&tokens[at]))
+    {
         return;
     }
     let candidate = |run: Run, is_checked: bool| {
@@ -22,7 +26,7 @@ pub(super) fn choose(sequence: &Sequence<'_>, ops: Range<usize>, found: &mut Vec
         is_large.then_some((weight, trips, Reverse(run), is_checked))
     };
     let in_block = |run: Run| Run { start: run.start + ops.start, end: run.end + ops.start, ..run };
-    let runs = runs::find(&sequence.tokens[ops.clone()]).into_iter().map(in_block);
+    let runs = runs::find(tokens).into_iter().map(in_block);
     let mut candidates: BinaryHeap<_> = runs.filter_map(|run| candidate(run, false)).collect();
     // The end of each chosen repeat, and its start.
     let mut taken = BTreeMap::new();

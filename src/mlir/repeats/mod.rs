@@ -7,6 +7,7 @@ mod blame;
 mod census;
 mod choose;
 mod runs;
+mod scope;
 mod stacks;
 mod token;
 mod tracker;

@@ -36,9 +36,12 @@ pub(super) fn find(symbols: &[u64]) -> Vec<Run> {
             while next < length {
                 let (after, shared_after) = (smaller[next].0 as usize, smaller[next].1 as usize);
                 let period = next - at;
-                shared = match after - next == period && symbols[at] == symbols[next] {
-                    true if symbols[at..next] == symbols[next..after] => period + shared_after,
-                    _ => text.shared_after(at, next),
+                shared = if symbols[at] != symbols[next] {
+                    0
+                } else if after - next == period && symbols[at..next] == symbols[next..after] {
+                    period + shared_after
+                } else {
+                    text.shared_after(at, next)
                 };
                 let Some(&theirs) = symbols.get(next + shared) else { break };
                 if (theirs < symbols[at + shared]) != is_reversed {

@@ -1,7 +1,6 @@
 //! Source locations as call stacks, and the ops that have each.
 
 use bstr::ByteSlice;
-use compact_str::CompactString;
 use hashbrown::{DefaultHashBuilder, HashMap};
 use indexmap::{IndexMap, IndexSet};
 
@@ -41,9 +40,11 @@ pub(super) struct Stacks {
     /// The locations of the ops since the last `settle`, and how many ops have each.
     written: IndexMap<Box<[u8]>, u64, DefaultHashBuilder>,
     /// Each alias, and the round in which it was defined.
-    aliases: HashMap<CompactString, (Part, u32)>,
+    aliases: HashMap<Box<[u8]>, (Part, u32)>,
     round: u32,
     parts: Vec<Part>,
+    /// A buffer for `unfold`.
+    pending: Vec<Part>,
     files: IndexSet<Box<[u8]>, DefaultHashBuilder>,
     lines: IndexSet<(u32, u32), DefaultHashBuilder>,
 }
@@ -62,12 +63,12 @@ impl Stacks {
 
     /// Whether defining `name` would change what the locations so far mean.
     pub fn is_in_use(&self, name: &[u8]) -> bool {
-        self.aliases.get(&*name.to_str_lossy()).is_some_and(|(_, round)| *round == self.round)
+        self.aliases.get(name).is_some_and(|(_, round)| *round == self.round)
     }
 
     pub fn define(&mut self, name: &[u8], value: &[u8]) {
         let part = self.read(value);
-        self.aliases.insert(name.to_str_lossy().into(), (part, self.round));
+        self.aliases.insert(name.into(), (part, self.round));
     }
 
     pub fn stack(&mut self, location: LocationId) -> Stack {
@@ -109,7 +110,9 @@ impl Stacks {
 
     fn unfold(&mut self, text: &[u8], stack: &mut Stack) {
         let kept = self.parts.len();
-        let (mut pending, mut calls) = (vec![self.read(text)], None);
+        let (mut pending, mut calls) = (std::mem::take(&mut self.pending), None);
+        pending.clear();
+        pending.push(self.read(text));
         stack.lines.clear();
         for _ in 0..MOST_PARTS {
             match pending.pop() {
@@ -124,6 +127,7 @@ impl Stacks {
         }
         stack.calls = calls.unwrap_or(stack.lines.len());
         self.parts.truncate(kept);
+        self.pending = pending;
     }
 
     fn read(&mut self, location: &[u8]) -> Part {
@@ -137,7 +141,7 @@ impl Stacks {
                 }
                 b'#' => {
                     text.advance();
-                    self.aliases.get(&*text.name().to_str_lossy()).map(|(part, _)| *part)
+                    self.aliases.get(text.name()).map(|(part, _)| *part)
                 }
                 // The metadata of `fused<...>` is no place.
                 b'<' if text.group().is_some() => None,

@@ -2,23 +2,21 @@
 
 use std::ops::Range;
 
-use super::choose::{FEWEST_OPS, choose};
+use super::choose::choose;
 use super::runs::Run;
+use super::scope::Scope;
 use super::stacks::LocationId;
-use super::token::Token;
+use super::token::{Token, TypeReader};
 use super::wiring::{Mark, Sequence};
 use crate::mlir::analysis::Op;
 use crate::mlir::dialects::Nature;
 use crate::mlir::dump::Repeat;
-use crate::mlir::names::{Names, ValueId};
-use crate::mlir::syntax::{Tokens, Use};
-use crate::text::Cursor;
+use crate::mlir::names::ValueId;
+use crate::mlir::syntax::Use;
 
-/// How many ops of a trip, and on each side of a repeat, are asked where its loop is.
+/// How many locations of a trip, and ops on each side of a repeat, are asked where its loop is.
 const MOST_WITNESSES: usize = 256;
 const MOST_NEIGHBOURS: usize = 16;
-/// The number of a value that is not in sight. It is outside every trip.
-const UNKNOWN_VALUE: u32 = 0;
 
 /// What is kept of an op besides its token and its mark.
 #[derive(Clone, Copy)]
@@ -54,22 +52,19 @@ pub(super) struct Tracker {
     tokens: Vec<u64>,
     marks: Vec<Mark>,
     labels: Vec<Label>,
-    operands: Vec<u32>,
     /// Where the innermost block starts in the lists of ops, and in `found`.
     block: (usize, usize),
     open: Vec<Open>,
-    names: Names,
-    /// The value that each name stands for.
-    numbers: Vec<u32>,
+    scope: Scope,
+    types: TypeReader,
     ops: u32,
-    values: u32,
     pub found: Vec<Found>,
 }
 
 impl Tracker {
     pub fn op(&mut self, op: &Op<'_>, text: &[u8], location: Option<LocationId>) {
         let (mut token, mark, label) = self.begin(op, location);
-        token.add_types(text, |used, _| self.add_operand(used));
+        token.mix(self.types.read(text, |used, _| self.scope.add_operand(used)));
         self.finish(token, mark, label, op.results);
     }
 
@@ -81,7 +76,7 @@ impl Tracker {
             mark,
             label,
             outer_block,
-            first_name: self.numbers.len() as ValueId,
+            first_name: self.scope.next_name(),
         });
         self.next_region(op.body);
     }
@@ -89,30 +84,28 @@ impl Tracker {
     /// `text` may both use values and name the region's arguments.
     pub fn next_region(&mut self, text: &[u8]) {
         self.block = (self.tokens.len(), self.found.len());
-        self.add_to_open(text, |tracker, used, rest| {
+        self.add_to_open(text, |scope, used, rest| {
             let is_argument = matches!(rest, [b':', ..] | [b' ', b'=', ..]);
-            match is_argument || tracker.names.find(used.name).is_none() {
-                true => tracker.define(used.name, 1),
-                false => tracker.add_operand(used),
+            match is_argument || !scope.has(used.name) {
+                true => scope.define(used.name, 1),
+                false => scope.add_operand(used),
             }
         });
     }
 
     pub fn label(&mut self, text: &[u8]) {
         self.end_block();
-        self.add_to_open(text, |tracker, used, _| tracker.define(used.name, 1));
+        self.add_to_open(text, |scope, used, _| scope.define(used.name, 1));
     }
 
     pub fn leave_region(&mut self) {
         self.end_block();
-        let first_name = self.open.last().map_or(0, |open| open.first_name);
-        self.names.truncate(first_name);
-        self.numbers.truncate(first_name as usize);
+        self.scope.forget_names(self.open.last().map_or(0, |open| open.first_name));
     }
 
     /// `tail` follows the last region, on `line`.
     pub fn close(&mut self, results: &[u8], tail: &[u8], line: u64, location: Option<LocationId>) {
-        self.add_to_open(tail, |tracker, used, _| tracker.add_operand(used));
+        self.add_to_open(tail, |scope, used, _| scope.add_operand(used));
         let Some(Open { token, mark, label, outer_block, .. }) = self.open.pop() else { return };
         self.block = outer_block;
         self.finish(
@@ -136,7 +129,13 @@ impl Tracker {
         if let Some(open) = self.open.last_mut() {
             open.token.mix(self.ops.into());
         }
-        self.operands.truncate(first_operand);
+        self.scope.operands.truncate(first_operand);
+    }
+
+    /// Call it outside any region.
+    pub fn restart(&mut self) {
+        self.scope.restart();
+        (self.ops, self.block) = Default::default();
     }
 
     fn begin(&mut self, op: &Op<'_>, location: Option<LocationId>) -> (Token, Mark, Label) {
@@ -153,12 +152,7 @@ impl Tracker {
     }
 
     fn finish(&mut self, mut token: Token, mark: Mark, label: Label, results: &[u8]) {
-        let mut text = Cursor::new(results);
-        while text.eat(b'%') {
-            let name = text.name();
-            self.define(name, text.need(b':').and_then(|()| text.number()).unwrap_or(1));
-            text.take_while(|byte| byte != b'%');
-        }
+        self.scope.define_results(results);
         let end = self.mark();
         let operands = end.operands.wrapping_sub(mark.operands);
         token.mix(u64::from(operands) << 32 | u64::from(end.values.wrapping_sub(mark.values)));
@@ -171,27 +165,18 @@ impl Tracker {
     }
 
     fn mark(&self) -> Mark {
-        let values = self.values.wrapping_add(UNKNOWN_VALUE + 1);
-        Mark { ops: self.ops, values, operands: self.operands.len() as u32 }
-    }
-
-    fn add_to_open(&mut self, text: &[u8], value: impl Fn(&mut Self, Use<'_>, &[u8])) {
-        let mut token = Token::default();
-        token.add_types(text, |used, rest| value(self, used, rest));
-        if let Some(open) = self.open.last_mut() {
-            open.token.mix(token.0);
+        Mark {
+            ops: self.ops,
+            values: self.scope.next_value(),
+            operands: self.scope.operands.len() as u32,
         }
     }
 
-    fn define(&mut self, name: &[u8], results: u16) {
-        self.names.push(name);
-        self.numbers.push(self.mark().values);
-        self.values = self.values.wrapping_add(results.into());
-    }
-
-    fn add_operand(&mut self, used: Use<'_>) {
-        let first = self.names.find(used.name).map(|name| self.numbers[name as usize]);
-        self.operands.push(first.map_or(UNKNOWN_VALUE, |first| first.wrapping_add(used.result)));
+    fn add_to_open(&mut self, text: &[u8], value: impl Fn(&mut Scope, Use<'_>, &[u8])) {
+        let types = self.types.read(text, |used, rest| value(&mut self.scope, used, rest));
+        if let Some(open) = self.open.last_mut() {
+            open.token.mix(types);
+        }
     }
 
     fn end_block(&mut self) {
@@ -210,15 +195,15 @@ impl Tracker {
     /// There is a mark at the end of `ops`.
     fn search(&mut self, ops: Range<usize>) {
         let sequence =
-            Sequence { tokens: &self.tokens, marks: &self.marks, operands: &self.operands };
-        if sequence.written(ops.clone()) < FEWEST_OPS {
-            return;
-        }
+            Sequence { tokens: &self.tokens, marks: &self.marks, operands: &self.scope.operands };
         let mut runs = Vec::new();
         choose(&sequence, ops.clone(), &mut runs);
         runs.retain(|run| {
             !self.labels[run.start..][..run.period].iter().all(|label| label.is_constant)
         });
+        if runs.is_empty() {
+            return;
+        }
         // What the regions of later trips hold has been found in the first.
         let later = runs
             .iter()
@@ -240,6 +225,10 @@ impl Tracker {
         let trip = &self.labels[run.start..][..run.period];
         let before = self.labels[block.start..run.start].iter().rev().take(MOST_NEIGHBOURS);
         let after = self.labels[run.end..block.end].iter().take(MOST_NEIGHBOURS);
+        let mut located: Vec<_> = trip.iter().filter_map(location).collect();
+        located.sort_unstable();
+        located.dedup();
+        let step = located.len().div_ceil(MOST_WITNESSES).max(1);
         let repeat = Repeat {
             trips: ((run.end - run.start) / run.period) as u64,
             ops: sequence.written(run.start..run.start + run.period).into(),
@@ -251,11 +240,7 @@ impl Tracker {
         Found {
             repeat,
             first: self.marks[run.start].ops,
-            trip: trip
-                .iter()
-                .step_by(run.period.div_ceil(MOST_WITNESSES))
-                .filter_map(location)
-                .collect(),
+            trip: located.into_iter().step_by(step).collect(),
             beside: before.chain(after).filter_map(location).collect(),
         }
     }

@@ -224,6 +224,8 @@ impl<L: Listener> Splitter<L> {
             b'#' if self.in_trailer && text.starts_with(b"#-}") => return Ok(None),
             _ if self.in_trailer => {}
             b'{' | b'}' => return Ok(None),
+            // No op's name follows.
+            b'=' if matches!(text, [_, b' ', b'[' | b'0'..=b'9', ..]) => {}
             b'=' if self.is_between_ops() => return Ok(None),
             b'"' if follows_blank && self.is_between_ops() => return Ok(None),
             b'#' | b'!' if follows_blank && self.open.is_empty() => return Ok(None),

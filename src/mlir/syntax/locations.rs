@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
-use hashbrown::HashMap;
+use compact_str::{CompactString, format_compact};
+use hashbrown::{DefaultHashBuilder, HashMap};
 use indexmap::IndexSet;
 use memchr::{memrchr, memrchr_iter};
 
@@ -17,26 +18,32 @@ const PAGE: u64 = 16;
 
 /// The location in `text`, which follows an op's types, in the form that `describe` reads.
 #[inline(always)]
-pub(crate) fn trailing_location(text: &[u8]) -> Option<String> {
+pub(crate) fn trailing_location(text: &[u8]) -> Option<CompactString> {
     let mut text = Cursor::new(text);
     text.peek()?;
     let start = &text.rest[..text.rest.len().min(LONGEST_KEPT)];
     if text.keyword("loc").is_some() {
-        return Some(start.to_str_lossy().into_owned());
+        return Some(start.trim_ascii_end().to_str_lossy().into());
     }
     // --mlir-pretty-debuginfo prints a bare `file:line:column`, perhaps within `"name"(...)`.
     start.split(|byte| b" \n()[],".contains(byte)).find_map(|word| {
         let mut parts = word.to_str().ok()?.rsplitn(3, ':');
         let mut number = || parts.next()?.parse::<u32>().ok();
         let (column, line) = (number()?, number()?);
-        Some(format!("\"{}\":{line}:{column}", parts.next()?))
+        Some(format_compact!("\"{}\":{line}:{column}", parts.next()?))
     })
 }
 
 /// `text`, which ends an op, without its location, and what is within that `loc(...)`.
 pub(crate) fn split_location(text: &[u8]) -> (&[u8], Option<Cow<'_, [u8]>>) {
     let text = text.trim_ascii_end();
-    if text.ends_with(b")") {
+    if let [inside @ .., b')'] = text {
+        let alias = inside.iter().rposition(|byte| !is_name_byte(*byte)).unwrap_or(0);
+        if let Some(before) =
+            inside[..alias].strip_suffix(b" loc(").filter(|_| inside[alias] == b'#')
+        {
+            return (before, Some(inside[alias..].into()));
+        }
         let is_start = |&at: &usize| {
             text[..at].ends_with(b"loc")
                 && text[..at - 3].last().is_none_or(|byte| !is_name_byte(*byte))
@@ -51,7 +58,7 @@ pub(crate) fn split_location(text: &[u8]) -> (&[u8], Option<Cow<'_, [u8]>>) {
     } else if text.last().is_some_and(u8::is_ascii_digit) {
         let (before, word) = text.split_at(memrchr(b' ', text).unwrap_or(0));
         if let Some(location) = word.contains(&b':').then(|| trailing_location(word)).flatten() {
-            return (before, Some(location.into_bytes().into()));
+            return (before, Some(location.as_bytes().to_vec().into()));
         }
     }
     (text, None)
@@ -75,7 +82,7 @@ enum Slot {
 /// Any alias may turn out to be needed, and there can be millions: `#loc17` is kept as a number.
 #[derive(Default)]
 pub(crate) struct Locations {
-    texts: IndexSet<Box<[u8]>>,
+    texts: IndexSet<Box<[u8]>, DefaultHashBuilder>,
     /// By the name without its digits, and the number's page.
     pages: HashMap<(u32, u64), Box<[Slot; PAGE as usize]>>,
 }

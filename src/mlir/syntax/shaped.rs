@@ -8,7 +8,7 @@ pub(crate) const LONGEST_LIST: usize = 16;
 
 /// Of a tensor, vector or buffer, in the builtin spelling or torch's. None is a run-time size.
 pub(crate) fn dimensions(name: &[u8]) -> Option<Vec<Option<i64>>> {
-    let mut sizes = Vec::new();
+    let mut sizes = Vec::with_capacity(8);
     read_dimensions(name, |size| sizes.push(size))?;
     Some(sizes)
 }
@@ -19,7 +19,9 @@ pub(crate) fn element_type(name: &[u8]) -> Option<&[u8]> {
 
 /// Returns what follows the dimensions.
 fn read_dimensions(name: &[u8], mut push: impl FnMut(Option<i64>)) -> Option<Cursor<'_>> {
-    let mut text = Cursor::after(name, "<")?;
+    let mut text = Cursor::new(name);
+    text.take_while(|byte| byte != b'<');
+    text.need(b'<')?;
     let is_listed = name.starts_with(b"!torch.");
     if is_listed {
         text.need(b'[')?;

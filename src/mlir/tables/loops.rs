@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::declarations::CHAINS;
-use super::place::{of_file, within};
+use super::place::{lines, of_file, within};
 use crate::mlir::chain::{Chain, ChainKind, Side};
 use crate::mlir::nest::{Loop, Sequence, Term};
 use crate::mlir::summary::Summary;
@@ -26,6 +26,13 @@ pub(super) fn draw(summary: &Summary, screen: &mut Screen) {
         screen.gap();
         draw_heading(summary, chain, screen);
         draw_loop(chain, screen);
+        if let Some(&count) =
+            chain.twins.and_then(|twins| summary.twins.get(&twins)).filter(|count| **count > 1)
+        {
+            let text =
+                format!("and {} like it in this function", human::counted(count - 1, "more chain"));
+            screen.paragraph((Tone::Plain, &" ".repeat(INDENT)), INDENT, (Tone::Faint, &text));
+        }
     }
     let left_out = summary.wanted - summary.chains.len() as u64;
     if left_out > 0 {
@@ -55,7 +62,7 @@ fn draw_heading(summary: &Summary, chain: &Chain, screen: &mut Screen) {
     let label = format!("  {} x {}", human::count(chain.fragments.into()), chain.kind.name());
     let dump = &summary.dumps[chain.dump];
     let (place, file) = (within(&chain.function, dump), of_file(&summary.dumps, dump));
-    let mut text = format!("{place}, lines {}-{}{file}", chain.first_line, chain.last_line);
+    let mut text = format!("{place}, {}{file}", lines(chain.first_line, chain.last_line));
     if chain.write.is_some() && !chain.kind.is_concat() {
         text += &format!(", depth {}", human::count(chain.depth.into()));
     }

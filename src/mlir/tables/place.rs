@@ -30,3 +30,7 @@ pub(super) fn of_file(dumps: &[Dump], dump: &Dump) -> String {
     let is_alone = dumps.iter().all(|other| other.file == dump.file);
     if is_alone { String::new() } else { format!(" of {}", file_name(dump)) }
 }
+
+pub(super) fn lines(first: u64, last: u64) -> String {
+    if first == last { format!("line {first}") } else { format!("lines {first}-{last}") }
+}
