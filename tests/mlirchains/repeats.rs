@@ -197,4 +197,6 @@ fn the_loop_is_where_the_ops_of_a_trip_part() {
     let heads = format!("a.head %x {}", at(&[90, 50, 10])).repeat(40);
     assert_eq!(loc(format!("{heads}a.mix %x {}", at(&[90, 50, 11]))), "m.py:50");
     assert_eq!(loc(format!("a.b %x {}a.c %x {}", at(&[90, 52, 7]), at(&[90, 51]))), "m.py:51");
+    let (outer, first, second) = (at(&[90]), at(&[90, 70, 50, 10]), at(&[90, 70, 50, 11]));
+    assert_eq!(loc(format!("a.zeros %x {outer}a.b %x {first}a.c %x {second}")), "m.py:50");
 }

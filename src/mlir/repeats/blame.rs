@@ -18,9 +18,15 @@ pub(super) fn loop_line(
     trip: &[LocationId],
     beside: &[LocationId],
 ) -> Option<LineId> {
-    let [paths, beside] = [trip, beside].map(|locations| paths_of(stacks, locations));
+    let [mut paths, beside] = [trip, beside].map(|locations| paths_of(stacks, locations));
     // Ops beside the repeat that its own loop made, such as an odd first trip, tell nothing.
     let beside: Vec<_> = beside.into_iter().filter(|path| !paths.contains(path)).collect();
+    // JAX gives some ops only the frames that the whole program has, as if it had made them itself.
+    let deepest = paths.iter().max_by_key(|path| path.len())?.clone();
+    paths.retain(|path| {
+        let is_outer = path.len() < deepest.len() && deepest.starts_with(path);
+        !(is_outer && (path.len() == 1 || beside.iter().any(|other| other.starts_with(path))))
+    });
     let mut common = paths.first()?.clone();
     paths.iter().for_each(|path| common.truncate(shared_frames(path, &common)));
     // Where the ops part, the body starts at the first line of the first op's file.

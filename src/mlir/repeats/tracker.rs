@@ -222,7 +222,9 @@ impl Tracker {
     fn describe(&self, sequence: &Sequence<'_>, run: Run, block: &Range<usize>) -> Found {
         // JAX gives a constant the outermost frame alone.
         let location = |label: &Label| label.location.filter(|_| !label.is_constant);
-        let trip = &self.labels[run.start..][..run.period];
+        // The first and the last trip may begin or end with like ops from outside the loop.
+        let trips = (run.end - run.start) / run.period;
+        let trip = &self.labels[run.start + trips / 2 * run.period..][..run.period];
         let before = self.labels[block.start..run.start].iter().rev().take(MOST_NEIGHBOURS);
         let after = self.labels[run.end..block.end].iter().take(MOST_NEIGHBOURS);
         let mut located: Vec<_> = trip.iter().filter_map(location).collect();
@@ -230,9 +232,9 @@ impl Tracker {
         located.dedup();
         let step = located.len().div_ceil(MOST_WITNESSES).max(1);
         let repeat = Repeat {
-            trips: ((run.end - run.start) / run.period) as u64,
+            trips: trips as u64,
             ops: sequence.written(run.start..run.start + run.period).into(),
-            first_line: trip[0].lines.0,
+            first_line: self.labels[run.start].lines.0,
             last_line: self.labels[run.end - 1].lines.1,
             first_op: trip[0].op as usize,
             ..Repeat::default()

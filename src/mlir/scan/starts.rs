@@ -114,7 +114,7 @@ fn starts_operand_list(mut text: Cursor<'_>) -> bool {
 #[inline(always)]
 fn can_follow_name(mut text: Cursor<'_>) -> bool {
     text.rest.first().is_none_or(|byte| *byte <= b' ' || b"(<[{}\"%@".contains(byte))
-        && !matches!(text.peek(), Some(b'=' | b','))
+        && (!matches!(text.peek(), Some(b'=' | b',')) || text.skip("=>"))
 }
 
 pub(super) fn is_bare_op(word: &[u8]) -> bool {
