@@ -63,6 +63,9 @@ fn scrambled_input_never_panics() {
         "10-failed-pass.log",
         "11-lookalikes.mlir",
         "12-cores-reuse-names.mlir",
+        "frontends/05-two-callers.mlir",
+        "frontends/08-torch-slice-cat.mlir",
+        "frontends/11-timing.log",
     ];
     let samples = files.map(|file| Ir::case(file).0);
     let mut text = Vec::new();

@@ -90,10 +90,10 @@ impl<L: Listener> Splitter<L> {
     /// Takes a whole line that starts the next op of a region, as most do. False for any other.
     #[inline(always)]
     pub fn next_op(&mut self, line: &[u8], head: Head) -> Result<bool, Refusal> {
+        let is_unfinished =
+            starts::is_named_by(head, &self.text) || line.trim_ascii_end().ends_with(b"=");
         let is_next = self.open.last() == Some(&Open::Region)
-            && !(self.brace_waits || self.in_trailer)
-            && !starts::is_named_by(head, &self.text)
-            && !line.trim_ascii_end().ends_with(b"=");
+            && !(self.brace_waits || self.in_trailer || is_unfinished);
         if is_next {
             self.begin(Pending::Known(Kind::Op(head)));
             if shortcuts::are_on() && is_plain(line, head.end) {
