@@ -16,7 +16,7 @@ def functions_of(context: Context, megabytes: int) -> Path:
 
 
 def measure(context: Context, title: str, text: Path, rounds: int, *peers: Command) -> dict[str, Cost]:
-    ripgrep = Command("rg -c", ["rg", "-c", SIX_OPS, text], rounds=rounds)
+    ripgrep = Command("rg -c", ["rg", "-c", SIX_OPS, text], rounds=rounds, exit_codes=(0, 1))
     ours = Command("mlirchains", [context.tool("mlirchains"), text], rounds=rounds)
     return compare(f"mlirchains: {title}", [ripgrep, ours, *peers])
 

@@ -69,9 +69,13 @@ impl Shapes {
         make: impl FnOnce() -> Shape,
     ) -> u32 {
         self.spelling.clear();
-        types.iter().for_each(|name| self.spelling.extend(name.iter().chain(b"\0")));
-        self.spelling
-            .extend(extents.iter().flat_map(|extent| extent.unwrap_or(i64::MIN).to_le_bytes()));
+        for name in types {
+            self.spelling.extend_from_slice(name);
+            self.spelling.push(0);
+        }
+        for extent in extents {
+            self.spelling.extend_from_slice(&extent.unwrap_or(i64::MIN).to_le_bytes());
+        }
         if let Some(&known) =
             self.spelt.get(self.spelling.as_slice()).filter(|_| shortcuts::are_on())
         {

@@ -2,6 +2,7 @@
 
 use wide::u8x16;
 
+use crate::mlir::syntax::is_word_byte;
 use crate::text::lanes::{LANES, Lanes, bits};
 
 /// Whether `line` from `start` on has paired brackets, and no byte that the splitter would stop at.
@@ -9,18 +10,43 @@ use crate::text::lanes::{LANES, Lanes, bits};
 pub(super) fn is_plain(line: &[u8], start: usize) -> bool {
     const FRESH: [[u8; LANES]; 2] = [[0; LANES], [u8::MAX; LANES]];
     let Some(last) = line.last_chunk::<LANES>() else { return false };
-    let (mut stops, mut balance) = (u8x16::splat(0), u8x16::splat(0));
-
+    let mut balance = u8x16::splat(0);
     let (chunks, left) = line[start..].as_chunks::<LANES>();
-    for chunk in chunks {
+    for (index, chunk) in chunks.iter().enumerate() {
         let (found, change) = stops_and_brackets(Lanes::new(chunk));
-        (stops, balance) = (stops | found, balance + change);
+        if found.any() && !are_harmless(line, start + index * LANES, bits(found)) {
+            return false;
+        }
+        balance += change;
     }
     // The last chunk overlaps bytes that have been seen.
     let Some(fresh) = FRESH.as_flattened()[left.len()..].first_chunk() else { return false };
     let ((found, change), fresh) = (stops_and_brackets(Lanes::new(last)), u8x16::new(*fresh));
-    (stops, balance) = (stops | found & fresh, balance + (change & fresh));
-    stops.none() && balance.to_array().iter().fold(0_u8, |sum, lane| sum.wrapping_add(*lane)) == 0
+    let (found, balance) = (found & fresh, balance + (change & fresh));
+    (found.none() || are_harmless(line, line.len() - LANES, bits(found)))
+        && balance.to_array().iter().fold(0_u8, |sum, lane| sum.wrapping_add(*lane)) == 0
+}
+
+/// Whether no op's name is at any of the `stops`, which has a bit for each byte from `first` on.
+/// So it is with the `=` of `dims = [0]`, and the dot of `1.5` or `!torch.int`.
+fn are_harmless(line: &[u8], first: usize, mut stops: u32) -> bool {
+    while stops != 0 {
+        let (before, rest) = line.split_at(first + stops.trailing_zeros() as usize);
+        let is_harmless = match rest {
+            [b'=', b' ', b'[' | b'0'..=b'9', ..] => true,
+            [b'.', ..] => {
+                let outside = before.iter().rposition(|byte| !is_word_byte(*byte));
+                outside
+                    .is_some_and(|at| b"!#<".contains(&line[at]) || line[at + 1].is_ascii_digit())
+            }
+            _ => false,
+        };
+        if !is_harmless {
+            return false;
+        }
+        stops &= stops - 1;
+    }
+    true
 }
 
 #[inline(always)]

@@ -148,6 +148,10 @@ impl<'a> Iterator for Operands<'a> {
                 b':' if text.skip("::") => {}
                 b':' if self.depth == 0 => self.is_done = text.skip(":"),
                 b'=' => text.advance(),
+                b',' => {
+                    word = b"";
+                    text.advance();
+                }
                 _ => {
                     word = b"";
                     text.skip_item()?;
