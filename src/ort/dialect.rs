@@ -1,6 +1,5 @@
 //! What differs between the reducers of ONNX Runtime's releases.
 
-use super::region::RegionFile;
 use super::text::{integer, split_word};
 
 pub(super) const ONNX: &str = "ai.onnx";
@@ -31,6 +30,31 @@ const TYPES: &str = "float double bool std::string MLFloat16 BFloat16 int8_t int
 const FLOAT8_TYPES: &str = "Float8E4M3FN Float8E4M3FNUZ Float8E5M2 Float8E5M2FNUZ";
 /// C++ types that no reducer takes as a global type.
 const PACKED_TYPES: &str = "Int4x2 UInt4x2 Int2x4 UInt2x4 Float4E2M1x2 Float8E8M0";
+
+/// The file whose marked region lists the ops that an extended minimal build adds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum RegionFile {
+    KernelHashes,
+    TransposeOptimizer,
+    LayoutTransformation,
+}
+
+impl RegionFile {
+    pub const NEWEST_FIRST: [Self; 3] =
+        [Self::LayoutTransformation, Self::TransposeOptimizer, Self::KernelHashes];
+
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::KernelHashes => "onnxruntime/core/framework/kernel_def_hash_helpers.cc",
+            Self::TransposeOptimizer => {
+                "onnxruntime/core/optimizer/transpose_optimizer/layout_transformation_potentially_added_ops.h"
+            }
+            Self::LayoutTransformation => {
+                "onnxruntime/core/optimizer/layout_transformation/layout_transformation_potentially_added_ops.h"
+            }
+        }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Dialect {

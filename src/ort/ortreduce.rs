@@ -4,12 +4,13 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use super::config::{self, ConfigFile, Rules};
-use super::losses::{self, Loss};
-use super::plan::{BuildArgs, Plan};
-use super::reduction::{Fault, Reduction, SourceFile, UNKNOWN_DOMAIN};
-use super::selection::Verdict;
+use super::reduce::losses::{self, Loss};
+use super::reduce::plan::{BuildArgs, Plan};
+use super::reduce::reduction::{Fault, Reduction, SourceFile, UNKNOWN_DOMAIN};
+use super::reduce::selection::Verdict;
+use super::reduce::{generated, overrides};
 use super::tree::{self, Tree};
-use super::{generated, overrides, scan, text};
+use super::{scan, text};
 use crate::cli::{Ending, Report, Tool, refuse_overwriting};
 use crate::error::{Error, Result};
 use crate::input::{Source, whole};
@@ -157,7 +158,7 @@ impl Ortreduce {
         let types = run.override_types(&source, whole::stored(&source)?)?;
         files.push((tree::OVERRIDES.into(), types));
         let changed = generated::install(build, &files, &[config, &tree.root])?;
-        let (summary, target) = (run.summary(), build.join(generated::FOLDER));
+        let (summary, target) = (run.summary(), build.join(tree::GENERATED));
         let (all, target) = (files.len(), target.display());
         run.report.note(format_args!("{summary}; {changed} of {all} files changed in {target}"));
         Ok(())

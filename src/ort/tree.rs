@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::dialect::{self, Dialect, NEWEST, OLDEST};
-use super::generated;
-use super::region::RegionFile;
+use super::dialect::{self, Dialect, NEWEST, OLDEST, RegionFile};
 use super::text::split_word;
 use crate::cli::Report;
 use crate::error::{Error, Result};
 
 pub(super) const OVERRIDES: &str =
     "onnxruntime/core/providers/op_kernel_type_control_overrides.inc";
+/// The folder of a build that holds the reduced files.
+pub(super) const GENERATED: &str = "op_reduction.generated";
 const PROVIDERS: &str = "onnxruntime/core/providers";
 
 /// Where the providers that are never reduced register their kernels.
@@ -50,8 +50,7 @@ impl Tree {
         let here =
             std::env::current_dir().map_err(|error| Error::io("working directory", error))?;
         // A generated tree looks like a root, but is already reduced.
-        let is_root =
-            |path: &&Path| !path.ends_with(generated::FOLDER) && path.join(PROVIDERS).is_dir();
+        let is_root = |path: &&Path| !path.ends_with(GENERATED) && path.join(PROVIDERS).is_dir();
         let root = here.ancestors().find(is_root).ok_or_else(|| {
             let here = here.display();
             Error::usage(format!("no ONNX Runtime tree at or above {here}; give --ort-root DIR"))

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{Catalog, Problem};
+use super::catalog::Catalog;
+use super::problem::Problem;
 use crate::ort::config::{ALL_OPS, Mention, by_op};
 use crate::ort::dialect::{MICROSOFT, NCHWC, ONNX};
-use crate::ort::region::AddedOp;
-use crate::ort::selection::Verdict;
+use crate::ort::reduce::region::AddedOp;
+use crate::ort::reduce::selection::Verdict;
 use crate::table::Severity::{Note, Warning};
 use crate::text::lists::join;
 

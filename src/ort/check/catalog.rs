@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::SwitchArgs;
 use super::spelling::nearest;
+use super::switches::SwitchArgs;
 use crate::ort::dialect::{MICROSOFT, ML, ONNX};
-use crate::ort::plan::Plan;
-use crate::ort::reduction::{Reduction, SourceFile};
+use crate::ort::reduce::plan::Plan;
+use crate::ort::reduce::reduction::{Reduction, SourceFile};
+use crate::ort::reduce::selection::Verdict;
 use crate::ort::scan::{Kernel, Registration};
-use crate::ort::selection::Verdict;
 use crate::text::quote;
 
 /// With this many ops, the sources are taken to show a domain's newest opset.

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::TypeControl;
 use super::catalog::{Catalog, Item, needs_no_kernel};
+use super::type_control::TypeControl;
 use super::uses::{Use, deciding};
 use crate::ort::config::{Config, Mention, Rules, by_op};
 use crate::ort::processors::{Argument, processor};
-use crate::ort::region::Region;
-use crate::ort::selection::{Selection, Verdict};
+use crate::ort::reduce::region::Region;
+use crate::ort::reduce::selection::{Selection, Verdict};
 use crate::text::lists::join;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -3,6 +3,7 @@
 mod advice;
 mod catalog;
 mod missing;
+mod problem;
 mod problems;
 mod spelling;
 mod switches;
@@ -11,6 +12,7 @@ mod uses;
 
 pub(super) use catalog::{Catalog, Role, Unit};
 pub(super) use missing::{Gap, missing};
-pub(super) use problems::{Problem, problems};
+pub(super) use problem::Problem;
+pub(super) use problems::problems;
 pub(super) use switches::SwitchArgs;
 pub(super) use type_control::TypeControl;

@@ -4,48 +4,18 @@ use std::collections::BTreeSet;
 
 use super::advice;
 use super::catalog::{Catalog, Item, Unit, needs_no_kernel, outer_guard};
+use super::problem::Problem;
 use super::spelling::nearest;
 use super::uses::Use;
 use crate::ort::config::{Mention, by_op};
 use crate::ort::dialect::all_types;
-use crate::ort::losses::{self, Loss};
 use crate::ort::processors::processor;
-use crate::ort::reduction::{Reduction, SourceFile};
+use crate::ort::reduce::losses;
+use crate::ort::reduce::reduction::{Reduction, SourceFile};
+use crate::ort::reduce::selection::Verdict;
 use crate::ort::scan::KernelTable;
-use crate::ort::selection::Verdict;
 use crate::table::Severity;
 use crate::text::quote;
-
-/// The fields are in the order of sorting.
-#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::ort) struct Problem {
-    pub severity: Severity,
-    pub file: String,
-    pub line: Option<usize>,
-    pub code: &'static str,
-    pub domain: String,
-    pub op: String,
-    pub opset: Option<i64>,
-    pub message: String,
-}
-
-impl Problem {
-    pub(super) fn new(severity: Severity, code: &'static str, message: String) -> Self {
-        Self { severity, code, message, ..Self::default() }
-    }
-
-    pub(super) fn at(self, file: &str, line: usize) -> Self {
-        Self { file: file.to_owned(), line: Some(line), ..self }
-    }
-
-    pub(super) fn about(self, domain: &str, op: &str, opset: Option<i64>) -> Self {
-        Self { domain: domain.to_owned(), op: op.to_owned(), opset, ..self }
-    }
-
-    fn of_loss(Loss { code, domain, op, opset, line, message }: Loss, file: &str) -> Self {
-        Self::new(Severity::Error, code, message).about(&domain, &op, opset).at(file, line)
-    }
-}
 
 pub(in crate::ort) fn problems(catalog: &Catalog<'_>) -> BTreeSet<Problem> {
     let plan = catalog.plan;

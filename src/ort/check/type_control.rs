@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::SwitchArgs;
+use super::switches::SwitchArgs;
 use crate::ort::processors::Argument;
 use crate::ort::scan::{Guards, Kernel, code_only};
 use crate::ort::text::{integer, split_word};

@@ -4,7 +4,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{ALL_OPS, Config, FROM_ONNX_MODELS, GLOBAL_TYPES, OpTypes, by_op};
+use super::lines::{ALL_OPS, Config, FROM_ONNX_MODELS, GLOBAL_TYPES, by_op};
+use super::types::OpTypes;
 use crate::cli::Report;
 use crate::ort::processors::processor;
 use crate::text::lists::join;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{ALL_OPS, Config, FROM_ONNX_MODELS, GLOBAL_TYPES, OpLine, OpTypes, Rules};
+use super::lines::{ALL_OPS, Config, FROM_ONNX_MODELS, GLOBAL_TYPES, OpLine, Rules};
+use super::types::OpTypes;
 use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::ort::dialect::Dialect;

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::Mention;
-use crate::ort::processors::{Argument, Processor, processor};
+use crate::ort::processors::{Argument, Processor};
 use crate::ort::text::integer;
 use crate::text::lists::join;
 use crate::text::quote;
@@ -42,30 +41,6 @@ impl OpTypes {
             }
         }
         Ok(types)
-    }
-
-    /// What upstream keeps of one op's mentions.
-    pub fn last<'a>(mentions: &[Mention<'a>]) -> Option<&'a Self> {
-        mentions.iter().rev().find_map(|mention| mention.types)
-    }
-
-    /// What satisfies all of one op's mentions. None stands for every type.
-    pub fn union(mentions: &[Mention<'_>]) -> Option<Self> {
-        let (first, others) = mentions.split_first()?;
-        let mut union = first.types?.clone();
-        let mut is_widened = false;
-        for other in others {
-            let other = other.types?;
-            is_widened |= !union.arguments.keys().eq(other.arguments.keys());
-            union.arguments.retain(|argument, names| {
-                other.arguments.get(argument).map(|more| names.extend(more.clone())).is_some()
-            });
-            union.triples.extend(other.triples.clone());
-        }
-        // JSON without the deciding argument is an error, so only a bare name can lift its limit.
-        let deciding = processor(first.domain, first.op).and_then(Processor::argument);
-        let is_lifted = deciding.is_some_and(|argument| !union.arguments.contains_key(&argument));
-        Some(union).filter(|_| !(is_widened && is_lifted))
     }
 
     /// In the layout of upstream's generator.

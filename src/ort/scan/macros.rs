@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::{Kernel, MAKER};
+use super::found::{Kernel, MAKER};
 use crate::ort::text::{integer, is_word_byte, split_arguments, split_word};
 use crate::text::quote;
 

@@ -1,8 +1,9 @@
 //! The registrations that a compiler sees.
 
+use super::found::{Flaw, KernelTable, MAKER, Registration, Scan};
 use super::guard::Guards;
 use super::macros::{Call, Macros, Unread, template_argument};
-use super::{Flaw, KernelTable, MAKER, Registration, Scan, code_only};
+use super::mask::code_only;
 use crate::ort::text::{LineCounter, is_word_byte, line_end, line_start, split_word};
 
 const CUT_SHORT: &str = "this registration is cut short";

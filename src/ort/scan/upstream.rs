@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use memchr::memmem::Finder;
 
-use super::Kernel;
+use super::found::Kernel;
 use super::macros::Shape;
 use crate::ort::dialect::Dialect;
 use crate::ort::text::{LineCounter, line_end, line_start, split_arguments, strip};

@@ -1,18 +1,18 @@
 //! The file that tells the C++ kernels which types to compile.
 
-use super::dialect::constant_of;
-use super::processors::Argument;
 use super::selection::Selection;
-use super::text;
 use crate::error::{Error, Result};
 use crate::input::Source;
+use crate::ort::dialect::constant_of;
+use crate::ort::processors::Argument;
+use crate::ort::text;
 use crate::text::lists::join;
 
-pub(super) const BEGIN: &str = "@@insertion_point_begin(allowed_types)@@";
+pub(in crate::ort) const BEGIN: &str = "@@insertion_point_begin(allowed_types)@@";
 const END: &str = "@@insertion_point_end(allowed_types)@@";
 
 /// The C++ lines for a selection's types, each with its newline.
-pub(super) fn lines(selection: &Selection) -> Vec<String> {
+pub(in crate::ort) fn lines(selection: &Selection) -> Vec<String> {
     if let Some(types) = &selection.global_types {
         let types = join(types, ", ");
         return vec![format!("ORT_SPECIFY_OP_KERNEL_GLOBAL_ALLOWED_TYPES({types});\n")];
@@ -34,14 +34,18 @@ pub(super) fn lines(selection: &Selection) -> Vec<String> {
     lines
 }
 
-pub(super) struct Rewritten {
+pub(in crate::ort) struct Rewritten {
     pub bytes: Vec<u8>,
     /// Whether the rest of the file was dropped, as upstream drops it, for want of an end marker.
     pub lost_its_end: bool,
 }
 
 /// Puts `lines` between the markers. With none to put, the file is copied as it is stored.
-pub(super) fn rewrite(stored: Vec<u8>, lines: &[String], source: &Source) -> Result<Rewritten> {
+pub(in crate::ort) fn rewrite(
+    stored: Vec<u8>,
+    lines: &[String],
+    source: &Source,
+) -> Result<Rewritten> {
     if lines.is_empty() {
         return Ok(Rewritten { bytes: stored, lost_its_end: false });
     }

@@ -2,17 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use super::config::{Config, ConfigFile, Rules};
-use super::dialect::{Dialect, NEWEST};
 use super::region::Region;
 use super::selection::Selection;
-use super::tree::Tree;
 use crate::cli::Report;
 use crate::error::Result;
+use crate::ort::config::{Config, ConfigFile, Rules};
+use crate::ort::dialect::{Dialect, NEWEST};
+use crate::ort::tree::Tree;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "The build")]
-pub(super) struct BuildArgs {
+pub(in crate::ort) struct BuildArgs {
     /// The root of the ONNX Runtime source tree
     #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     pub ort_root: Option<PathBuf>,
@@ -77,7 +77,7 @@ impl BuildArgs {
     }
 }
 
-pub(super) struct Plan {
+pub(in crate::ort) struct Plan {
     pub file: ConfigFile,
     pub dialect: Dialect,
     pub rules: Rules,

@@ -7,17 +7,20 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use crate::error::{Error, Result};
+use crate::ort::tree::GENERATED;
 use crate::signals::Deferred;
 
-pub(super) const FOLDER: &str = "op_reduction.generated";
-
 /// A path below the generated tree, and its bytes.
-pub(super) type Generated = (PathBuf, Vec<u8>);
+pub(in crate::ort) type Generated = (PathBuf, Vec<u8>);
 
 /// Returns the number of files that changed. `inputs` must not be lost with the old tree.
-pub(super) fn install(build: &Path, files: &[Generated], inputs: &[&Path]) -> Result<usize> {
+pub(in crate::ort) fn install(
+    build: &Path,
+    files: &[Generated],
+    inputs: &[&Path],
+) -> Result<usize> {
     fs::create_dir_all(build).map_err(|error| Error::io(build.display(), error))?;
-    let target = build.join(FOLDER);
+    let target = build.join(GENERATED);
     let failed = |error| Error::io(target.display(), error);
     let mut old = Vec::new();
     let exists = is_replaceable(&target, inputs)?;

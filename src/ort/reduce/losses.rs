@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
-use super::config::{Mention, OpTypes, Rules, by_op};
 use super::plan::Plan;
-use super::processors::{component_types, processor, upstream_type};
 use super::reduction::{Reduction, Sight, SourceFile};
-use super::scan::Registration;
 use super::selection::Verdict;
+use crate::ort::config::{Mention, OpTypes, Rules, by_op};
+use crate::ort::processors::{component_types, processor, upstream_type};
+use crate::ort::scan::Registration;
 use crate::text::lists::join;
 use crate::text::quote;
 
-pub(super) struct Loss {
+pub(in crate::ort) struct Loss {
     pub code: &'static str,
     pub domain: String,
     pub op: String,
@@ -23,7 +23,7 @@ pub(super) struct Loss {
 }
 
 /// The losses that show in the config alone. Their lines are the config's.
-pub(super) fn in_config(plan: &Plan) -> Vec<Loss> {
+pub(in crate::ort) fn in_config(plan: &Plan) -> Vec<Loss> {
     let mut losses = Vec::new();
     if plan.rules == Rules::Repaired {
         return losses;
@@ -78,7 +78,7 @@ fn lost_types(asked: Option<&OpTypes>, kept: &OpTypes) -> Option<String> {
 }
 
 /// The kernels lost from one file, a loss for each op and cause. Their lines are that file's.
-pub(super) fn in_file(file: &SourceFile, reduction: &Reduction, plan: &Plan) -> Vec<Loss> {
+pub(in crate::ort) fn in_file(file: &SourceFile, reduction: &Reduction, plan: &Plan) -> Vec<Loss> {
     let mut groups: IndexMap<_, Vec<&Registration>> = IndexMap::new();
     for (registration, &verdict) in file.scan.registrations.iter().zip(&reduction.verdicts) {
         let kernel = &registration.kernel;

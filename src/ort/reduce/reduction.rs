@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use super::config::Rules;
-use super::dialect::Dialect;
 use super::plan::Plan;
-use super::scan::upstream::{self, Entry};
-use super::scan::{self, Kernel, Registration, Scan};
 use super::selection::Verdict;
-use super::text::{line_end, strip};
 use crate::input::Source;
+use crate::ort::config::Rules;
+use crate::ort::dialect::Dialect;
+use crate::ort::scan::upstream::{self, Entry};
+use crate::ort::scan::{self, Kernel, Registration, Scan};
+use crate::ort::text::{line_end, strip};
 
-pub(super) struct SourceFile {
+pub(in crate::ort) struct SourceFile {
     /// The name for a `file` column, and the one for a message.
     pub label: String,
     pub name: String,
@@ -22,7 +22,7 @@ pub(super) struct SourceFile {
 
 /// How upstream sees a registration.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sight {
+pub(in crate::ort) enum Sight {
     Seen,
     /// Run together with the entry that follows it.
     Swallowed,
@@ -68,7 +68,7 @@ impl SourceFile {
 }
 
 /// Why the reducer stops.
-pub(super) struct Fault {
+pub(in crate::ort) struct Fault {
     pub code: &'static str,
     /// A line of the config, or else of the source file.
     pub is_in_config: bool,
@@ -76,7 +76,7 @@ pub(super) struct Fault {
     pub problem: String,
 }
 
-pub(super) const UNKNOWN_DOMAIN: &str = "unknown-domain";
+pub(in crate::ort) const UNKNOWN_DOMAIN: &str = "unknown-domain";
 
 /// Lines to comment out.
 struct Cut {
@@ -86,7 +86,7 @@ struct Cut {
 }
 
 #[derive(Default)]
-pub(super) struct Reduction {
+pub(in crate::ort) struct Reduction {
     /// One for each registration.
     pub verdicts: Vec<Verdict>,
     pub faults: Vec<Fault>,

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hashbrown::HashMap;
 
-use super::config::{Config, OpTypes, Rules, by_op};
-use super::processors::{
+use super::region::Region;
+use crate::ort::config::{Config, OpTypes, Rules, by_op};
+use crate::ort::processors::{
     Argument, Processor, component_types, processor, split_compound, upstream_type,
 };
-use super::region::Region;
-use super::scan::Kernel;
+use crate::ort::scan::Kernel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Verdict {
+pub(in crate::ort) enum Verdict {
     Required,
     /// Required by an extended minimal build.
     Added,
@@ -55,7 +55,7 @@ impl Verdict {
 
 /// What is asked of one op.
 #[derive(Default)]
-pub(super) struct Wanted {
+pub(in crate::ort) struct Wanted {
     pub opsets: BTreeSet<i64>,
     /// Only ops with a processor have types.
     pub types: Option<OpTypes>,
@@ -64,7 +64,7 @@ pub(super) struct Wanted {
     added_at: Vec<i64>,
 }
 
-pub(super) struct Selection {
+pub(in crate::ort) struct Selection {
     rules: Rules,
     requires_all_ops: bool,
     pub global_types: Option<BTreeSet<String>>,

@@ -1,55 +1,18 @@
 //! The ops that an extended minimal build keeps whatever the config says.
 
-use super::dialect::{Dialect, ONNX};
-use super::text::{self, integer, is_space, split_word};
-use super::tree::Tree;
 use crate::error::{Error, Result};
 use crate::input::Source;
-
-/// The file whose marked region lists those ops.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum RegionFile {
-    KernelHashes,
-    TransposeOptimizer,
-    LayoutTransformation,
-}
-
-impl RegionFile {
-    pub const NEWEST_FIRST: [Self; 3] =
-        [Self::LayoutTransformation, Self::TransposeOptimizer, Self::KernelHashes];
-
-    pub fn path(self) -> &'static str {
-        match self {
-            Self::KernelHashes => "onnxruntime/core/framework/kernel_def_hash_helpers.cc",
-            Self::TransposeOptimizer => {
-                "onnxruntime/core/optimizer/transpose_optimizer/layout_transformation_potentially_added_ops.h"
-            }
-            Self::LayoutTransformation => {
-                "onnxruntime/core/optimizer/layout_transformation/layout_transformation_potentially_added_ops.h"
-            }
-        }
-    }
-
-    /// Whether `line` opens or closes the region, if it does either.
-    fn boundary(self, line: &str) -> Option<bool> {
-        let name = match self {
-            Self::KernelHashes => "(layout_transformation_required_kernels)@@",
-            _ => "(extended_minimal_build_required_kernels)@@",
-        };
-        first_after(line, "@@region_", |rest| {
-            let (edge, rest) = split_word(rest);
-            (matches!(edge, "begin" | "end") && rest.starts_with(name)).then_some(edge == "begin")
-        })
-    }
-}
+use crate::ort::dialect::{Dialect, ONNX, RegionFile};
+use crate::ort::text::{self, integer, is_space, split_word};
+use crate::ort::tree::Tree;
 
 #[derive(Default)]
-pub(super) struct Region {
+pub(in crate::ort) struct Region {
     pub file: String,
     pub ops: Vec<AddedOp>,
 }
 
-pub(super) struct AddedOp {
+pub(in crate::ort) struct AddedOp {
     pub domain: String,
     pub op: String,
     pub opset: i64,
@@ -62,7 +25,7 @@ impl Region {
         let mut region = Self { file: source.label(), ops: Vec::new() };
         let mut is_inside = false;
         for (content, line) in text::read_exact(&source)?.split('\n').zip(1..) {
-            if let Some(opens) = dialect.region.boundary(content) {
+            if let Some(opens) = boundary(dialect.region, content) {
                 is_inside = opens;
             } else if is_inside && let Some((constant, op, opset)) = entry(dialect.region, content)
             {
@@ -119,4 +82,16 @@ fn after_gap<'a>(text: &'a str, start: &str) -> Option<&'a str> {
 
 fn digits(text: &str) -> Option<i64> {
     integer(text).filter(|_| text.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+/// Whether `line` opens or closes the region, if it does either.
+fn boundary(file: RegionFile, line: &str) -> Option<bool> {
+    let name = match file {
+        RegionFile::KernelHashes => "(layout_transformation_required_kernels)@@",
+        _ => "(extended_minimal_build_required_kernels)@@",
+    };
+    first_after(line, "@@region_", |rest| {
+        let (edge, rest) = split_word(rest);
+        (matches!(edge, "begin" | "end") && rest.starts_with(name)).then_some(edge == "begin")
+    })
 }
