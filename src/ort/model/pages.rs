@@ -1,0 +1,104 @@
+//! Checked access to any place in a large file, through a small cache.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+
+use compact_str::CompactString;
+
+const PAGE_BYTES: usize = 4096;
+const PAGES: usize = 256;
+/// The longest name of a node or a value.
+const MAX_NAME_BYTES: u64 = 1 << 20;
+/// Graphs, functions or types within each other. Protobuf itself stops at 33 graphs.
+pub(super) const MAX_DEPTH: usize = 64;
+/// Nodes, attributes and values, with a unit more for each 64 bytes of a name.
+pub(super) const MAX_ITEMS: u64 = 10_000_000;
+
+pub(super) enum Fault {
+    Io(io::Error),
+    /// Something reaches past the end of the file.
+    Cut,
+    Damaged(&'static str),
+    TooDeep,
+    TooLarge,
+}
+
+pub(super) type Read<T> = Result<T, Fault>;
+
+/// Bounds the work on a file whose parts refer to each other.
+pub(super) struct Budget(u64);
+
+impl Budget {
+    pub fn new() -> Self {
+        Self(MAX_ITEMS)
+    }
+
+    pub fn spend(&mut self, items: u64) -> Read<()> {
+        self.0 = self.0.checked_sub(items).ok_or(Fault::TooLarge)?;
+        Ok(())
+    }
+}
+
+pub(super) fn deeper(depth: usize) -> Read<usize> {
+    if depth < MAX_DEPTH { Ok(depth + 1) } else { Err(Fault::TooDeep) }
+}
+
+pub(super) struct Pages<'a> {
+    file: &'a File,
+    pub length: u64,
+    pub budget: Budget,
+    /// A page can only be in the slot of its number modulo `PAGES`.
+    slots: Vec<(Option<u64>, Vec<u8>)>,
+}
+
+impl<'a> Pages<'a> {
+    pub fn new(file: &'a File) -> Read<Self> {
+        let length = file.metadata().map_err(Fault::Io)?.len();
+        Ok(Self { file, length, budget: Budget::new(), slots: vec![(None, Vec::new()); PAGES] })
+    }
+
+    pub fn check(&self, at: u64, length: u64) -> Read<()> {
+        at.checked_add(length).filter(|&end| end <= self.length).map(drop).ok_or(Fault::Cut)
+    }
+
+    /// The bytes from `at` to the end of its page, of which there is at least one.
+    fn rest_of_page(&mut self, at: u64) -> Read<&[u8]> {
+        self.check(at, 1)?;
+        let number = at / PAGE_BYTES as u64;
+        let start = number * PAGE_BYTES as u64;
+        let (held, page) = &mut self.slots[(number % PAGES as u64) as usize];
+        if *held != Some(number) {
+            page.resize((self.length - start).min(PAGE_BYTES as u64) as usize, 0);
+            self.file.read_exact_at(page, start).map_err(Fault::Io)?;
+            *held = Some(number);
+        }
+        Ok(&page[(at - start) as usize..])
+    }
+
+    fn fill(&mut self, mut at: u64, mut into: &mut [u8]) -> Read<()> {
+        while !into.is_empty() {
+            let page = self.rest_of_page(at)?;
+            let (now, later) = into.split_at_mut(page.len().min(into.len()));
+            now.copy_from_slice(&page[..now.len()]);
+            (at, into) = (at + now.len() as u64, later);
+        }
+        Ok(())
+    }
+
+    pub fn bytes<const N: usize>(&mut self, at: u64) -> Read<[u8; N]> {
+        let mut bytes = [0; N];
+        self.fill(at, &mut bytes).map(|()| bytes)
+    }
+
+    pub fn name(&mut self, at: u64, length: u64) -> Read<CompactString> {
+        self.check(at, length)?;
+        if length > MAX_NAME_BYTES {
+            return Err(Fault::Damaged("a name is over 1 MiB long"));
+        }
+        self.budget.spend(1 + length / 64)?;
+        let mut bytes = vec![0; length as usize];
+        self.fill(at, &mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into())
+    }
+}
