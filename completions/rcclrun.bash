@@ -23,7 +23,7 @@ _rcclrun() {
 
     case "${cmd}" in
         rcclrun)
-            opts="-t -f -H -o -h -V --log --hide --subsys --linger --buffering --check --hosts --dot --digest --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
+            opts="-t -f -H -o -h -V --log --hide --subsys --linger --buffering --check --stopped --hosts --dot --digest --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -54,11 +54,11 @@ _rcclrun() {
                     return 0
                     ;;
                 --table)
-                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p events all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p verdict timeline events all" -- "${cur}"))
                     return 0
                     ;;
                 -t)
-                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p events all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p verdict timeline events all" -- "${cur}"))
                     return 0
                     ;;
                 --format)

@@ -26,6 +26,8 @@ nics\t''
 rings\t''
 replay\t''
 p2p\t''
+verdict\t''
+timeline\t''
 events\t''
 all\t''"
 complete -c rcclrun -s f -l format -d 'Output format [default: table on a terminal, else tsv]' -r -f -a "table\t'Aligned and in human units'
@@ -38,6 +40,7 @@ complete -c rcclrun -l color -d 'When to use colour; auto honours NO_COLOR' -r -
 always\t''
 never\t''"
 complete -c rcclrun -l hide -d 'Leave INFO records out of what is passed on'
+complete -c rcclrun -l stopped -d 'The job is over, so a rank that is missing or behind counts against it'
 complete -c rcclrun -l dot -d 'Draw rings, trees and transports for Graphviz, instead of tables'
 complete -c rcclrun -l digest -d 'Write a digest, which rcclsum reads and merges as it does logs, instead of tables'
 complete -c rcclrun -s H -l header -d 'Start TSV with the column names'

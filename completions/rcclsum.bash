@@ -23,7 +23,7 @@ _rcclsum() {
 
     case "${cmd}" in
         rcclsum)
-            opts="-j -t -f -H -o -h -V --tee --jobs --check --hosts --dot --digest --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
+            opts="-j -t -f -H -o -h -V --tee --jobs --explain --check --stopped --hosts --dot --digest --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -37,6 +37,10 @@ _rcclsum() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --explain)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --check)
                     COMPREPLY=($(compgen -W "error warning" -- "${cur}"))
                     return 0
@@ -46,11 +50,11 @@ _rcclsum() {
                     return 0
                     ;;
                 --table)
-                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p events all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p verdict timeline events all" -- "${cur}"))
                     return 0
                     ;;
                 -t)
-                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p events all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p verdict timeline events all" -- "${cur}"))
                     return 0
                     ;;
                 --format)

@@ -1,4 +1,5 @@
 complete -c rcclsum -s j -l jobs -d 'Read with N threads; 0 is one for each core' -r
+complete -c rcclsum -l explain -d 'Describe a code of the findings, with its messages and what to do' -r
 complete -c rcclsum -l check -d 'Exit 1 if there is a finding of this severity or worse' -r -f -a "error\t''
 warning\t''"
 complete -c rcclsum -l hosts -d 'Keep only these hosts: a Slurm host list such as \'node[01-04],login\'' -r
@@ -20,6 +21,8 @@ nics\t''
 rings\t''
 replay\t''
 p2p\t''
+verdict\t''
+timeline\t''
 events\t''
 all\t''"
 complete -c rcclsum -s f -l format -d 'Output format [default: table on a terminal, else tsv]' -r -f -a "table\t'Aligned and in human units'
@@ -32,6 +35,7 @@ complete -c rcclsum -l color -d 'When to use colour; auto honours NO_COLOR' -r -
 always\t''
 never\t''"
 complete -c rcclsum -l tee -d 'Copy the input to stderr as it is read'
+complete -c rcclsum -l stopped -d 'The job is over, so a rank that is missing or behind counts against it'
 complete -c rcclsum -l dot -d 'Draw rings, trees and transports for Graphviz, instead of tables'
 complete -c rcclsum -l digest -d 'Write a digest, which rcclsum reads and merges as it does logs, instead of tables'
 complete -c rcclsum -s H -l header -d 'Start TSV with the column names'

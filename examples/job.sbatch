@@ -23,7 +23,7 @@ nvpairs -f table -t fleet --check "$SLURM_JOB_ID.topo"
 
 # A file per process on the host's own disk: no record is torn, and none crosses the network.
 export LOG_PREFIX="${TMPDIR:-/tmp}/nccl.$SLURM_JOB_ID"
-export NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,ENV,GRAPH,NET,COLL,TUNING
+export NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,BOOTSTRAP,DESTROY,ENV,GRAPH,NET,COLL,TUNING
 export NCCL_DEBUG_FILE="$LOG_PREFIX.%h.%p.log"
 status=0
 # PyTorch's watchdog writes to stderr, and its lines show that the other ranks were waiting.

@@ -68,7 +68,6 @@ impl<'a> Prefix<'a> {
     }
 
     /// All the prefixes of `line` that surely are some, and what they say together.
-    #[allow(dead_code)]
     pub fn split(line: &'a [u8]) -> Self {
         let mut all = Self { body: line, ..Self::default() };
         for _ in 0..MOST_STACKED {
@@ -146,7 +145,7 @@ pub(crate) fn is_host_byte(byte: u8) -> bool {
 
 /// `word` if it is named as a cluster's hosts are, and a program, a file or an exception is not.
 fn as_host(word: &[u8]) -> Option<&[u8]> {
-    const PROGRAMS: [&str; 5] = ["python", "c10", "ucx", "mlx", "rank"];
+    const PROGRAMS: [&str; 6] = ["python", "slurmstepd", "c10", "ucx", "mlx", "rank"];
     const ENDINGS: [&str; 6] = ["Error", "Exception", "Warning", ".py", ".sh", ".log"];
     let is_address = word.split_str(".").filter_map(whole_number).count() == 4;
     let is_name = word.first().is_some_and(u8::is_ascii_alphabetic)

@@ -1,8 +1,12 @@
 //! Merges what each input held, a log or digests, and refuses to count anything twice.
 
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
 use hashbrown::{HashMap, HashSet};
 
 use super::digest::{FoundDigest, fingerprint};
+use super::parse::{Incident, Kind, signal_name};
 use super::reader::Contents;
 use super::summary::{Merger, Summary};
 use crate::cli::Report;
@@ -39,7 +43,7 @@ impl<'a> Collector<'a> {
         for log in &mut summary.logs {
             log.speakers.retain(|speaker| !digested.contains(&(speaker.host.clone(), speaker.pid)));
         }
-        if !has_digests || summary.has_records() {
+        if !has_digests || summary.has_evidence() {
             match self.repeat(&summary, input, false) {
                 Some(first) => {
                     self.refuse(input, format!("this log is already in {first}, and was left out"))
@@ -47,6 +51,19 @@ impl<'a> Collector<'a> {
                 None => self.merger.add(summary),
             }
         }
+    }
+
+    /// How the command ended whose output the logs are. An error code says little without a log.
+    pub fn add_ending(&mut self, status: ExitStatus) {
+        let (number, text) = match (status.signal(), status.code()) {
+            (Some(signal), _) => (-signal, format!("the command died of {}", signal_name(signal))),
+            (_, Some(code @ 1..)) if self.merger.has_evidence() => {
+                (code, format!("the command exited with code {code}"))
+            }
+            _ => return,
+        };
+        let (kind, text, number) = (Kind::Exit, text.into(), Some(number));
+        self.merger.append(Incident { kind, text, number, records: 1, ..Incident::default() });
     }
 
     pub fn finish(self) -> Summary {
@@ -70,7 +87,7 @@ impl<'a> Collector<'a> {
             );
             return None;
         }
-        if !summary.has_records() {
+        if !summary.logs.iter().any(|log| fingerprint(log).is_some()) {
             // Idle hosts send equal digests.
             summary.logs.iter_mut().for_each(|log| log.lines = log.lines.saturating_mul(copies));
         } else if copies > 1 {

@@ -19,8 +19,8 @@ use crate::input::{Entry, Input, Reading, Segments, Source, Subject, Turn};
 use crate::table::Output;
 
 pub(super) static LOGS: Subject = Subject {
-    noun: "records",
-    marks: &["CCL "],
+    noun: "records or errors",
+    marks: &["CCL ", "Traceback (most recent call last)"],
     wants_times: true,
     // An idle rank's log has no records.
     needs_every_argument: false,

@@ -1,13 +1,13 @@
 //! RCCL and NCCL debug logs.
 //!
-//! `parse` finds events, `reader` folds one log's into a `summary`, summaries merge, `job`
-//! interprets the result, and `findings`, `tables` and `dot` show it.
+//! `parse` finds events, `reader` folds one log's into a `summary`, summaries merge, `runs` sorts
+//! them into attempts, `job` interprets each, `findings` applies the `rules`, and `tables` and `dot` show it.
 
 mod collect;
-mod diagnoses;
 mod digest;
 mod dot;
 mod events;
+mod explain;
 mod findings;
 mod job;
 mod load;
@@ -15,6 +15,8 @@ mod parse;
 mod rcclrun;
 mod rcclsum;
 mod reader;
+mod rules;
+mod runs;
 mod summary;
 mod tables;
 mod view;

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use super::collect::Collector;
 use super::load::{LOGS, Loader};
-use super::tables;
+use super::rules::Code;
 use super::view::ViewArgs;
+use super::{explain, tables};
 use crate::cli::{Ending, Report, Tool, refuse_overwriting};
 use crate::error::{Error, Result};
 use crate::input::{Input, Source, most_threads};
@@ -14,7 +15,7 @@ use crate::table::{Destination, Table};
 
 const MAX_THREADS: usize = 256;
 
-/// Summarise RCCL and NCCL debug logs
+/// Say why a job failed, and summarise its RCCL or NCCL records
 #[derive(Debug, clap::Parser)]
 #[command(
     name = "rcclsum",
@@ -34,6 +35,10 @@ pub(crate) struct Rcclsum {
     #[arg(short, long, value_name = "N", default_value_t = 1)]
     jobs: u16,
 
+    /// Describe a code of the findings, with its messages and what to do
+    #[arg(long, value_name = "CODE", conflicts_with_all = ["files", "table", "digest", "dot"])]
+    explain: Option<Code>,
+
     #[command(flatten)]
     view: ViewArgs,
 }
@@ -45,6 +50,10 @@ impl Tool for Rcclsum {
     fn run(self, report: &Report) -> Result<Ending> {
         if self.view.output.list_tables {
             return self.view.output.list(Self::TABLES);
+        }
+        if let Some(code) = self.explain {
+            let to = Destination::named(self.view.output.output.as_deref(), Destination::Stdout);
+            return explain::write(code, &to).map(|()| Ending::Done);
         }
         let hint = "name a log, or pipe one in: NCCL_DEBUG=INFO mpirun app 2>&1 | rcclsum";
         let sources = Source::all(&self.files, hint)?;
@@ -69,11 +78,11 @@ impl Tool for Rcclsum {
         };
         let input = input.finish(report);
         let shown = summary.and_then(|summary| {
-            if !summary.has_records() && !report.had_trouble() {
+            if !summary.has_evidence() && !report.had_trouble() {
                 report.trouble(&no_records(&sources, !summary.facts.is_empty()));
             }
             let is_idle_host = self.view.digest && summary.logs.iter().any(|log| log.lines > 0);
-            match summary.has_records() || !summary.facts.is_empty() || is_idle_host {
+            match summary.has_evidence() || !summary.facts.is_empty() || is_idle_host {
                 true => self.view.show(&summary, output, report),
                 false => Ok(()),
             }
@@ -95,8 +104,11 @@ impl Rcclsum {
 
 fn no_records(sources: &[Source], has_banner: bool) -> Error {
     let place = Source::name_all(sources);
-    let found =
-        if has_banner { "a version banner but no records" } else { "no RCCL or NCCL records" };
+    let found = if has_banner {
+        "a version banner but no records"
+    } else {
+        "no RCCL or NCCL records, and no failure that we know"
+    };
     let cure = "run the job with NCCL_DEBUG=INFO; if NCCL_DEBUG_FILE is set, read those files";
     Error::unusable(place, format_args!("{found}; {cure}"))
 }

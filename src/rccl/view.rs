@@ -2,8 +2,9 @@
 
 use hashbrown::HashSet;
 
-use super::findings::{self, Finding};
+use super::findings::Inquest;
 use super::job::Job;
+use super::runs::{self, Run};
 use super::summary::Summary;
 use super::{digest, dot, tables};
 use crate::cli::{OutputArgs, Report};
@@ -17,6 +18,10 @@ pub(super) struct ViewArgs {
     /// Exit 1 if there is a finding of this severity or worse
     #[arg(long, value_name = "SEVERITY", num_args = 0..=1, require_equals = true, default_missing_value = "warning")]
     check: Option<Severity>,
+
+    /// The job is over, so a rank that is missing or behind counts against it
+    #[arg(long)]
+    pub stopped: bool,
 
     /// Keep only these hosts: a Slurm host list such as 'node[01-04],login'
     #[arg(long, value_name = "LIST", value_parser = parse_hosts)]
@@ -51,7 +56,7 @@ impl ViewArgs {
             return digest::write(summary, &output.settings.destination);
         }
         let job = Job::new(summary, self.hosts.as_ref());
-        if self.hosts.is_some() && job.processes.is_empty() {
+        if self.hosts.is_some() && job.processes.is_empty() && summary.has_records() {
             let whole = Job::new(summary, None);
             let hosts = fold_hosts(whole.processes.iter().filter_map(|process| process.host));
             let hosts = if hosts.is_empty() { "no host names" } else { &hosts };
@@ -62,12 +67,14 @@ impl ViewArgs {
         let present: HashSet<_> = job.processes.iter().filter_map(|process| process.host).collect();
         let is_absent = |host: &&String| !present.contains(host.as_str()) && !host.contains('.');
         let absent = fold_hosts(self.hosts.iter().flatten().filter(is_absent).map(String::as_str));
-        if !absent.is_empty() {
+        if !absent.is_empty() && summary.has_records() {
             report.note(format_args!("--hosts: no record is from {absent}"));
         }
-        let findings = findings::find(&job);
-        let is_shown = !self.dot && output.shows(&tables::FINDINGS);
-        self.check(&findings, is_shown, report);
+        let runs = runs::divide(summary);
+        let inquests = self.inquests(&job, &runs);
+        let is_shown =
+            !self.dot && (output.shows(&tables::FINDINGS) || output.shows(&tables::VERDICT));
+        self.check(&inquests, is_shown, report);
         if self.dot {
             let picture = dot::draw(&job);
             if !picture.contains("->") {
@@ -77,25 +84,41 @@ impl ViewArgs {
             return output.document(picture.as_bytes());
         }
         if self.output.table.is_empty() {
-            tables::add_histogram(&job, &mut output);
+            tables::choose_for_screen(&job, &inquests, &mut output);
         }
-        tables::write(&job, &findings, &mut output, report)?;
+        tables::write(&job, &inquests, &mut output, report)?;
         output.finish()
     }
 
     /// Answers `--check` where no table is shown.
     pub fn check_only(&self, summary: &Summary, report: &Report) {
         if self.check.is_some() {
-            self.check(&findings::find(&Job::new(summary, self.hosts.as_ref())), false, report);
+            let (job, runs) = (Job::new(summary, self.hosts.as_ref()), runs::divide(summary));
+            self.check(&self.inquests(&job, &runs), false, report);
         }
     }
 
-    fn check(&self, findings: &[Finding<'_>], are_shown: bool, report: &Report) {
-        let Some((worst, bar)) = findings.first().zip(self.check) else { return };
+    /// `whole` is the job of all the logs.
+    fn inquests<'a>(&'a self, whole: &Job<'a>, runs: &'a [Run<'_>]) -> Vec<Inquest<'a>> {
+        let hold = |run: &'a Run<'_>| {
+            let logs = || run.logs.iter().map(AsRef::as_ref).collect();
+            let own =
+                (runs.len() > 1).then(|| Job::of_logs(whole.summary, logs(), self.hosts.as_ref()));
+            Inquest::hold(own.as_ref().unwrap_or(whole), (run.job, run.attempt), self.stopped)
+        };
+        runs.iter().map(hold).collect()
+    }
+
+    fn check(&self, inquests: &[Inquest<'_>], are_shown: bool, report: &Report) {
+        let findings = inquests.iter().rev().flat_map(|inquest| &inquest.findings);
+        let Some((worst, bar)) = findings.min_by_key(|finding| finding.severity).zip(self.check)
+        else {
+            return;
+        };
         if worst.severity <= bar {
             report.fail_check();
             if !are_shown {
-                report.note(format_args!("{}: {}", worst.diagnosis.code, worst.message));
+                report.note(format_args!("{}: {}", worst.code().name(), worst.message));
             }
         }
     }

@@ -101,6 +101,24 @@ pub(crate) fn natural_order(a: &str, b: &str) -> Ordering {
     parts(a).cmp(parts(b))
 }
 
+/// The numbers of `0,2,5-7`. What is no number is passed over.
+pub(crate) fn numbers_in(list: &str) -> impl Iterator<Item = u32> {
+    let range = |item: &str| {
+        let (first, last) = item.split_once('-').unwrap_or((item, item));
+        Some(first.trim().parse().ok()?..=last.trim().parse().ok()?)
+    };
+    list.split(',').filter_map(range).flatten()
+}
+
+/// A host up to its first dot, as NCCL prints it. An address stays whole.
+pub(crate) fn short_host(host: &str) -> &str {
+    if is_address(host) { host } else { host.split('.').next().unwrap_or(host) }
+}
+
+pub(crate) fn is_address(host: &str) -> bool {
+    host.split('%').next().is_some_and(|address| address.parse::<std::net::IpAddr>().is_ok())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -48,7 +48,7 @@ impl Time {
         let mut last = None;
         while !at.is_empty() {
             at.take_while(|byte| !byte.is_ascii_alphanumeric());
-            match Self::take(&mut at) {
+            match Self::take(&mut at).or_else(|| epoch(&mut at)) {
                 Some(time) => last = Some(time),
                 None => _ = at.take_while(|byte| byte.is_ascii_alphanumeric()),
             }
@@ -191,6 +191,16 @@ fn numeric(at: &mut Cursor<'_>) -> Option<Time> {
     (at.skip("T") || at.skip(" ") || at.skip("_")).then_some(())?;
     let time = on_day(Some(year), month, day, at)?;
     Some(Time { zone: zone(at), ..time })
+}
+
+/// `1798207218.272123`, as UCX prints it, and NCCL if it is told to.
+fn epoch(at: &mut Cursor<'_>) -> Option<Time> {
+    let mut ahead = *at;
+    let seconds =
+        fixed(&mut ahead, 10).filter(|seconds| (1_500_000_000..2_500_000_000).contains(seconds))?;
+    let microseconds = fixed(ahead.expect(".")?, 6)?;
+    *at = ahead;
+    Time::from_epoch(u64::from(seconds) * 1_000_000 + u64::from(microseconds))
 }
 
 fn zone(at: &mut Cursor<'_>) -> Option<i16> {

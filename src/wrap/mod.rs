@@ -87,6 +87,10 @@ impl Failure {
 }
 
 impl<T> Run<T> {
+    pub fn status(&self) -> ExitStatus {
+        self.status
+    }
+
     /// A child that failed decides. Otherwise lost output is our failure, and then comes the check.
     pub fn ending(self, report: &Report, has_failed_check: bool) -> Ending {
         if self.has_lost_tap {

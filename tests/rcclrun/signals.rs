@@ -48,7 +48,7 @@ fn ctrl_c_reaches_the_child_once_and_a_summary_follows() {
     assert!(
         status.code() == Some(3)
             && screen.contains("interrupts: 1\r")
-            && screen.contains("nothing found"),
+            && screen.contains("exited with code 3"),
         "{screen}"
     );
 }

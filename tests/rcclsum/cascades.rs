@@ -36,16 +36,21 @@ fn an_error_during_teardown_follows_from_the_timeout() {
     assert_eq!(with_error_at("10:16:30").table("errors", "role"), ["follower"]);
     assert_eq!(
         with_error_at("10:04:00").accused(),
-        ["first-error|node000|0", "device-error|node000|0"]
+        ["device-error|node000|0", "first-error|node000|0"]
     );
 }
 
 #[test]
 fn ranks_that_wait_in_another_group_are_not_accused() {
+    let timed_out = |rank, group, own: usize, number| {
+        let line = timeout_line(rank, number, "ALLREDUCE", 8)
+            .replace(&format!("Rank {rank}]"), &format!("Rank {own}]"));
+        format!("{line}\n{}", status(rank, group, own, number))
+    };
     // Groups of four neighbours, and groups of every fourth rank. Rank 9 is silent.
     let line = |rank| match rank / 4 {
-        2 => status(rank, 100, rank % 4, 7),
-        row => status(rank, 200 + rank % 4, row, 3),
+        2 => timed_out(rank, 100, rank % 4, 7),
+        row => timed_out(rank, 200 + rank % 4, row, 3),
     };
     let log =
         Log((0..20).filter(|&rank| rank != 9).flat_map(|rank| line(rank).into_bytes()).collect());
@@ -68,11 +73,11 @@ fn a_gpu_error_that_only_pytorch_reports_is_found() {
          watchdog thread terminated with exception: CUDA error: uncorrectable ECC error encountered"
             .to_owned(),
     );
-    assert_eq!(job.log().accused()[0], "device-error|node002|5");
+    assert_eq!(job.log().accused()[..2], ["gpu-fault|node002|5", "device-error|node002|5"]);
 }
 
 #[test]
-fn only_the_last_attempt_is_judged() {
+fn each_attempt_is_judged_by_itself_and_the_last_comes_first() {
     for (old, new) in [(":41", ":41"), (":41", ":51")] {
         let mut second = hung(2, 2);
         second.rewrite(0..8, old, new);
@@ -80,7 +85,7 @@ fn only_the_last_attempt_is_judged() {
         second.rewrite(0..8, "10:15:03", "12:15:03");
         assert_eq!(
             Log([hung(5, 4).log().0, second.log().0].concat()).accused(),
-            ["rank-behind|node001|2"]
+            ["rank-behind|node001|2", "rank-behind|node002|5"]
         );
     }
 }
@@ -104,7 +109,7 @@ fn many_complaints_about_one_peer_make_it_the_suspect() {
     let no_reply = after(&|_| {
         "NET/IB : Got completion from peer 10.0.0.3<1> with error 12, opcode 0".to_owned()
     });
-    assert_eq!(no_reply.accused(), ["first-error|node002|-", "ib-error|node002|-"]);
+    assert_eq!(no_reply.accused(), ["ib-error|node002|-", "first-error|node002|-"]);
     let version = after(&|rank| {
         format!("Mismatched NCCL version detected : rank 4 version 22105 rank {rank} version 22707")
     });

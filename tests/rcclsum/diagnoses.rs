@@ -41,15 +41,14 @@ fn a_healthy_job_has_no_finding() {
 }
 
 #[test]
-fn first_error_goes_by_time_only_if_every_cause_has_one() {
+fn first_error_goes_by_time_even_if_some_warning_has_none() {
     let mut job = running();
     job.warn_at(1, "[2026-03-04 10:00:09] ", "later trouble");
     job.warn_at(2, "[2026-03-04 10:00:01] ", "Socket recv failed while polling for opId=0x1");
     job.warn_at(6, "[2026-03-04 10:00:02] ", "earlier trouble");
     assert_eq!(job.log().found("first-error"), ["error|node003|6"]);
     job.warn(7, "trouble at no known time");
-    assert_eq!(job.log().found("first-error"), ["error|node000|1"]);
-    assert!(job.log().table("findings", "message")[0].contains("by position"));
+    assert_eq!(job.log().found("first-error"), ["error|node003|6"]);
 }
 
 #[test]
@@ -239,7 +238,7 @@ fn ib_error_names_the_peer_or_the_host_that_lost_many() {
 fn ib_status_4_is_the_fault_of_the_host_that_reports_it() {
     let log = after_warning(running(), 2, &completion("10.0.0.3", "error 4"));
     assert_eq!(log.found("ib-error"), ["error|node001|2"]);
-    assert!(log.table("findings", "advice")[1].contains("ACS"));
+    assert!(log.table("findings", "advice")[0].contains("ACS"));
     assert!(
         !after_warning(running(), 2, &completion("10.0.0.3", "error 41"))
             .table("findings", "advice")[1]

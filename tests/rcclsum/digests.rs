@@ -98,7 +98,8 @@ fn a_bad_digest_is_named_and_the_rest_are_still_read() {
         (first[..first.len() - 256].to_owned(), vec![id, "is cut"]),
         (first[..first.len() - 100].to_owned() + "\n", vec![id, "is cut"]),
         (String::from_utf8(flipped).unwrap(), vec![id, ":1:", "damaged"]),
-        (first.replace("DIGEST 1 ", "DIGEST 2 "), vec!["version 2", "newer"]),
+        (first.replace("DIGEST 2 ", "DIGEST 3 "), vec!["version 3", "newer"]),
+        (first.replace("DIGEST 2 ", "DIGEST 0 "), vec!["version 0", "no release"]),
     ];
     for (bad, words) in faults {
         let ran = all_of(bad + &rest);

@@ -1,10 +1,14 @@
+mod attempts;
 mod cascades;
 mod cases;
 mod corpus;
 mod diagnoses;
 mod dialects;
 mod digests;
+mod failures;
 mod job;
+mod kernel;
+mod launchers;
 mod planted;
 mod verdicts;
 
@@ -26,6 +30,16 @@ impl Log {
     #[track_caller]
     pub fn table(&self, name: &str, wanted: &str) -> Vec<String> {
         columns(&run(tool("rcclsum").args(["-H", "-t", name]).write_stdin(&*self.0)).ok(), wanted)
+    }
+
+    /// `outcome|code|hosts|ranks` of each attempt.
+    #[track_caller]
+    pub fn verdicts(&self) -> Vec<String> {
+        self.table("verdict", "outcome code hosts ranks")
+    }
+
+    pub fn of(text: impl AsRef<str>) -> Self {
+        Self(text.as_ref().into())
     }
 
     pub fn all(&self) -> String {

@@ -39,7 +39,7 @@ fn ranks_disagree() {
     let log = Log::case("ranks-disagree");
     assert_eq!(
         log.alarms(),
-        ["first-error|n08|1", "version-mismatch|n[07-08]|0-1", "network-mismatch|n08|1"]
+        ["version-mismatch|n[07-08]|0-1", "first-error|n08|1", "network-mismatch|n08|1"]
     );
     assert!(message(&log, "first-error").contains("wrong type"));
     assert!(
@@ -81,7 +81,7 @@ fn ib_retry_exceeded() {
     let log = Log::case("ib-retry-exceeded");
     assert_eq!(
         log.table("findings", "code hosts ranks line"),
-        ["first-error|r2|1|17", "ib-error|r3|2|17"]
+        ["ib-error|r3|2|17", "first-error|r2|1|17"]
     );
     assert!(
         ["10:00:02", "mlx5_2", "r3 (10.2.0.3)"]
@@ -93,7 +93,7 @@ fn ib_retry_exceeded() {
 #[test]
 fn shm_full() {
     let log = Log::case("shm-full-2.30");
-    assert_eq!(log.alarms(), ["first-error|pod-x|1", "shm-too-small|pod-x|1"]);
+    assert_eq!(log.alarms(), ["shm-too-small|pod-x|1", "first-error|pod-x|1"]);
     assert!(message(&log, "shm-too-small").contains("misc/shmutils.cc:88"));
 }
 
@@ -111,15 +111,15 @@ fn check_fails_at_the_severity_asked_for() {
 }
 
 #[test]
-fn people_see_the_findings_first() {
+fn people_see_the_verdict_first() {
     let screen =
         |name: &str| run(tool("rcclsum").args(["-f", "table"]).write_stdin(Log::case(name).0)).ok();
-    assert!(screen("healthy-single-node").starts_with("findings: nothing found\n"));
     assert!(
-        screen("one-rank-behind")
-            .lines()
-            .nth(1)
-            .unwrap()
-            .contains("error rank-behind  hosts w1  ranks 2")
+        screen("healthy-single-node")
+            .starts_with("verdict: no failure in the log\n\nfindings: nothing found\n")
     );
+    assert!(screen("one-rank-behind").starts_with(
+        "verdict: hung, rank-behind  hosts w1  ranks 2
+"
+    ));
 }

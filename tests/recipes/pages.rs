@@ -56,7 +56,7 @@ fn peer_the_cookbook_shows_what_jq_prints() {
 #[test]
 fn the_readme_shows_how_the_real_summary_starts() {
     let readme = page("README.md");
-    let from_sample = &readme[readme.find("    findings:").expect("a sample")..];
+    let from_sample = &readme[readme.find("    verdict:").expect("a sample")..];
     let sample: Vec<_> = from_sample.lines().map_while(|line| line.strip_prefix("    ")).collect();
     assert!(sample.len() >= 3 && readme.contains("rcclsum examples/hung.log"));
     let mut rcclsum = tool("rcclsum");
@@ -76,7 +76,9 @@ fn the_overview_and_each_man_page_refer_to_each_other() {
 
 #[test]
 fn the_pages_of_the_tools_show_what_their_commands_print() {
-    for text in ["docs/nvpairs.md", "docs/mlirchains.md", "docs/ipu.md"].map(page) {
+    for text in
+        ["docs/diagnoses.md", "docs/nvpairs.md", "docs/mlirchains.md", "docs/ipu.md"].map(page)
+    {
         let steps = transcript(&text);
         assert!(!steps.is_empty());
         for (command, shown) in steps {

@@ -56,7 +56,7 @@ fn a_good_job_is_summarised_from_every_host() {
 #[test]
 fn a_failed_job_keeps_its_status_and_names_the_rank_that_hung() {
     submit(&cluster(), "hung.log 134")
-        .fails(134, &["rank-behind  hosts gpu02  ranks 5 ", "calls 55"]);
+        .fails(134, &["rank-behind  hosts gpu02  ranks 5\n", "calls 55"]);
 }
 
 #[test]

@@ -98,10 +98,10 @@ impl<'de> Visitor<'de> for Fields<'_> {
             let is_key = |name: &&str| name.as_bytes() == &*key;
             let rank = document::TEXT_FIELDS.iter().chain(&self.learnt).position(is_key);
             match (map.next_value()?, rank) {
-                (Field::Text(text), Some(rank)) => {
-                    if record.text.as_ref().is_none_or(|(best, _)| rank < *best) {
-                        record.text = Some((rank, text));
-                    }
+                (Field::Text(text), Some(rank))
+                    if record.text.as_ref().is_none_or(|(best, _)| rank < *best) =>
+                {
+                    record.text = Some((rank, text));
                 }
                 (Field::Text(stream), _) if *key == *b"stream" => record.stream = Some(stream),
                 (Field::Nested, _) => record.has_nested = true,

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
 
-use super::decode;
 use super::line::{
     BODY_BYTES, CHECKSUM_BYTES, Line, MARKER, VERSION, checksum_at_end, is_body_byte,
 };
+use super::payload::decode;
 use crate::rccl::summary::{Map, Summary};
 use crate::text::Cursor;
 
@@ -58,7 +58,7 @@ impl Assembler {
         for piece in rest.split_str(MARKER).skip(1) {
             let mut at = Cursor::new(piece);
             match at.number::<u32>().filter(|_| at.skip(" ")) {
-                Some(VERSION) => self.take_start(number, at.take_while(is_body_byte)),
+                Some(1..=VERSION) => self.take_start(number, at.take_while(is_body_byte)),
                 Some(version) => _ = self.unknown_version.get_or_insert((number, version)),
                 None => {}
             }
@@ -76,7 +76,7 @@ impl Assembler {
             let version = before
                 .rsplit_once_str(MARKER)
                 .and_then(|(_, rest)| Cursor::new(rest).number::<u32>());
-            version.is_none_or(|version| version == VERSION)
+            version.is_none_or(|version| (1..=VERSION).contains(&version))
         };
         if let Some((before, body)) = split(BODY_BYTES)
             && let Some(line) = Line::parse(body).filter(|_| is_ours(before))

@@ -1,4 +1,4 @@
-//! One line of a digest: `RCCL-DIGEST 1 ID NUMBER/TOTAL PAYLOAD CHECKSUM`.
+//! One line of a digest: `RCCL-DIGEST VERSION ID NUMBER/TOTAL PAYLOAD CHECKSUM`.
 //!
 //! Every line has the same length, so that two halves of one can be put together again.
 
@@ -7,7 +7,8 @@ use std::io::Write;
 use crate::text::Cursor;
 
 pub(super) const MARKER: &str = "RCCL-DIGEST ";
-pub(super) const VERSION: u32 = 1;
+/// The one that is written. All from 1 up to it are read, and their lines are alike.
+pub(super) const VERSION: u32 = 2;
 /// What follows the marker and the version, without the newline.
 pub(super) const BODY_BYTES: usize = 241;
 const PAYLOAD_BYTES: usize = 199;

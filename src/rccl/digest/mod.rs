@@ -2,39 +2,23 @@
 
 mod assembler;
 mod line;
+mod payload;
 mod stored;
 mod v1;
+mod v2;
 mod validate;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{BufReader, Read};
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
-use flate2::Compression;
-use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
-use xxhash_rust::xxh64::xxh64;
-
+use super::parse::Incident;
 use super::summary::{Log, Member, Summary};
 use crate::error::{Error, Result};
-use crate::input::memory_budget;
 use crate::table::Destination;
-use crate::text::human;
 pub(super) use assembler::{Assembler, FoundDigest};
-use stored::Stored;
+pub(super) use payload::encode;
 
-/// Far above the summary of any real job, and a bound on what a forged digest can cost.
-const MAX_JSON_BYTES: u64 = 1 << 30;
 /// POSIX keeps a write of this size whole when several processes share a pipe.
 const ATOMIC_WRITE_BYTES: usize = 512;
-
-pub(super) fn encode(summary: &Summary) -> std::io::Result<Vec<u8>> {
-    let mut packer = GzEncoder::new(Vec::new(), Compression::default());
-    serde_json::to_writer(std::io::BufWriter::new(&mut packer), &v1::Summary::store(summary))?;
-    let packed = packer.finish()?;
-    Ok(line::write_all(xxh64(&packed, 0), &BASE64.encode(packed)))
-}
 
 pub(super) fn write(summary: &Summary, destination: &Destination) -> Result<()> {
     let text = encode(summary).map_err(|error| Error::io("digest", error))?;
@@ -44,28 +28,6 @@ pub(super) fn write(summary: &Summary, destination: &Destination) -> Result<()> 
         sink.flush()?;
     }
     sink.commit()
-}
-
-/// The summary in the joined payloads of one digest, or what is wrong with it, as a predicate.
-fn decode(id: u64, payload: &[u8]) -> Result<Summary, String> {
-    fn damaged(cause: impl std::fmt::Display) -> String {
-        format!("is damaged ({cause}) and was left out; make it again")
-    }
-    let packed = BASE64.decode(payload).map_err(damaged)?;
-    if xxh64(&packed, 0) != id {
-        return Err(damaged("its content does not match its id"));
-    }
-    let (mut json, most) = (Vec::new(), MAX_JSON_BYTES.min(memory_budget()));
-    let mut unpacker = BufReader::new(GzDecoder::new(&packed[..])).take(most);
-    unpacker.read_to_end(&mut json).map_err(damaged)?;
-    if unpacker.limit() == 0 {
-        let most = human::bytes(most.into());
-        return Err(format!(
-            "unpacks to over {most}, the limit here, and was left out; allow more memory, or digest fewer logs at once"
-        ));
-    }
-    let summary = serde_json::from_slice::<v1::Summary>(&json).map_err(damaged)?.load();
-    validate::is_sound(&summary).then_some(summary).ok_or_else(|| damaged("it contradicts itself"))
 }
 
 /// The same for one log under any name and in any digest. None if it has nothing to count twice.
@@ -97,6 +59,15 @@ pub(super) fn fingerprint(log: &Log) -> Option<u64> {
             .iter()
             .for_each(|speaker| (speaker.records, speaker.last_line).hash(&mut hasher));
         log.watches.iter().for_each(|seen| (&seen.watch, seen.line).hash(&mut hasher));
+        for Incident { line, who, text, time, .. } in
+            log.incidents.iter().filter(|_| !log.has_records())
+        {
+            (line, who, text, time).hash(&mut hasher);
+        }
     }
-    log.has_records().then(|| hasher.finish())
+    // Ranks with no prefix leave equal files when they all die of one thing.
+    let is_named = log.incidents.iter().any(|incident| {
+        incident.kind.is_trouble() && (incident.who.rank.is_some() || incident.who.pid.is_some())
+    });
+    (log.has_records() || is_named).then(|| hasher.finish())
 }

@@ -28,6 +28,7 @@ stored! {
         speakers: Vec<Speaker>,
         watches: Vec<WatchdogLine>,
     }
+    absent { incidents: Vec::new() }
 
     struct Speaker = summary::Speaker {
         host: Text,
@@ -166,6 +167,7 @@ stored! {
         completed: Option<i64>,
         fault: Option<Text>,
     }
+    absent { may_be_error: false }
 
     struct Work = parse::Work { op: Text, elements: Option<u64>, timeout_ms: u64 }
 

@@ -24,6 +24,8 @@ fn is_sound_track(summary: &Summary, track: &Track) -> bool {
 fn is_sound_log(summary: &Summary, log: &Log) -> bool {
     (log.file as usize) < summary.files.len()
         && are_counts([log.lines])
+        && are_counts(log.incidents.iter().flat_map(|one| [one.line, one.last_line, one.records]))
+        && log.incidents.is_sorted_by_key(|incident| incident.line)
         && log.last_fact.is_none_or(|fact| (fact as usize) < summary.facts.len())
         && log.speakers.iter().all(|speaker| is_sound_speaker(summary, speaker))
 }

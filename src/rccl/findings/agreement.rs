@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Case, Severity, Suspects, odd_sides};
-use crate::rccl::diagnoses::{Diagnosis, ENV_MISMATCH, NETWORK_MISMATCH, VERSION_MISMATCH};
-use crate::rccl::job::{FactReports, Job, Place};
+use super::evidence::Case;
+use super::finding::{Suspects, odd_sides};
+use crate::rccl::job::{FactReports, Place, parties};
 use crate::rccl::parse::Fact;
+use crate::rccl::rules::{Diagnosis, ENV_MISMATCH, NETWORK_MISMATCH, VERSION_MISMATCH};
+use crate::table::Severity;
 use crate::text::lists::fold_hosts;
 
 /// Rows of the `system` table that must agree, with what to call them.
@@ -34,7 +36,7 @@ struct Side<'a> {
 
 pub(super) fn check<'a>(case: &mut Case<'_, 'a>) {
     let job = case.job;
-    let jobs = separate_jobs(job);
+    let jobs = parties(job);
     let named: Vec<&FactReports<'_>> =
         job.facts.iter().filter(|said| said.fact.name_and_value().is_some()).collect();
     let name = |said: &FactReports<'a>| said.fact.name_and_value().map(|(name, _)| name);
@@ -61,46 +63,6 @@ pub(super) fn check<'a>(case: &mut Case<'_, 'a>) {
             }
         }
     }
-}
-
-/// For each process, a label that those of one job share. One file may hold several jobs.
-pub(super) fn separate_jobs(job: &Job<'_>) -> Vec<usize> {
-    let mut labels: Vec<usize> = (0..job.processes.len()).collect();
-    fn root(labels: &mut [usize], mut process: usize) -> usize {
-        while labels[process] != process {
-            labels[process] = labels[labels[process]];
-            process = labels[process];
-        }
-        process
-    }
-    let mut join = |a: usize, b: usize| {
-        let (a, b) = (root(&mut labels, a), root(&mut labels, b));
-        labels[a.max(b)] = a.min(b);
-    };
-    let mut in_comm = vec![false; job.processes.len()];
-    let mut open_seats = Vec::new();
-    for comm in job.comms.iter().filter(|comm| comm.is_certain() || comm.is_whole()) {
-        let first = job.ranks[comm.members[0]].process;
-        for rank in job.members(comm) {
-            join(first, rank.process);
-            in_comm[rank.process] = true;
-        }
-        open_seats.extend((!comm.is_whole()).then_some(first));
-    }
-    // Processes that never reached a communicator are the ones that an incomplete one lacks.
-    let is_named = |process: usize| job.processes[process].pid.is_some();
-    let mut strays = (0..in_comm.len()).filter(|&process| !in_comm[process] && is_named(process));
-    if let Some(first) = strays.next() {
-        strays.chain(open_seats.first().copied()).for_each(|process| join(first, process));
-    }
-    // A banner belongs with the processes of its host, which follow it in the list.
-    for banner in (0..in_comm.len()).filter(|&process| !is_named(process)) {
-        let host = job.processes[banner].host;
-        if job.processes.get(banner + 1).is_some_and(|next| next.host == host) {
-            join(banner, banner + 1);
-        }
-    }
-    (0..in_comm.len()).map(|process| root(&mut labels, process)).collect()
 }
 
 /// Each job's values, the commonest first. A process with several has the commonest of them.

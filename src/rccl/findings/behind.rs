@@ -2,17 +2,21 @@
 
 use hashbrown::HashSet;
 
-use super::{Case, Severity, capitalised};
-use crate::rccl::diagnoses::{CALL_MISMATCH, LOG_PARTIAL, RANK_BEHIND, Role};
+use super::evidence::{Case, Evidence};
+use super::finding::capitalised;
+use super::mismatch;
+use super::signs::Sign;
 use crate::rccl::job::{Comm, Place, Rank};
 use crate::rccl::parse::Stage;
+use crate::rccl::rules::{CALL_MISMATCH, LOG_PARTIAL, RANK_BEHIND};
+use crate::table::Severity;
 use crate::text::human::{count, counted};
 
 /// With few ranks, equal counts are no sign of waiting; this many lines without the laggard are.
 const TELLING_SILENCE: u64 = 8;
 
 /// A communicator whose ranks made different numbers of collectives.
-pub(super) struct Lag<'j, 'a> {
+struct Lag<'j, 'a> {
     index: usize,
     comm: &'j Comm,
     /// Those that made the fewest, and are not themselves waiting in another communicator.
@@ -32,11 +36,10 @@ enum Verdict {
     Explained,
 }
 
-pub(super) fn lags<'j, 'a>(case: &Case<'j, 'a>, mismatched: &HashSet<usize>) -> Vec<Lag<'j, 'a>> {
-    let job = case.job;
-    let comparable = |(index, comm): &(usize, &Comm)| {
-        comm.is_certain() && !mismatched.contains(index) && !case.attempt.comes_after(job, comm)
-    };
+fn lags<'j, 'a>(case: &Evidence<'j, 'a>) -> Vec<Lag<'j, 'a>> {
+    let (job, mismatched) = (case.job, mismatch::differing(case.job));
+    let comparable =
+        |(index, comm): &(usize, &Comm)| comm.is_certain() && !mismatched.contains(index);
     let mut lags = Vec::new();
     for (index, comm) in job.comms.iter().enumerate().filter(comparable) {
         let fewest = job.members(comm).map(Rank::collectives).min().unwrap_or(0);
@@ -63,10 +66,9 @@ pub(super) fn lags<'j, 'a>(case: &Case<'j, 'a>, mismatched: &HashSet<usize>) -> 
     lags
 }
 
-/// Returns the world ranks that it accused.
-pub(super) fn check<'a>(case: &mut Case<'_, 'a>, lags: &[Lag<'_, 'a>]) -> Vec<u32> {
-    let (mut accused, mut seats, mut doubt) = (Vec::new(), HashSet::new(), None);
-    for lag in lags {
+pub(super) fn check(case: &mut Case<'_, '_>) {
+    let (lags, mut seats, mut doubt) = (lags(case.evidence()), HashSet::new(), None);
+    for lag in &lags {
         let (severity, diagnosis, ranks, message) = match judge(case, lag) {
             Verdict::Behind(severity) => {
                 (severity, &RANK_BEHIND, &lag.behind, describe(case, lag, severity))
@@ -82,7 +84,6 @@ pub(super) fn check<'a>(case: &mut Case<'_, 'a>, lags: &[Lag<'_, 'a>]) -> Vec<u3
         };
         // A rank that stops is behind in each of its communicators.
         if ranks.iter().filter(|rank| seats.insert(rank.seat())).count() > 0 {
-            accused.extend(ranks.iter().filter_map(|rank| rank.world_rank));
             case.report(
                 severity,
                 diagnosis,
@@ -103,7 +104,6 @@ pub(super) fn check<'a>(case: &mut Case<'_, 'a>, lags: &[Lag<'_, 'a>]) -> Vec<u3
         );
         case.note(&LOG_PARTIAL, last_place(case, lag.behind[0]), message);
     }
-    accused
 }
 
 fn last_place<'a>(case: &Case<'_, 'a>, rank: &Rank<'a>) -> Place<'a> {
@@ -114,11 +114,14 @@ fn last_place<'a>(case: &Case<'_, 'a>, rank: &Rank<'a>) -> Place<'a> {
 fn judge<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> Verdict {
     let Lag { comm, behind, ahead, .. } = lag;
     let processes: HashSet<usize> = behind.iter().map(|rank| rank.process).collect();
-    let failed_first =
-        case.harmful(Role::Cause).next().map(|first| processes.contains(&first.first().process));
-    let is_missed = || {
-        let mut sightings = case.harmful(Role::Follower).flat_map(|complaint| &complaint.sightings);
-        sightings.any(|seen| !processes.contains(&seen.process))
+    let is_behind = |sign: &Sign<'_>| sign.who.process.map(|process| processes.contains(&process));
+    // Of an error that names no process, it may be the laggard's as well as another's.
+    let failed_first = case.first_error().and_then(is_behind);
+    let is_missed = || case.lost_peers().any(|sign| is_behind(sign) == Some(false));
+    let lacks_start = || {
+        let mut memberships = processes.iter().flat_map(|&process| case.job.ranks_of(process));
+        behind.iter().all(|rank| rank.has_init())
+            && memberships.any(|rank| rank.calls() > 0 && !rank.has_init() && rank.nranks > 1)
     };
     let timed_out =
         |ranks: &[&Rank<'_>]| ranks.iter().filter(|rank| case.has_timed_out(rank)).count();
@@ -128,12 +131,19 @@ fn judge<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> Verdict {
     let has_lost = pieces().any(|piece| piece.member.calls.lost > 0 || piece.log.is_torn);
     let is_majority = behind.len() * 2 > comm.members.len();
 
-    if failed_first == Some(false) && case.error_came_first() {
+    if failed_first == Some(false)
+        || failed_first.is_none()
+            && case
+                .first_error()
+                .is_some_and(|root| root.who.rank.is_some() || case.timeouts.is_empty())
+    {
         Verdict::Explained
     } else if !comm.is_whole() || case.may_lack_lines() {
         Verdict::Weak("the log lacks some ranks' lines")
     } else if !case.has_first_calls(comm) {
         Verdict::Weak("the log may lack their first calls")
+    } else if lacks_start() {
+        Verdict::Weak("they may wait in a communicator whose start the log lacks")
     } else if has_lost
         || (case.is_damaged(comm) && !(is_waited_for && timed_out(ahead) == ahead.len()))
     {
@@ -151,6 +161,7 @@ fn judge<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> Verdict {
     } else if is_waited_for
         || failed_first == Some(true)
         || is_missed()
+        || (case.is_stopped && case.timeouts.is_empty() && !case.was_stopped_from_outside())
         || (behind.iter().all(|rank| rank.stage >= Stage::Destroyed)
             && ahead.iter().all(|rank| rank.stage < Stage::Destroyed))
         || (all_in(ahead, Stage::Aborted) && all_in(behind, Stage::Complete))

@@ -1,9 +1,11 @@
 //! Communicators whose init never ended.
 
-use super::{Case, Severity, Suspects, capitalised, numbered};
-use crate::rccl::diagnoses::{INIT_INCOMPLETE, LOG_PARTIAL, Role};
+use super::evidence::Case;
+use super::finding::{Suspects, capitalised, numbered};
 use crate::rccl::job::{Comm, Rank};
-use crate::rccl::parse::Stage;
+use crate::rccl::parse::{Kind, Stage};
+use crate::rccl::rules::{INIT_INCOMPLETE, LOG_PARTIAL};
+use crate::table::Severity;
 use crate::text::human::counted;
 
 /// Only the largest such communicator is reported: the others wait for the same ranks.
@@ -45,10 +47,9 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
         )
     };
     let (what, place) = (capitalised(&what), stuck[0].place);
-    let has_failed = case.harmful(Role::Cause).next().is_some();
-    let has_ended = has_failed
-        || !case.timeouts.is_empty()
-        || case.harmful(Role::Follower).next().is_some()
+    let has_failed = case.first_error().is_some();
+    let has_ended = case.is_stopped
+        || case.signs.iter().any(|sign| sign.did_harm() && sign.kind() != Some(Kind::Notice))
         || job.members(comm).any(|rank| rank.stage == Stage::Aborted)
         || job.logs().any(|log| log.ends_in_failure);
     let has_gone_on =
@@ -56,7 +57,15 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
     // Others can only have ended their init if the absent ranks took part.
     let is_partial = absent > 0 && (!done.is_empty() || absent >= stuck.len());
     let has_finished = !done.is_empty() && done.iter().all(|rank| rank.stage == Stage::Destroyed);
-    match suspects {
+    // When a rank has failed, the others are wherever that found them.
+    let is_bystander = |suspects: &Suspects<'_>| match case.first_error() {
+        Some(root) => {
+            root.warning().is_none()
+                && !root.who.rank.is_some_and(|rank| suspects.ranks.contains(&rank))
+        }
+        None => false,
+    };
+    match suspects.filter(|suspects| !is_bystander(suspects)) {
         _ if is_partial => {}
         _ if has_finished => case.note(
             &LOG_PARTIAL,

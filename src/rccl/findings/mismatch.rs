@@ -4,11 +4,13 @@ use std::cmp::Reverse;
 
 use hashbrown::HashSet;
 
-use super::{Case, Severity, Suspects, capitalised, odd_sides};
-use crate::rccl::diagnoses::{CALL_MISMATCH, LOG_DAMAGED, LOG_WITHOUT_INIT};
+use super::evidence::{Case, Evidence};
+use super::finding::{Suspects, capitalised, odd_sides};
 use crate::rccl::job::{Comm, Job, Piece, Place, Rank};
 use crate::rccl::parse::{Call, Stage};
+use crate::rccl::rules::{CALL_MISMATCH, LOG_DAMAGED, LOG_WITHOUT_INIT};
 use crate::rccl::summary::{CallId, Map, Step};
+use crate::table::Severity;
 use crate::text::human::{count, counted};
 
 /// How many lost records, and how many calls after them, are tried as an innocent explanation.
@@ -28,16 +30,25 @@ struct Side<'j, 'a> {
     onward: Vec<CallId>,
 }
 
-/// Returns the communicators in which ranks differ.
-pub(super) fn check(case: &mut Case<'_, '_>) -> HashSet<usize> {
-    let job = case.job;
-    let (mut mismatched, mut accused, mut has_noted) = (HashSet::new(), Vec::new(), false);
+/// The communicators whose ranks differ.
+pub(super) fn differing(job: &Job<'_>) -> HashSet<usize> {
+    differences(job).map(|(index, ..)| index).collect()
+}
+
+fn differences<'j, 'a>(job: &'j Job<'a>) -> impl Iterator<Item = (usize, u64, Vec<Side<'j, 'a>>)> {
     let is_folded = job.logs().any(|log| log.first_folded.is_some());
-    for (index, comm) in job.comms.iter().enumerate().filter(|(_, comm)| comm.is_certain()) {
-        let Some((position, sides)) = first_difference(job, comm).filter(|_| !is_folded) else {
-            continue;
-        };
-        mismatched.insert(index);
+    let comms =
+        job.comms.iter().enumerate().filter(move |(_, comm)| comm.is_certain() && !is_folded);
+    comms.filter_map(|(index, comm)| {
+        first_difference(job, comm).map(|(position, sides)| (index, position, sides))
+    })
+}
+
+pub(super) fn check(case: &mut Case<'_, '_>) {
+    let job = case.job;
+    let (mut accused, mut has_noted) = (HashSet::new(), false);
+    for (index, position, sides) in differences(job) {
+        let comm = &job.comms[index];
         let (odd, is_tie) = odd_sides(&sides, |side| side.ranks.len());
         let doubt = match case.has_first_calls(comm) {
             false => Some((&LOG_WITHOUT_INIT, "the log may lack their first calls")),
@@ -46,6 +57,16 @@ pub(super) fn check(case: &mut Case<'_, '_>) -> HashSet<usize> {
             {
                 Some((&LOG_DAMAGED, "a lost record would look the same"))
             }
+            true if case.gap.is_some_and(|(gap, _)| {
+                sides.iter().any(|side| side.place.file != gap.file || side.place >= gap)
+            }) =>
+            {
+                Some((&LOG_DAMAGED, "lines are missing before it"))
+            }
+            true if is_tie && position == 0 && !job.members(comm).any(Rank::has_init) => Some((
+                &LOG_WITHOUT_INIT,
+                "without their inits they may be in different communicators",
+            )),
             true => None,
         };
         let place = odd.iter().map(|side| side.place).min();
@@ -62,14 +83,12 @@ pub(super) fn check(case: &mut Case<'_, '_>) -> HashSet<usize> {
         }
         let ranks: Vec<_> = odd.iter().flat_map(|side| side.ranks.iter().copied()).collect();
         let suspects: Suspects<'_> = case.members(&ranks).0;
-        if !accused.contains(&suspects) {
-            accused.push(suspects.clone());
+        if accused.insert((suspects.hosts(), suspects.ranks())) {
             let message =
                 format!("{} at {at}{}", describe(case, &sides, is_tie), caveat(comm, is_tie));
             case.report(Severity::Error, &CALL_MISMATCH, suspects, place, message);
         }
     }
-    mismatched
 }
 
 fn describe<'a>(case: &Case<'_, 'a>, sides: &[Side<'_, 'a>], is_tie: bool) -> String {
@@ -102,7 +121,7 @@ fn caveat(comm: &Comm, is_tie: bool) -> String {
     }
 }
 
-impl<'a> Case<'_, 'a> {
+impl<'a> Evidence<'_, 'a> {
     /// The collective that a rank made after `position` others.
     pub(super) fn call_at(&self, rank: &Rank<'a>, position: u64) -> Option<&'a Call> {
         let step = walk(self.job, path(self.job, rank)).nth(position.try_into().ok()?)?;

@@ -2,11 +2,12 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::agreement::separate_jobs;
-use super::{Case, Severity, Suspects};
-use crate::rccl::diagnoses::{GDR_OFF, GDR_READ_OFF, SOCKET_FALLBACK, WRONG_INTERFACE};
-use crate::rccl::job::{FactReports, LinkEnd};
-use crate::rccl::parse::{Direction, Fact, Stage};
+use super::evidence::Case;
+use super::finding::Suspects;
+use crate::rccl::job::{FactReports, LinkEnd, parties};
+use crate::rccl::parse::{Direction, Fact};
+use crate::rccl::rules::{GDR_OFF, GDR_READ_OFF, SOCKET_FALLBACK, WRONG_INTERFACE};
+use crate::table::Severity;
 use crate::text::human::counted;
 
 /// Values of the `ib` row of the `system` table, and why they mean sockets. The surest first.
@@ -161,7 +162,7 @@ fn local_interface(case: &mut Case<'_, '_>) {
     let local: Vec<_> =
         job.system("bootstrap_interface").filter(|(name, _)| is_local(name)).collect();
     let Some(&(name, _)) = local.first() else { return };
-    let jobs = separate_jobs(job);
+    let jobs = parties(job);
     let mut hosts: HashMap<usize, HashSet<&str>> = HashMap::new();
     for (label, process) in jobs.iter().zip(&job.processes) {
         hosts.entry(*label).or_default().extend(process.host);
@@ -172,10 +173,7 @@ fn local_interface(case: &mut Case<'_, '_>) {
         .filter(|(process, _)| hosts[&jobs[*process]].len() > 1)
         .collect();
     let Some(place) = by.iter().map(|&&(_, place)| place).min() else { return };
-    let has_connected = by.iter().flat_map(|(process, _)| job.ranks_of(*process)).any(|rank| {
-        rank.stage >= Stage::Complete
-            && rank.comm.is_some_and(|comm| job.spans_hosts(&job.comms[comm]))
-    });
+    let has_connected = by.iter().any(|(process, _)| case.had_connected(*process));
     let (severity, outcome) = if has_connected {
         (Severity::Note, ", though init succeeded")
     } else {

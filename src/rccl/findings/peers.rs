@@ -2,10 +2,12 @@
 
 use hashbrown::HashMap;
 
-use super::{Case, Suspects};
-use crate::rccl::job::{Job, Sighting};
+use super::signs::Sign;
+use crate::rccl::job::Job;
 use crate::rccl::parse::Fact;
+use crate::text::lists::is_address;
 
+#[derive(Default)]
 pub(super) struct Peers<'a> {
     /// By address or name. None for an address that several hosts have, such as Docker's.
     hosts: HashMap<&'a str, Option<&'a str>>,
@@ -31,18 +33,24 @@ impl<'a> Peers<'a> {
         Self { hosts }
     }
 
-    /// The first `address<port>` or `name<port>` in a warning.
-    pub fn named_in(&self, sighting: &Sighting<'a>) -> Option<Peer<'a>> {
-        let name = sighting.warning.message.split(' ').find_map(|word| {
+    /// The first `address<port>` or `name<port>` in a message, or the remote GID on RoCE.
+    pub fn named_in(&self, sign: &Sign<'a>) -> Option<Peer<'a>> {
+        let with_port = sign.text.split(' ').find_map(|word| {
             let (name, port) = word.split_once('<')?;
             (!name.is_empty() && port.starts_with(|c: char| c.is_ascii_digit())).then_some(name)
-        })?;
+        });
+        let gid = || {
+            sign.text
+                .split_once("remote GID ")?
+                .1
+                .split([' ', ','])
+                .next()
+                .filter(|gid| is_address(gid))
+        };
+        let name = with_port.or_else(gid)?;
         let name = name.strip_prefix("::ffff:").unwrap_or(name);
-        let is_address = name
-            .split('%')
-            .next()
-            .is_some_and(|address| address.parse::<std::net::IpAddr>().is_ok());
-        let short = name.split('.').next().filter(|short| !is_address && *short != "localhost");
+        let short =
+            name.split('.').next().filter(|short| !is_address(name) && *short != "localhost");
         Some(Peer { name, host: self.hosts.get(name).copied().unwrap_or(short) })
     }
 }
@@ -54,19 +62,5 @@ impl std::fmt::Display for Peer<'_> {
             Some(host) => write!(formatter, "{host} ({})", self.name),
             None => write!(formatter, "{}, an address that no one host in the log has", self.name),
         }
-    }
-}
-
-impl<'a> Case<'_, 'a> {
-    /// Hosts as suspects. A message names no process there, so only a host's sole rank is given.
-    pub(super) fn whole_hosts(&self, hosts: Vec<&'a str>) -> Suspects<'a> {
-        let sole_rank = |&host: &&str| {
-            let all = self.job.processes.iter().enumerate();
-            let mut own =
-                all.filter(|(_, process)| process.host == Some(host) && process.pid.is_some());
-            let (process, _) = own.next().filter(|_| own.next().is_none())?;
-            self.job.world_rank(process, None)
-        };
-        Suspects { ranks: hosts.iter().filter_map(sole_rank).collect(), hosts }
     }
 }

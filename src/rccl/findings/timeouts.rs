@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::Case;
-use crate::rccl::job::{Place, PlacedWatchdogLine, Rank};
+use crate::rccl::job::{Comm, Job, Place};
 use crate::rccl::parse::{Watch, Work};
+use crate::rccl::summary::Log;
 
 /// A process group in which at least one rank timed out.
 pub(super) struct Group<'a> {
@@ -16,7 +16,8 @@ pub(super) struct Group<'a> {
     pub reports: BTreeMap<(u32, Option<u32>), RankStatus<'a>>,
     /// The communicator that it runs on, if the log has its records.
     pub comm: Option<usize>,
-    timed_out_world: HashSet<u32>,
+    /// Whether some line says that it was a timeout, and not an error.
+    has_timeout: bool,
 }
 
 /// All that one rank said.
@@ -31,14 +32,6 @@ pub(super) struct RankStatus<'a> {
 }
 
 impl<'a> Group<'a> {
-    pub fn first_timeout(&self) -> Option<Place<'a>> {
-        self.reports
-            .values()
-            .filter(|report| report.timed_out.is_some())
-            .map(|report| report.place)
-            .min()
-    }
-
     /// The world rank of a silent member, if those that report are evenly spaced in the world.
     pub fn interpolate(&self, rank: u32) -> Option<u32> {
         let known: Vec<(i64, i64)> = self
@@ -65,19 +58,15 @@ impl<'a> Group<'a> {
     }
 }
 
-impl Case<'_, '_> {
-    pub(super) fn has_timed_out(&self, rank: &Rank<'_>) -> bool {
-        rank.world_rank.is_some_and(|world_rank| self.world_rank_timed_out(world_rank))
-    }
-
-    pub(super) fn world_rank_timed_out(&self, world_rank: u32) -> bool {
-        self.timeouts.iter().any(|group| group.timed_out_world.contains(&world_rank))
-    }
-}
-
-pub(super) fn gather<'a>(watches: &[PlacedWatchdogLine<'a>]) -> Vec<Group<'a>> {
-    let lines = watches.iter().filter(|seen| seen.watch.fault.is_none());
-    let lines: Vec<_> = lines.map(|seen| (seen.place, seen.watch)).collect();
+pub(super) fn gather<'a>(job: &Job<'a>) -> Vec<Group<'a>> {
+    let placed = |log: &'a Log| {
+        log.watches
+            .iter()
+            .map(move |seen| (Place::in_log(job.summary, log, seen.line), &seen.watch))
+    };
+    let mut lines =
+        Vec::from_iter(job.logs().flat_map(placed).filter(|(_, watch)| watch.fault.is_none()));
+    lines.sort_by_key(|(place, watch)| (*place, watch.rank));
     // The line that names the work does not name the group; the next one does.
     let key = |watch: &Watch| (watch.world_rank, watch.rank, watch.timed_out);
     let names: HashMap<_, &str> =
@@ -94,22 +83,52 @@ pub(super) fn gather<'a>(watches: &[PlacedWatchdogLine<'a>]) -> Vec<Group<'a>> {
     let mut groups: BTreeMap<Option<&str>, Group<'a>> = BTreeMap::new();
     for &(place, watch) in &lines {
         let name = name(watch).or(nameless_is_default.then_some(Watch::DEFAULT_GROUP));
-        let new = || Group {
-            name,
-            reports: BTreeMap::new(),
-            comm: None,
-            timed_out_world: HashSet::new(),
-        };
+        let new = || Group { name, reports: BTreeMap::new(), comm: None, has_timeout: false };
         let group = groups.entry(name).or_insert_with(new);
         let world_rank = if group.is_default() { Some(watch.rank) } else { watch.world_rank };
-        group.timed_out_world.extend(watch.timed_out.and(world_rank));
+        group.has_timeout |= watch.timed_out.is_some() && !watch.may_be_error;
         let new =
             RankStatus { timed_out: None, work: None, enqueued: None, completed: None, place };
         add(group.reports.entry((watch.rank, world_rank)).or_insert(new), watch, place);
     }
-    let has_timeout =
-        |group: &Group<'_>| group.reports.values().any(|report| report.timed_out.is_some());
-    groups.into_values().filter(has_timeout).collect()
+    let mut groups = Vec::from_iter(groups.into_values().filter(|group| group.has_timeout));
+    let world = if groups.is_empty() { None } else { world_of(job) };
+    groups.iter_mut().for_each(|group| group.comm = communicator(job, world, group));
+    groups
+}
+
+/// The first communicator of all ranks.
+fn world_of(job: &Job<'_>) -> Option<usize> {
+    let is_world = |comm: &Comm| {
+        job.members(comm).all(|rank| rank.world_rank.is_some() && rank.world_rank == rank.rank)
+    };
+    let largest =
+        job.comms.iter().enumerate().take_while(|(_, comm)| comm.nranks == job.comms[0].nranks);
+    let worlds = largest.filter(|(_, comm)| is_world(comm));
+    worlds
+        .min_by_key(|(_, comm)| job.members(comm).map(|rank| rank.place).min())
+        .map(|(index, _)| index)
+}
+
+/// The communicator that a process group runs on: the world, or the one whose ranks report.
+fn communicator(job: &Job<'_>, world: Option<usize>, group: &Group<'_>) -> Option<usize> {
+    if group.is_default() {
+        return world.filter(|&index| {
+            group.reports.keys().all(|&(rank, _)| rank < job.comms[index].nranks)
+        });
+    }
+    let fits = |&index: &usize| {
+        let is_member = |&(rank, world_rank): &(u32, Option<u32>)| {
+            world_rank.is_some()
+                && job.member(index, rank).is_some_and(|member| member.world_rank == world_rank)
+        };
+        Some(index) != world && job.comms[index].is_certain() && group.reports.keys().all(is_member)
+    };
+    // Only the communicators of one member need be tried.
+    let member = job.member(world?, group.reports.keys().next()?.1?)?;
+    let mut candidates =
+        job.ranks_of(member.process).iter().filter_map(|rank| rank.comm).filter(fits);
+    candidates.next().filter(|_| candidates.next().is_none())
 }
 
 fn add<'a>(report: &mut RankStatus<'a>, watch: &'a Watch, place: Place<'a>) {

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 
+use super::evidence::Case;
+use super::finding::{Basis, Finding, Role, Suspects, capitalised, numbered, odd_sides};
 use super::timeouts::{Group, RankStatus};
-use super::{Case, Finding, Severity, Suspects, capitalised, numbered, odd_sides};
-use crate::rccl::diagnoses::{
-    CALL_MISMATCH, Diagnosis, GPU_FAULT, LOG_PARTIAL, RANK_BEHIND, WATCHDOG_TIMEOUT,
-};
 use crate::rccl::job::{Place, Rank};
 use crate::rccl::parse::{Watch, Work};
+use crate::rccl::rules::{CALL_MISMATCH, Diagnosis, LOG_PARTIAL, RANK_BEHIND, WATCHDOG_TIMEOUT};
+use crate::table::Severity;
 use crate::text::human::counted;
 
 const MOST_SILENT_EACH: u32 = 1 << 14;
@@ -23,20 +23,15 @@ struct Waiters<'a> {
     ranks: Vec<(u32, RankStatus<'a>)>,
 }
 
-/// `accused` are the world ranks that counting calls has already blamed.
-pub(super) fn check(case: &mut Case<'_, '_>, accused: &[u32]) {
-    let is_explained = !accused.is_empty()
-        || case.watches.iter().any(|seen| seen.watch.fault.is_some())
-        || case.findings.iter().any(|found| found.diagnosis.code == CALL_MISMATCH.code);
+pub(super) fn check(case: &mut Case<'_, '_>) {
     let (mut findings, mut named) = (Vec::new(), HashSet::new());
     for (index, group) in case.timeouts.iter().enumerate() {
         let waiters = waiters(group);
-        if group.is_certain() && !is_explained {
+        if group.is_certain() {
             let found = mismatch(case, group, &waiters).or_else(|| behind(case, group, &waiters));
             // A rank that stops is missed in each of its groups.
-            findings.extend(
-                found.filter(|found| named.insert((found.suspects.ranks(), found.diagnosis.code))),
-            );
+            findings
+                .extend(found.filter(|found| named.insert((found.suspects.ranks(), found.code()))));
         }
         if index < MOST_GROUPS_NAMED {
             findings.push(timeout(case, group, &waiters));
@@ -47,39 +42,41 @@ pub(super) fn check(case: &mut Case<'_, '_>, accused: &[u32]) {
         findings.retain(|found| found.severity != Severity::Note);
     }
     findings.sort_by_key(|found| found.diagnosis.code == WATCHDOG_TIMEOUT.code);
-    case.findings.extend(findings);
+    for Finding { severity, diagnosis, suspects, place, message, .. } in findings {
+        case.report(severity, diagnosis, suspects, place, message);
+    }
 }
 
-/// A watchdog that dies of a GPU error says so, even when the library prints nothing.
-pub(super) fn faults(case: &mut Case<'_, '_>) {
-    let faults = case.watches.iter().filter_map(|seen| Some((seen, seen.watch.fault.as_deref()?)));
-    let scale = crate::text::Timescale::of(case.watches.iter().filter_map(|seen| seen.time));
-    let Some((first, fault)) =
-        faults.clone().min_by_key(|(seen, _)| (scale.at(seen.time), seen.place))
-    else {
-        return;
-    };
-    let world_rank = |watch: &Watch| {
-        watch
-            .world_rank
-            .or((watch.group.as_deref() == Some(Watch::DEFAULT_GROUP)).then_some(watch.rank))
-    };
-    let suspects =
-        case.world_ranks(faults.filter_map(|(seen, _)| world_rank(seen.watch)).collect());
-    let who = world_rank(first.watch).map_or("a rank".to_owned(), |rank| format!("rank {rank}"));
-    let (place, message) =
-        (first.place, format!("PyTorch reports a GPU error, first on {who}: \"{fault}\"."));
-    case.report(Severity::Error, &GPU_FAULT, suspects, place, message);
+fn found<'a>(
+    severity: Severity,
+    diagnosis: &'static Diagnosis,
+    suspects: Suspects<'a>,
+    place: Option<Place<'a>>,
+    message: String,
+) -> Finding<'a> {
+    Finding {
+        severity,
+        diagnosis,
+        suspects,
+        place,
+        message,
+        basis: Basis::Timeouts,
+        role: Role::Advisory,
+    }
+}
+
+/// ` at SeqNum 5`, where the log gives one.
+fn at_number(number: u64) -> String {
+    if number == Watch::UNNUMBERED { String::new() } else { format!(" at SeqNum {number}") }
 }
 
 /// The largest party first. Never empty.
 fn waiters<'a>(group: &Group<'a>) -> Vec<Waiters<'a>> {
     let mut by_number: BTreeMap<u64, Vec<_>> = BTreeMap::new();
     for (&(rank, _), &report) in &group.reports {
-        report
-            .timed_out
-            .into_iter()
-            .for_each(|number| by_number.entry(number).or_default().push((rank, report)));
+        if let Some(number) = report.timed_out {
+            by_number.entry(number).or_default().push((rank, report));
+        }
     }
     let mut waiters: Vec<_> =
         by_number.into_iter().map(|(number, ranks)| Waiters { number, ranks }).collect();
@@ -126,14 +123,6 @@ impl<'a> Case<'_, 'a> {
             .or_else(|| group.interpolate(rank))
     }
 
-    fn world_ranks(&self, ranks: Vec<u32>) -> Suspects<'a> {
-        let members = ranks.iter().filter_map(|&rank| self.job.member(self.attempt.world?, rank));
-        Suspects {
-            hosts: members.filter_map(|member| self.job.processes[member.process].host).collect(),
-            ranks,
-        }
-    }
-
     /// Ranks of a group as suspects, and in words. A number within a group names no suspect.
     fn group_ranks(&self, group: &Group<'a>, ranks: &[u32]) -> (Suspects<'a>, String) {
         let Some(world_ranks) = ranks.iter().map(|&rank| self.world_rank_of(group, rank)).collect()
@@ -141,10 +130,7 @@ impl<'a> Case<'_, 'a> {
             return (Suspects::default(), numbered("group rank", ranks));
         };
         let suspects = self.world_ranks(world_ranks);
-        let words = match (numbered("rank", &suspects.ranks), suspects.hosts()) {
-            (who, hosts) if hosts.is_empty() => who,
-            (who, hosts) => format!("{who} ({hosts})"),
-        };
+        let words = suspects.in_words();
         (suspects, words)
     }
 }
@@ -156,12 +142,25 @@ fn timeout<'a>(case: &Case<'_, 'a>, group: &Group<'a>, waiters: &[Waiters<'a>]) 
         let world_ranks: Option<Vec<u32>> = reports.map(|(key, _)| key.1).collect();
         let who = world_ranks
             .map_or(counted(party.ranks.len(), "rank"), |ranks| numbered("rank", &ranks));
-        let work = party.work().map(|work| format!(" ({})", work_name(&work.op, work.elements)));
-        format!("{who} at SeqNum {}{}", party.number, work.unwrap_or_default())
+        let work = party
+            .work()
+            .filter(|work| !work.op.is_empty())
+            .map(|work| format!(" ({})", work_name(&work.op, work.elements)));
+        format!("{who}{}{}", at_number(party.number), work.unwrap_or_default())
     };
     let (main, total) = (&waiters[0], waiters.iter().map(|party| party.ranks.len()).sum::<usize>());
     let after = main.work().map(|work| format!(" after {} s", work.timeout_ms as f64 / 1000.0));
-    let parties: Vec<_> = waiters.iter().take(MOST_GROUPS_NAMED).map(describe).collect();
+    // The party at the lowest number is the one that the others wait for.
+    let lowest = waiters.iter().map(|party| party.number).min();
+    let is_named = |(index, party): &(usize, &Waiters<'_>)| {
+        *index < MOST_GROUPS_NAMED || Some(party.number) == lowest
+    };
+    let (named, rest): (Vec<_>, Vec<_>) = waiters.iter().enumerate().partition(is_named);
+    let mut parties = Vec::from_iter(named.into_iter().map(|(_, party)| describe(party)));
+    let unnamed = rest.iter().map(|(_, party)| party.ranks.len()).sum::<usize>();
+    parties.extend(
+        (unnamed > 0).then(|| format!("{} at other SeqNums", counted(unnamed, "more rank"))),
+    );
     let mut message = format!(
         "{}{} timed out{}: {}",
         counted(total, "rank"),
@@ -169,7 +168,7 @@ fn timeout<'a>(case: &Case<'_, 'a>, group: &Group<'a>, waiters: &[Waiters<'a>]) 
         after.unwrap_or_default(),
         parties.join("; ")
     );
-    let size = group.comm.map(|comm| case.job.comms[comm].nranks as usize);
+    let size = size_of(case, group).map(|size| size as usize);
     message += match size {
         Some(size) if size == main.ranks.len() => ". That is every rank, so none was late.",
         _ => ".",
@@ -178,13 +177,7 @@ fn timeout<'a>(case: &Case<'_, 'a>, group: &Group<'a>, waiters: &[Waiters<'a>]) 
         message +=
             &format!(" In all, {} had timeouts.", counted(case.timeouts.len(), "process group"));
     }
-    Finding {
-        severity: Severity::Error,
-        diagnosis: &WATCHDOG_TIMEOUT,
-        suspects: Suspects::default(),
-        place: main.place(),
-        message,
-    }
+    found(Severity::Error, &WATCHDOG_TIMEOUT, Suspects::default(), main.place(), message)
 }
 
 /// Ranks that wait in the same work, and disagree on what it is.
@@ -220,18 +213,15 @@ fn mismatch<'a>(
     let tie =
         if is_tie { " Neither is the majority, so the log cannot say which is wrong." } else { "" };
     let ranks: Vec<u32> = odd.iter().flat_map(|(_, (ranks, _))| ranks).copied().collect();
-    Some(Finding {
-        severity: Severity::Error,
-        diagnosis: &CALL_MISMATCH,
-        suspects: case.group_ranks(group, &ranks).0,
-        place: Some(*place),
-        message: format!(
-            "At SeqNum {}{}, {}.{tie}",
-            main.number,
-            group_name(group),
-            parts.join(", but ")
-        ),
-    })
+    let message =
+        format!("At SeqNum {}{}, {}.{tie}", main.number, group_name(group), parts.join(", but "));
+    Some(found(
+        Severity::Error,
+        &CALL_MISMATCH,
+        case.group_ranks(group, &ranks).0,
+        Some(*place),
+        message,
+    ))
 }
 
 /// Ranks that say that they never got to the work, or else that say nothing.
@@ -246,7 +236,7 @@ fn behind<'a>(
     }
     // A rank that timed out in another group is waiting itself.
     let is_free = |rank: &u32| {
-        !case.world_rank_of(group, *rank).is_some_and(|world| case.world_rank_timed_out(world))
+        !case.world_rank_of(group, *rank).is_some_and(|world| case.waiters.contains(&world))
     };
     let is_late = |report: &RankStatus<'_>| {
         report.timed_out.is_none()
@@ -257,18 +247,12 @@ fn behind<'a>(
     let finding = |severity, diagnosis: &'static Diagnosis, ranks: &[u32], place, what: String| {
         let (suspects, who) = case.group_ranks(group, ranks);
         let suspects = if severity == Severity::Note { Suspects::default() } else { suspects };
-        Some(Finding {
-            severity,
-            diagnosis,
-            suspects,
-            place,
-            message: format!("{} {what}", capitalised(&who)),
-        })
+        Some(found(severity, diagnosis, suspects, place, format!("{} {what}", capitalised(&who))))
     };
     let at = format!(
-        "{} timed out at SeqNum {}{}",
+        "{} timed out{}{}",
         counted(main.ranks.len(), "other"),
-        main.number,
+        at_number(main.number),
         group_name(group)
     );
     if let Some((_, first)) = late.first().filter(|_| late.len() * 2 <= group.reports.len()) {
@@ -281,18 +265,20 @@ fn behind<'a>(
             format!("had not yet queued the work when {at}."),
         );
     }
-    if let [_, earlier] = waiters
+    let is_alone =
+        |party: &&Waiters<'_>| party.ranks.len() < main.ranks.len() || group.reports.len() == 2;
+    if let Some(earlier) = waiters.iter().min_by_key(|party| party.number).filter(is_alone)
         && earlier.number < main.number
-        && earlier.ranks.len() < main.ranks.len()
+        && !case.may_lack_lines()
     {
         let ranks: Vec<u32> = earlier.ranks.iter().map(|&(rank, _)| rank).collect();
         let what = format!("still waited at SeqNum {} when {at}.", earlier.number);
         return finding(Severity::Warning, &RANK_BEHIND, &ranks, earlier.place(), what);
     }
     let reported: HashSet<u32> = group.reports.keys().map(|&(rank, _)| rank).collect();
-    let size = group
-        .comm
-        .map_or(reported.iter().max()?.saturating_add(1), |comm| case.job.comms[comm].nranks);
+    let highest =
+        reported.iter().chain(case.roster.ranks.iter().filter(|_| group.is_default())).max()?;
+    let size = size_of(case, group).unwrap_or(highest.saturating_add(1));
     // A few lines with a huge rank are no reason to walk through millions.
     let size = size.min(MOST_SILENT_EACH.saturating_mul(reported.len() as u32));
     let silent: Vec<u32> =
@@ -310,6 +296,11 @@ fn behind<'a>(
     }
 }
 
+fn size_of(case: &Case<'_, '_>, group: &Group<'_>) -> Option<u32> {
+    let of_comm = group.comm.map(|comm| case.job.comms[comm].nranks);
+    of_comm.or(case.roster.world_size.filter(|_| group.is_default()))
+}
+
 /// Why the silence of these ranks proves nothing.
 fn silence_excuse<'a>(
     case: &Case<'_, 'a>,
@@ -325,7 +316,7 @@ fn silence_excuse<'a>(
     };
     let is_block =
         silent.len() >= 2 && silent.chunk_by(|a, b| a + 1 == *b).all(|run| run.len() >= 2);
-    let is_a_pair = comm.is_some_and(|comm| comm.nranks == 2);
+    let is_a_pair = size_of(case, group) == Some(2);
     if silent.len() >= reporters && !is_a_pair {
         Some("the first timeout ends a job before other ranks can report theirs")
     } else if case.timeouts.len() > 1
@@ -338,7 +329,10 @@ fn silence_excuse<'a>(
         Some("records were cut, and others may be lost")
     } else if silent.iter().any(has_arrived) {
         Some("the same collectives were logged")
-    } else if case.error_came_first() {
+    } else if case.first_error().is_some_and(|root| {
+        root.warning().is_some()
+            || root.who.rank.is_some_and(|rank| silent != [rank] || !group.is_default())
+    }) {
         Some("an error may have ended it first")
     } else {
         None

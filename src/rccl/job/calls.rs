@@ -1,6 +1,8 @@
 //! How often each distinct call was made.
 
-use super::{Comm, Process, Rank};
+use super::comms::Comm;
+use super::processes::Process;
+use super::ranks::Rank;
 use crate::rccl::parse::Call;
 use crate::rccl::summary::{CallId, Map, Summary};
 

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::processes::Process;
 use super::ranks::GpuSlot;
-use super::world::find_world_ranks;
-use super::{Process, Rank};
+use super::ranks::Rank;
 use crate::rccl::parse::Stage;
-use crate::rccl::summary::{Map, Summary};
+use crate::rccl::summary::Map;
 
 pub(crate) struct Comm {
     pub nranks: u32,
@@ -58,10 +58,11 @@ enum Key {
     Size,
 }
 
+/// `number_world` gives the ranks their world ranks, by which the communicators are then sorted.
 pub(super) fn join<'a>(
-    summary: &'a Summary,
     processes: &[Process<'a>],
     ranks: &mut [Rank<'a>],
+    number_world: impl FnOnce(&mut [Rank<'a>], &[Comm]),
 ) -> Vec<Comm> {
     // Beside named processes, a nameless one is only the remains of their records.
     let has_names = processes.iter().any(|process| process.pid.is_some());
@@ -112,7 +113,7 @@ pub(super) fn join<'a>(
         }
         number(ranks, &mut comms, first);
     }
-    find_world_ranks(summary, processes, ranks, &comms);
+    number_world(ranks, &comms);
     comms.sort_by_cached_key(|comm| {
         let members = comm.members.iter().map(|&index| &ranks[index]);
         let first = members.map(|rank| (rank.world_rank, rank.process)).min();

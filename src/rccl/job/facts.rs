@@ -1,8 +1,9 @@
 //! Who said what, across all processes.
 
-use super::{Job, Place, Process};
+use super::place::Place;
+use super::processes::Process;
 use crate::rccl::parse::Fact;
-use crate::rccl::summary::Summary;
+use crate::rccl::summary::{Log, Summary};
 
 pub(crate) struct FactReports<'a> {
     pub fact: &'a Fact,
@@ -17,26 +18,10 @@ impl FactReports<'_> {
     }
 }
 
-impl<'a> Job<'a> {
-    /// The values of one row name of the `system` table.
-    pub fn system(&self, name: &str) -> impl Iterator<Item = (&'a str, &FactReports<'a>)> {
-        self.facts
-            .iter()
-            .map_while(|said| match said.fact {
-                Fact::System { name, value } => Some((name, value.as_str(), said)),
-                _ => None,
-            })
-            .filter_map(move |(other, value, said)| (other == name).then_some((value, said)))
-    }
-
-    pub fn is_rccl(&self) -> bool {
-        ["rccl_version", "rocr_version"].iter().any(|name| self.system(name).next().is_some())
-    }
-}
-
 /// Also returns the number of values that the end of a log cut short.
 pub(super) fn gather<'a>(
     summary: &'a Summary,
+    logs: &[&Log],
     processes: &[Process<'a>],
 ) -> (Vec<FactReports<'a>>, u64) {
     let mut facts: Vec<FactReports<'a>> =
@@ -55,7 +40,7 @@ pub(super) fn gather<'a>(
         }
     }
     let mut at_end = vec![0; facts.len()];
-    summary.logs.iter().filter_map(|log| log.last_fact).for_each(|id| at_end[id as usize] += 1);
+    logs.iter().filter_map(|log| log.last_fact).for_each(|id| at_end[id as usize] += 1);
     let is_cut = |&id: &usize| {
         let Some((name, start)) = facts[id].fact.name_and_value() else { return false };
         let others = facts

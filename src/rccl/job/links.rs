@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Job, Place, Rank};
+use super::model::Job;
+use super::place::Place;
+use super::ranks::Rank;
 use crate::rccl::parse::{Direction, Link};
 use crate::rccl::summary::LinkUse;
 

@@ -35,8 +35,7 @@ struct Evidence<'a> {
     clean_starts: u64,
 }
 
-pub(super) fn resolve(summary: &Summary) -> Vec<Process<'_>> {
-    let mut logs: Vec<&Log> = summary.logs.iter().collect();
+pub(super) fn resolve<'a>(summary: &Summary, mut logs: Vec<&'a Log>) -> Vec<Process<'a>> {
     let file = |log: &Log| &summary.files[log.file as usize];
     logs.sort_by(|a, b| natural_order(file(a), file(b)).then(a.lines.cmp(&b.lines)));
     let parts = || {

@@ -2,7 +2,8 @@
 
 use hashbrown::HashMap;
 
-use super::{Comm, Place, Process};
+use super::place::Place;
+use super::processes::Process;
 use crate::rccl::parse::{Identity, Stage};
 use crate::rccl::summary::{LastCall, Log, Member, Speaker, Summary};
 
@@ -76,13 +77,14 @@ impl<'a> Rank<'a> {
     }
 }
 
+/// The first record of a communicator's `members`, and their last call or change of state.
 pub(super) fn span<'a>(
     summary: &'a Summary,
     ranks: &[Rank<'a>],
-    comm: &Comm,
+    members: &[usize],
 ) -> (Place<'a>, Place<'a>) {
-    let first = ranks[comm.members[0]].place;
-    let pieces = comm.members.iter().flat_map(|&index| &ranks[index].pieces);
+    let first = ranks[members[0]].place;
+    let pieces = members.iter().flat_map(|&index| &ranks[index].pieces);
     pieces.fold((first, first), |(start, end), &Piece { log, member, .. }| {
         let last = member.stage_line.max(member.calls.last.map_or(0, |last| last.line));
         (

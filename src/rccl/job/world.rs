@@ -2,8 +2,10 @@
 
 use hashbrown::{HashMap, HashSet};
 
+use super::comms::Comm;
+use super::processes::Process;
+use super::ranks::Rank;
 use super::ranks::{GpuSlot, span};
-use super::{Comm, Process, Rank};
 use crate::rccl::summary::Summary;
 
 /// The log has no world rank. It is a seat's rank in the first of its largest communicators,
@@ -60,7 +62,7 @@ fn are_side_by_side<'a>(
     worlds: Vec<&Comm>,
 ) -> bool {
     let mut worlds: Vec<_> =
-        worlds.into_iter().map(|comm| (span(summary, ranks, comm), comm)).collect();
+        worlds.into_iter().map(|comm| (span(summary, ranks, &comm.members), comm)).collect();
     worlds.sort_by_key(|&(span, _)| span);
     let gpus = |comm: &Comm| {
         let members = comm.members.iter().map(|&index| &ranks[index]);

@@ -43,6 +43,11 @@ pub(crate) enum Fact {
 }
 
 impl Fact {
+    /// Whether a process says it only once in its life.
+    pub fn is_said_once(&self) -> bool {
+        matches!(self.name_and_value(), Some(("bootstrap_interface", _)))
+    }
+
     pub fn system(name: &str, value: impl Into<Text>) -> Self {
         Self::System { name: name.into(), value: value.into() }
     }

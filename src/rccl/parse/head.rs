@@ -49,8 +49,15 @@ impl<'a> Head<'a> {
     /// The same for WARN and TRACE, which put a time, a place or a function after the head.
     pub(super) fn before_located(text: &'a [u8]) -> (&'a [u8], Self) {
         let (mut rest, mut source) = (text.trim_ascii_end(), &b""[..]);
-        for _ in 0..4 {
+        // A plugin may give a whole C++ signature as its place.
+        for _ in 0..MAX_SOURCE_WORDS {
             if let (lead, head @ Self { is_present: true, .. }) = Self::before_info(rest) {
+                let signature = text[rest.len()..].trim_ascii();
+                let source = if source.contains(&b'(') || source.contains(&b')') {
+                    signature
+                } else {
+                    source
+                };
                 return (lead, Self { source, ..head });
             }
             let start = rest.iter().rposition(u8::is_ascii_whitespace).map_or(0, |at| at + 1);
@@ -113,6 +120,7 @@ impl<'a> Head<'a> {
     }
 }
 
+const MAX_SOURCE_WORDS: usize = 48;
 const MAX_HOST_BYTES: usize = 255;
 
 #[inline(always)]

@@ -25,6 +25,7 @@ pub(crate) enum Topic {
     Setting,
     Network,
     Banner,
+    Retry,
     /// An index into `system::PATTERNS`.
     System(u8),
     Other,
@@ -49,6 +50,9 @@ const NEEDLES: &[(&str, Topic)] = &[
     (": Using", Topic::Network),
     ("GPU Direct RDMA ", Topic::Network),
     ("CCL version", Topic::Banner),
+    (", retrying (", Topic::Retry),
+    ("TUNER/Plugin", Topic::Other),
+    ("PROFILER/Plugin", Topic::Other),
 ];
 const CHANNEL_HEADS: [&str; 6] = ["Channel ", "Ring ", "Tree ", "Trees ", "CollNet ", "Coll "];
 
@@ -144,7 +148,7 @@ impl Message {
             Topic::Channel => channel::parse(message, record.ending == RecordEnd::Cut),
             _ if record.ending == RecordEnd::Cut => Self::Damaged,
             Topic::Call if record.call.is_none() => Self::Damaged,
-            Topic::Call | Topic::Other => Self::Nothing,
+            Topic::Call | Topic::Retry | Topic::Other => Self::Nothing,
             Topic::Tuning => tuning::choice(message),
             Topic::Transfer => tuning::transfer(message),
             Topic::PeerTransfer => tuning::peer_transfer(message),

@@ -4,7 +4,10 @@ mod call;
 mod channel;
 mod comm;
 mod fact;
+mod forms;
 mod head;
+mod incident;
+mod lead;
 mod message;
 mod network;
 mod pointer;
@@ -15,12 +18,17 @@ mod torch;
 mod tuning;
 
 use compact_str::CompactString;
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
 
 pub(super) use call::{Call, CallRecord};
 pub(super) use channel::{Direction, Link, RingOrder, RingStep, TreeNode};
 pub(super) use comm::{CommDetail, Identity, Lifecycle, Stage};
 pub(super) use fact::{Fact, Graph, PeerTransfer, Transfer, Tuning};
+pub(super) use forms::{Matched, Part, signal_name};
 pub(super) use head::Head;
+pub(super) use incident::{Incident, Kind, Who};
+pub(super) use lead::Said;
 pub(super) use message::{Message, Topic, backtrace_result};
 pub(super) use scan::{Event, Level, Record, RecordEnd, Scanner};
 pub(super) use system::{BannerLine, banner, banner_line};
@@ -31,6 +39,12 @@ pub(super) type Text = CompactString;
 
 pub(super) fn text(bytes: &[u8]) -> Text {
     Text::from_utf8(bytes).unwrap_or_else(|_| Text::from_utf8_lossy(bytes))
+}
+
+/// Patterns of our own, over bytes.
+pub(super) fn compile(patterns: &[&str]) -> Regex {
+    let bytes = syntax::Config::new().unicode(false).utf8(false);
+    Regex::builder().syntax(bytes).build_many(patterns).expect("the patterns are constant")
 }
 
 /// A cursor on the value after the word `key`, wherever that stands in `message`.

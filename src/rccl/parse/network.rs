@@ -24,9 +24,16 @@ pub(super) fn parse(message: &[u8]) -> Message {
 fn bootstrap(mut at: Cursor<'_>) -> Message {
     let word = at.word();
     let word = indexed(word).map_or(word, |(_, rest)| rest);
-    interface(word).map_or(Message::Damaged, |(name, address)| {
-        Message::Facts(vec![Fact::system("bootstrap_interface", text(name)), address])
-    })
+    // With NCCL_OOB_NET_ENABLE it is an adapter and its port: `mlx5_0:1`.
+    let is_adapter = at.is_empty()
+        && matches!(word, [_, .., b'0'..=b'9', b':', b'1'..=b'4'])
+        && word.contains(&b'_');
+    interface(word).map_or(
+        if is_adapter { Message::Nothing } else { Message::Damaged },
+        |(name, address)| {
+            Message::Facts(vec![Fact::system("bootstrap_interface", text(name)), address])
+        },
+    )
 }
 
 /// `[0]mlx5_0:1/RoCE [1]mlx5_1:1/RoCE [RO]; OOB eth0:10.0.0.1<0>`, or `[0]eth0:10.0.0.1<0>`.

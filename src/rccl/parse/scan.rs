@@ -1,10 +1,12 @@
 //! Finds the records in a block of lines: behind any prefix, and several to a line.
 
+use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 use memchr::memmem::Finder;
 use memchr::{memchr, memchr2, memchr3, memrchr};
 
 use super::call::CallRecord;
+use super::forms::trouble_finder;
 use super::message::Classifier;
 use super::{Head, Topic};
 use crate::input::{Block, BlockEnd};
@@ -15,13 +17,17 @@ pub(crate) enum Event<'a> {
     Record(Record<'a>),
     /// `NCCL version ...` or `RCCL version ...` with no head.
     Banner {
-        lead: &'a [u8],
-        text: &'a [u8],
+        line: &'a [u8],
+        start: usize,
     },
     /// A line of PyTorch's about its process groups.
     Torch(&'a [u8]),
     /// A line of a digest.
     Digest(&'a [u8]),
+    /// A run of NUL bytes, where a network file system has lost a page.
+    Hole,
+    /// A line with a word that may tell of trouble.
+    Notable(&'a [u8]),
     /// One or more lines of anything else.
     Text(&'a [u8]),
 }
@@ -45,13 +51,18 @@ impl Record<'_> {
     /// Whether there is nothing to do but count it.
     #[inline(always)]
     pub fn is_noise(&self) -> bool {
-        self.topic == Topic::Other && self.ending != RecordEnd::Cut && !self.level.is_problem()
+        self.topic == Topic::Other
+            && self.ending != RecordEnd::Cut
+            && !self.level.is_problem()
+            && self.level != Level::Attention
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Level {
     Info,
+    /// Something to know about, which NCCL goes on from. From 2.32.
+    Attention,
     Warn,
     Trace,
     Call,
@@ -62,6 +73,7 @@ impl Level {
     pub fn name(self) -> &'static str {
         match self {
             Self::Info => "INFO",
+            Self::Attention => "ATTN",
             Self::Warn => "WARN",
             Self::Trace => "TRACE",
             Self::Call => "CALL",
@@ -92,9 +104,10 @@ enum Marker {
     Torch,
 }
 
-const LEVELS: [(&[u8], Level); 5] = [
+const LEVELS: [(&[u8], Level); 6] = [
     (b"NCCL INFO", Level::Info),
     (b"NCCL WARN", Level::Warn),
+    (b"NCCL ATTN", Level::Attention),
     (b"NCCL TRACE", Level::Trace),
     (b"NCCL CALL", Level::Call),
     (b"NCCL ERROR", Level::Error),
@@ -102,11 +115,15 @@ const LEVELS: [(&[u8], Level); 5] = [
 /// RCCL 2.27 and later report HIP errors with no `NCCL` in the line.
 const FATAL: &[u8] = b"[FATAL ERROR]:";
 
+/// A hole is at least a disk's sector, so one that ends in a record's head reaches back this far.
+const LONGEST_HEAD: usize = 256;
+const HOLE: &[u8] = &[0; 4];
 const LONGEST_TORCH_PREFIX: usize = 256;
 
 pub(crate) struct Scanner {
     ccl: Finder<'static>,
     fatal: Finder<'static>,
+    trouble: &'static AhoCorasick,
     classifier: &'static Classifier,
     /// Off only in the tests that compare the fast paths with the general ones.
     is_fast: bool,
@@ -115,7 +132,13 @@ pub(crate) struct Scanner {
 impl Scanner {
     pub fn new() -> Self {
         let (ccl, fatal) = (Finder::new("CCL"), Finder::new(FATAL));
-        Self { ccl, fatal, classifier: Classifier::shared(), is_fast: true }
+        Self {
+            ccl,
+            fatal,
+            trouble: trouble_finder(),
+            classifier: Classifier::shared(),
+            is_fast: true,
+        }
     }
 
     #[cfg(test)]
@@ -143,7 +166,11 @@ impl Scanner {
                 None => memchr3(b'\n', b'\r', 0, &text[hit..]).map_or(text.len(), |at| hit + at),
             };
             next = self.find_from(text, if call.is_some() { stop } else { hit + 3 });
-            if is_info && text.get(stop) == Some(&b'\n') && next.is_none_or(|next| next > stop) {
+            if is_info
+                && text[hit.saturating_sub(LONGEST_HEAD).max(start)] != 0
+                && text.get(stop) == Some(&b'\n')
+                && next.is_none_or(|next| next > stop)
+            {
                 let (lead, head) = Head::before_info_fast(&text[start..hit - 1]);
                 let (level, message, ending) =
                     (Level::Info, &text[hit + 9..stop], RecordEnd::Whole);
@@ -199,20 +226,23 @@ impl Scanner {
     ) -> u64 {
         let mut rest = gap.text;
         while !rest.is_empty() {
-            let fatal = self.fatal.find(rest);
-            let start = fatal.map(|at| memrchr(b'\n', &rest[..at]).map_or(0, |at| at + 1));
+            let hit = self.trouble.find(rest).map(|found| found.start());
+            let start = hit.map(|at| memrchr(b'\n', &rest[..at]).map_or(0, |at| at + 1));
             let plain;
             (plain, rest) = rest.split_at(start.unwrap_or(rest.len()));
             if !plain.is_empty() {
                 emit(line, Event::Text(plain));
                 line += memchr::memchr_iter(b'\n', plain).count() as u64;
             }
-            if fatal.is_some() {
-                let parts = rest.split_once_str("\n");
-                let text;
-                (text, rest) = parts.unwrap_or((rest, b""));
-                self.scan_line(Block { text, ..gap }, &mut |event| emit(line, event));
-                line += u64::from(parts.is_some());
+            if hit.is_some() {
+                let whole;
+                (whole, rest) = rest.split_at(memchr(b'\n', rest).map_or(rest.len(), |at| at + 1));
+                let text = whole.strip_suffix(b"\n").unwrap_or(whole);
+                match self.fatal.find(text).is_some() || text.contains_str(HOLE) {
+                    true => self.scan_line(Block { text, ..gap }, &mut |event| emit(line, event)),
+                    false => emit(line, Event::Notable(whole)),
+                }
+                line += (whole.len() - text.len()) as u64;
             }
         }
         line
@@ -222,6 +252,9 @@ impl Scanner {
     #[inline(never)]
     fn scan_line<'a>(&self, block: Block<'a>, emit: &mut dyn FnMut(Event<'a>)) {
         let line = block.text;
+        if line.contains_str(HOLE) {
+            emit(Event::Hole);
+        }
         if places_of("CCL-DIGEST ", line).next().is_some() {
             return emit(Event::Digest(line));
         }
@@ -295,7 +328,8 @@ impl Scanner {
                 let (message, ending) = first_piece(&line[start..], block.end, ending);
                 Event::Record(self.record(lead, head, level, message, ending))
             }
-            (None, Some(at)) => Event::Banner { lead: &line[..at], text: &line[at..] },
+            (None, Some(start)) => Event::Banner { line, start },
+            (None, None) if self.trouble.is_match(line) => Event::Notable(line),
             (None, None) => Event::Text(line),
         });
     }

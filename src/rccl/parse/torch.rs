@@ -16,6 +16,8 @@ pub(crate) struct Watch {
     pub group: Option<Text>,
     /// The number of the work that timed out.
     pub timed_out: Option<u64>,
+    /// Whether the line is printed for a failed work too, so that it alone proves no timeout.
+    pub may_be_error: bool,
     pub work: Option<Work>,
     /// The number of the last work that the rank queued.
     pub enqueued: Option<i64>,
@@ -36,13 +38,54 @@ impl Watch {
     /// Starts the name of a group that has only a number within its process.
     pub const LOCAL_GROUP: &str = "#";
 
+    /// A rank dies of its first timeout. One that times out again this much later was restarted.
+    pub const RESTART_SECONDS: f64 = 120.0;
+    /// Stands for the number of a work where the line gives none, as from PyTorch 2.15.
+    pub const UNNUMBERED: u64 = u64::MAX;
+
+    pub fn rank_in_world(&self) -> Option<u32> {
+        self.world_rank
+            .or((self.group.as_deref() == Some(Self::DEFAULT_GROUP)).then_some(self.rank))
+    }
+
     /// The reports in a line, each with the text before it. Ranks that share a stream glue theirs together.
     pub fn all_in(line: &[u8]) -> Vec<(&[u8], Self)> {
-        let mut starts: Vec<usize> = line.find_iter("[rank").skip(1).collect();
+        let mut starts: Vec<usize> = line
+            .find_iter("[rank")
+            .filter(|&at| line.get(at + 5).is_some_and(u8::is_ascii_digit))
+            .skip(1)
+            .collect();
         starts.insert(0, 0);
         starts.push(line.len());
         let parts = starts.windows(2).map(|bounds| &line[bounds[0]..bounds[1]]);
-        parts.filter_map(|part| Some((&part[..part.find("NCCL")?], Self::parse(part)?))).collect()
+        parts
+            .filter_map(|part| {
+                Some((
+                    &part[..part.find("NCCL")?],
+                    Self::parse(part).or_else(|| Self::parse_new(part))?,
+                ))
+            })
+            .collect()
+    }
+
+    /// `[TC][rank=3][name=0] Operation timed out after 600012 ms`.
+    fn parse_new(line: &[u8]) -> Option<Self> {
+        let mut at = Cursor::after(line, "[TC][rank=")?;
+        let rank = at.number()?;
+        let group = text(at.expect("][name=")?.take_while(|byte| byte != b']'));
+        let timeout_ms = at.expect("] Operation timed out after ")?.number::<u64>()? / 1000 * 1000;
+        Some(Self {
+            world_rank: Cursor::after(&line[..line.find("[TC]")?], "[rank")
+                .and_then(|mut at| at.number()),
+            rank,
+            group: Some(group),
+            timed_out: Some(Self::UNNUMBERED),
+            may_be_error: false,
+            work: Some(Work { op: Text::default(), elements: None, timeout_ms }),
+            enqueued: None,
+            completed: None,
+            fault: None,
+        })
     }
 
     fn parse(line: &[u8]) -> Option<Self> {
@@ -52,10 +95,10 @@ impl Watch {
             at.signed().filter(|_| matches!(at.rest.first(), Some(b',' | b' ' | b'.' | b']')))
         };
         let timeout = Cursor::after(line, "collective operation timeout: WorkNCCL(").and_then(work);
-        let status = number_after(&["Timeout at NCCL work: ", "at work sequence id: "]);
-        let timed_out = timeout.as_ref().map(|(number, _)| *number);
-        let is_timeout = !line.contains_str("Exception (either an error or timeout)");
-        let timed_out = timed_out.or(status.filter(|_| is_timeout).and_then(|n| n.try_into().ok()));
+        let failed = number_after(&["at work sequence id: ", "detected by watchdog at work: "]);
+        let status = number_after(&["Timeout at NCCL work: "]).or(failed);
+        let timed_out =
+            timeout.as_ref().map(|(number, _)| *number).or(status.and_then(|n| n.try_into().ok()));
         let enqueued = number_after(&["ast enqueued NCCL work: ", "ast enqueued work: "]);
         let exception =
             Cursor::after(line, "terminated with exception: ").map(|at| at.rest.trim_ascii());
@@ -79,6 +122,7 @@ impl Watch {
             })?,
             group: name_after("PG GUID ").or(local),
             timed_out,
+            may_be_error: failed.is_some() && timeout.is_none(),
             work: timeout.map(|(_, work)| work),
             enqueued,
             // It may end the line. If it was cut, it is too low, which accuses nobody more.

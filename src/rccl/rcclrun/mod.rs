@@ -118,6 +118,7 @@ impl Tool for Rcclrun {
         shared.faults().iter().for_each(|fault| aside.trouble(fault));
         let files = debug_files.as_ref().map_or(Vec::new(), |files| files.after_run(run.pid));
         Loader { input: &Input::new(&LOGS), report: &aside }.load(&files, 1, &mut collector);
+        collector.add_ending(run.status());
         let summary = collector.finish();
         match output {
             Some(output) => {
@@ -153,7 +154,7 @@ impl Rcclrun {
     }
 
     fn show(&mut self, summary: &Summary, output: Output, report: &Report) {
-        if !summary.has_records() && !self.view.digest && !output.shows(&tables::EVENTS) {
+        if !summary.has_evidence() && !self.view.digest && !output.shows(&tables::EVENTS) {
             return;
         }
         let Err(error) = self.view.show(summary, output, report) else { return };

@@ -27,7 +27,7 @@ pub(crate) struct Contents {
 
 impl Contents {
     pub fn is_empty(&self) -> bool {
-        !self.summary.has_records() && self.summary.facts.is_empty() && !self.digests.is_in_use()
+        !self.summary.has_evidence() && self.summary.facts.is_empty() && !self.digests.is_in_use()
     }
 
     /// What was never read must not count against a rank.

@@ -2,6 +2,9 @@
 
 use bstr::ByteSlice;
 
+use crate::input::Prefix;
+use crate::rccl::parse::Matched;
+
 const KEPT_BYTES: usize = 2048;
 /// What Slurm, Open MPI, MPICH, PALS, torchrun and Python print as a job goes down.
 const FAILURES: [&str; 10] = [
@@ -17,6 +20,10 @@ const FAILURES: [&str; 10] = [
     "KeyboardInterrupt",
 ];
 
+/// Parts of launchers' lines that say nothing.
+const BOILERPLATE: [&str; 4] =
+    ["Killing subprocess", "a non-zero exit code. Per", "=   ", "srun: "];
+
 #[derive(Default)]
 pub(super) struct Epilogue {
     /// The end of the text that is no record. Its last `KEPT_BYTES` count.
@@ -29,6 +36,23 @@ impl Epilogue {
             self.text.drain(..self.text.len() - KEPT_BYTES);
         }
         self.text.extend_from_slice(&text[text.len().saturating_sub(KEPT_BYTES)..]);
+        if !text.ends_with(b"\n") {
+            self.text.push(b'\n');
+        }
+    }
+
+    /// The last line that is not a launcher's, of `task` if that has any.
+    pub fn last_words(&self, task: Option<u32>) -> Option<&[u8]> {
+        let text = &self.text[self.text.len().saturating_sub(KEPT_BYTES)..];
+        let is_own = |line: &Prefix<'_>| {
+            let words = line.body.trim_ascii();
+            words.iter().any(u8::is_ascii_alphabetic)
+                && Matched::find(line.body).is_none()
+                && !BOILERPLATE.iter().any(|part| words.contains_str(part))
+        };
+        let lines = || text.lines().rev().map(Prefix::split).filter(is_own);
+        let last = lines().find(|line| line.task == task).or_else(|| lines().next())?;
+        last.body.rsplit_str("\r").next().map(<[u8]>::trim_ascii)
     }
 
     /// Only the last `lines` count: those that follow the last record.

@@ -95,6 +95,7 @@ impl Recorder {
             member.began = event.stage;
         }
         member.identity = event.identity;
+        self.incidents.ledger.epoch += u64::from(event.rank == 0);
         state.live.insert(event.pointer, index);
         match event.stage {
             Stage::Started => state.in_init.push((record.head.tid(), index)),

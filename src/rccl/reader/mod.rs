@@ -4,6 +4,8 @@ mod banners;
 mod calls;
 mod contents;
 mod epilogue;
+mod incidents;
+mod ledger;
 mod members;
 #[cfg(test)]
 mod properties;
@@ -11,6 +13,7 @@ mod recorder;
 mod seams;
 mod speakers;
 mod state;
+mod traceback;
 mod warnings;
 
 use super::parse::{Event, Scanner};

@@ -9,9 +9,10 @@ use proptest::test_runner::RngSeed;
 
 use super::Reader;
 use crate::input::{Block, Lines, Subject};
+use crate::rccl::findings::Inquest;
 use crate::rccl::job::Job;
 use crate::rccl::parse::Scanner;
-use crate::rccl::{digest, dot, findings};
+use crate::rccl::{digest, dot};
 
 const INSERTS: [&[u8]; 16] = [
     b"\n",
@@ -77,7 +78,9 @@ fn outcome<'a>(scanner: Scanner, chunks: impl Iterator<Item = &'a [u8]>) -> Vec<
     lines.finish(&mut sink).unwrap();
     let summary = reader.finish().summary;
     let job = Job::new(&summary, None);
-    seen.extend(findings::find(&job).into_iter().map(|finding| finding.message));
+    seen.extend(
+        Inquest::hold(&job, (1, 1), false).findings.into_iter().map(|finding| finding.message),
+    );
     seen.extend([dot::draw(&job), String::from_utf8(digest::encode(&summary).unwrap()).unwrap()]);
     seen
 }

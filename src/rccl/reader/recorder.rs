@@ -4,7 +4,9 @@ use bstr::ByteSlice;
 
 use super::contents::{Contents, EventRow, Listener};
 use super::state::{LastEffect, Recorder};
-use crate::rccl::parse::{Event, Fact, Message, Record, RecordEnd, Watch, backtrace_result};
+use crate::rccl::parse::{
+    Event, Fact, Level, Message, Record, RecordEnd, Topic, Watch, backtrace_result,
+};
 use crate::rccl::summary::{FactId, Summary, Tally, WatchdogLine};
 use crate::text::Time;
 
@@ -28,6 +30,7 @@ impl Recorder {
             self.log.speakers.iter().map(|speaker| speaker.last_line).max().unwrap_or(0);
         self.log.ends_in_failure =
             self.epilogue.tells_of_failure(self.log.lines - self.log.last_record);
+        self.log.incidents = std::mem::take(&mut self.incidents).ledger.finish();
         let Self { file, log, calls, facts, recording, digests, .. } = self;
         let (files, tracks) = ([file].into_iter().collect(), recording.tracks);
         Contents { summary: Summary { files, calls, facts, tracks, logs: vec![log] }, digests }
@@ -37,8 +40,13 @@ impl Recorder {
     fn apply_other(&mut self, line: u64, event: &Event<'_>) {
         match *event {
             Event::Record(_) => {}
+            Event::Hole => self.incidents.add_gap(line, "a run of NUL bytes"),
             Event::Digest(text) => self.digests.take_line(line, text),
-            Event::Text(text) => {
+            Event::Text(text) | Event::Notable(text) => {
+                match event {
+                    Event::Notable(_) => self.incidents.take_line(line, text, &self.epilogue),
+                    _ => self.incidents.take_plain(line, text, &self.epilogue),
+                }
                 if self.digests.is_in_use() {
                     (line..)
                         .zip(text.lines())
@@ -48,12 +56,15 @@ impl Recorder {
                 self.banner_lines(line, text);
                 self.epilogue.push(text);
             }
-            Event::Banner { lead, text } => {
+            Event::Banner { line: whole, start } => {
+                let (lead, text) = whole.split_at(start);
+                self.incidents.take_line(line, whole, &self.epilogue);
                 self.other_text(line, lead);
                 self.bare_banner(line, lead, text);
             }
             Event::Torch(text) => {
                 self.other_text(line, text);
+                self.incidents.take_line(line, text, &self.epilogue);
                 self.torch(line, text);
             }
         }
@@ -61,7 +72,7 @@ impl Recorder {
 
     #[inline(always)]
     fn record(&mut self, line: u64, record: &Record<'_>, listener: &mut Listener<'_, '_>) {
-        let who = self.speaker_of(record);
+        let who = self.speaker_of(line, record);
         self.cross_seam(line, who, record);
         let speaker = &mut self.log.speakers[who];
         speaker.records += u64::from(record.head.is_present);
@@ -107,8 +118,7 @@ impl Recorder {
             Message::Facts(facts) => {
                 self.open_banner(line, who, record);
                 for fact in facts {
-                    let is_once_only =
-                        matches!(fact.name_and_value(), Some(("bootstrap_interface", _)));
+                    let is_once_only = fact.is_said_once();
                     let id = self.fact(line, who, fact);
                     if is_once_only
                         && self.log.speakers[who].facts[&id].records > 1
@@ -125,6 +135,13 @@ impl Recorder {
         }
         if record.ending == RecordEnd::Cut && kind != Some("damaged") {
             self.damaged(line, who, record);
+        }
+        if kind == Some("damaged") {
+            // Another process may have begun its last words where this record was cut.
+            self.incidents.take_line(line, record.message, &self.epilogue);
+        }
+        if record.level == Level::Attention || record.topic == Topic::Retry {
+            self.notice(line, record);
         }
         if record.level.is_problem() {
             self.warning(line, who, record);
@@ -144,8 +161,14 @@ impl Recorder {
 
     fn torch(&mut self, line: u64, text: &[u8]) {
         for (lead, watch) in Watch::all_in(text) {
-            if self.watches.insert(watch.clone()) {
-                self.log.watches.push(WatchdogLine { watch, line, time: Time::last_in(lead) });
+            let now = (self.incidents.ledger.epoch, Time::last_in(lead));
+            let is_new = self.watches.get(&watch).is_none_or(|&(epoch, time)| {
+                let gap = now.1.zip(time).map(|(now, time)| now.seconds_since(time));
+                gap.map_or(epoch != now.0, |seconds| seconds >= Watch::RESTART_SECONDS)
+            });
+            if is_new {
+                self.watches.insert(watch.clone(), now);
+                self.log.watches.push(WatchdogLine { watch, line, time: now.1 });
             }
             if text.contains_str("x across cluster]") {
                 self.log.first_folded.get_or_insert(line);

@@ -1,16 +1,17 @@
 //! Finds the speaker of a record. What cannot be decided yet is left to `job::processes`.
 
 use super::state::{Recorder, SpeakerState};
-use crate::rccl::parse::{Head, Record, text};
+use crate::input::Prefix;
+use crate::rccl::parse::{Head, Incident, Kind, Record, Who, text};
 use crate::rccl::summary::Speaker;
 use crate::text::lanes::ShortName;
 
 impl Recorder {
     #[inline(always)]
-    pub fn speaker_of(&mut self, record: &Record<'_>) -> usize {
+    pub fn speaker_of(&mut self, line: u64, record: &Record<'_>) -> usize {
         let who = match self.names.by_who.get(&ShortName(record.head.who)) {
             Some(&who) => who,
-            None => return self.new_speaker_of(record),
+            None => return self.new_speaker_of(line, record),
         };
         let speaker = &mut self.log.speakers[who];
         if record.stands_alone {
@@ -23,7 +24,7 @@ impl Recorder {
     }
 
     #[cold]
-    fn new_speaker_of(&mut self, record: &Record<'_>) -> usize {
+    fn new_speaker_of(&mut self, line: u64, record: &Record<'_>) -> usize {
         let name = record.head.who;
         if let Some(who) = self.speaker_under_glue(record) {
             return who;
@@ -47,7 +48,19 @@ impl Recorder {
                 }
             }
         }
-        self.speaker_of(record)
+        self.note_prefix(line, record);
+        self.speaker_of(line, record)
+    }
+
+    /// A launcher's prefix on a record ties its task, and its name for the host, to a process.
+    fn note_prefix(&mut self, line: u64, record: &Record<'_>) {
+        let prefix @ Prefix { rank, task, local_rank, .. } = Prefix::split(record.lead);
+        let (host, pid) = Head::split(record.head.who);
+        if !prefix.name.is_empty() && prefix.body.is_empty() && pid.is_some() {
+            let who = Who { host: Some(text(host)), pid, rank, task, local_rank, bus_id: None };
+            let (kind, detail) = (Kind::Identity, prefix.host.map(text));
+            self.incidents.add(line, Incident { kind, who, detail, ..Incident::default() });
+        }
     }
 
     /// A known `host:pid` that this record's name ends with, if the rest is surely other text.

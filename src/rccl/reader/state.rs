@@ -3,9 +3,11 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::epilogue::Epilogue;
+use super::incidents::Incidents;
 use crate::rccl::digest::Assembler;
 use crate::rccl::parse::{Call, Fact, Text, Watch};
 use crate::rccl::summary::{CallId, FactId, Log, Map, Recording, Set};
+use crate::text::Time;
 
 #[derive(Default)]
 pub(super) struct Recorder {
@@ -23,7 +25,9 @@ pub(super) struct Recorder {
     pub banners: Banners,
     pub epilogue: Epilogue,
     pub digests: Assembler,
-    pub watches: HashSet<Watch>,
+    pub incidents: Incidents,
+    /// When each was last kept: the ledger's epoch, and the time.
+    pub watches: HashMap<Watch, (u64, Option<Time>)>,
     pub scratch: Vec<u8>,
 }
 

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::state::Recorder;
-use crate::rccl::parse::{Record, text};
+use crate::rccl::parse::{Head, Incident, Kind, Level, Record, Who, text};
 use crate::rccl::summary::Warning;
 use crate::text::{Cursor, Time};
 
@@ -41,6 +41,20 @@ impl Recorder {
         });
         warning.records += 1;
         self.states[who].traced = (warning.records == 1).then_some((record.head.tid(), index));
+    }
+
+    /// An ATTN record, or a retry. The first half of the retries are those of healthy jobs too.
+    pub fn notice(&mut self, line: u64, record: &Record<'_>) {
+        let is_late =
+            |mut at: Cursor<'_>| Some(at.number::<u64>()? >= at.expect("/")?.number::<u64>()? / 2);
+        let retry = Cursor::after(record.message, ", retrying (");
+        if record.level == Level::Attention || retry.and_then(is_late) == Some(true) {
+            let (host, pid) = Head::split(record.head.who);
+            let who = Who { host: pid.map(|_| text(host)), pid, ..Who::default() };
+            let (text, time) = (text(record.message), Time::last_in(record.lead));
+            self.incidents
+                .add(line, Incident { kind: Kind::Notice, who, text, time, ..Incident::default() });
+        }
     }
 
     /// A backtrace belongs to a warning only if it is the next record of the same thread.

@@ -6,6 +6,7 @@ use std::hash::Hash;
 use hashbrown::HashMap;
 
 use super::{Log, Map, Set, Step, Summary, Track};
+use crate::rccl::parse::Incident;
 use crate::text::lists::natural_order;
 
 #[derive(Default)]
@@ -39,6 +40,21 @@ impl Merger {
         };
         new.tracks = part.tracks.iter().map(|track| self.add_track(track, &new)).collect();
         self.total.logs.extend(part.logs.into_iter().map(|log| new.apply(log)));
+    }
+
+    pub fn has_evidence(&self) -> bool {
+        self.total.has_evidence()
+    }
+
+    /// Puts `incident` at the end of the log that has the most to say of trouble.
+    pub fn append(&mut self, incident: Incident) {
+        let trouble = |log: &&mut Log| {
+            (log.incidents.iter().filter(|one| one.kind.is_trouble()).count(), log.lines)
+        };
+        if let Some(log) = self.total.logs.iter_mut().max_by_key(trouble) {
+            let line = log.lines + 1;
+            log.incidents.push(Incident { line, last_line: line, ..incident });
+        }
     }
 
     pub fn finish(self) -> Summary {

@@ -7,7 +7,9 @@ mod track;
 
 use hashbrown::DefaultHashBuilder;
 
-use super::parse::{Call, Fact, Identity, Link, RingOrder, RingStep, Stage, Text, TreeNode, Watch};
+use super::parse::{
+    Call, Fact, Identity, Incident, Kind, Link, RingOrder, RingStep, Stage, Text, TreeNode, Watch,
+};
 use crate::text::Time;
 pub(super) use merge::Merger;
 pub(super) use track::{Position, Recording, Step, Track};
@@ -34,16 +36,26 @@ impl Summary {
     pub fn has_records(&self) -> bool {
         self.logs.iter().any(Log::has_records)
     }
+
+    pub fn has_evidence(&self) -> bool {
+        self.logs.iter().any(Log::has_evidence)
+    }
 }
 
 impl Log {
+    /// Whether a job left anything in it that we know, if only a launcher's line.
+    pub fn has_evidence(&self) -> bool {
+        let is_telling = |incident: &Incident| !matches!(incident.kind, Kind::Opening | Kind::Gap);
+        self.has_records() || self.incidents.iter().any(is_telling)
+    }
+
     pub fn has_records(&self) -> bool {
         !self.watches.is_empty() || self.speakers.iter().any(|s| s.records + s.damaged > 0)
     }
 }
 
 /// One file or stream.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Log {
     pub file: FileId,
     pub lines: u64,
@@ -65,6 +77,8 @@ pub(crate) struct Log {
     pub last_fact: Option<FactId>,
     pub speakers: Vec<Speaker>,
     pub watches: Vec<WatchdogLine>,
+    /// By line.
+    pub incidents: Vec<Incident>,
 }
 
 #[derive(Clone)]
@@ -75,7 +89,7 @@ pub(crate) struct WatchdogLine {
 }
 
 /// A `host:pid` as it stands in a log. Damage makes up names, so it is not yet a process.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Speaker {
     /// Empty for redacted records and bare banners.
     pub host: Text,
@@ -98,6 +112,7 @@ pub(crate) struct Tally {
 }
 
 /// The first of the WARN records that share a pattern.
+#[derive(Clone)]
 pub(crate) struct Warning {
     pub message: Text,
     pub records: u64,
@@ -111,7 +126,7 @@ pub(crate) struct Warning {
 }
 
 /// One process's part in one communicator, as far as one log shows it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Member {
     /// None while only lines that name no communicator have been seen.
     pub pointer: Option<u64>,
@@ -142,7 +157,7 @@ pub(crate) struct Member {
     pub tree_nodes: Vec<TreeNode>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Calls {
     /// Collectives in order, for as long as none can have been lost.
     pub position: Option<Position>,

@@ -9,6 +9,9 @@ const FILE: Column =
     Column::text("file", "the file of the first such record; - is standard input").minor();
 const LINE: Column = Column::id("line", "its line");
 const COMM: Column = Column::id("comm", "the communicator's number in the comms table");
+const JOB: Column = Column::id("job", "the job's number in the input, from 1");
+const ATTEMPT: Column = Column::id("attempt", "its attempt, from 1");
+const ROLE: Column = Column::text("role", "cause, consequence or advisory");
 const NEEDS_INIT: &str = "none; NCCL_DEBUG=INFO with NCCL_DEBUG_SUBSYS=INIT fills it";
 const NEEDS_COLL: &str = "none; NCCL_DEBUG_SUBSYS=COLL fills it";
 
@@ -34,6 +37,51 @@ pub(crate) static FINDINGS: Table = grid(
         LINE,
         Column::text("message", "what happened"),
         Column::text("advice", "what to try next"),
+        JOB,
+        ATTEMPT,
+        ROLE,
+    ],
+);
+
+pub(crate) static VERDICT: Table = grid(
+    "verdict",
+    "what became of each attempt at each job, the latest last",
+    "none",
+    &[
+        JOB,
+        ATTEMPT,
+        Column::text(
+            "outcome",
+            "failed, hung, stopped (from outside), or no-failure, which does not claim that it finished",
+        ),
+        Column::text("code", "the root cause; --explain CODE describes it"),
+        Column::text("hosts", "the hosts that show the cause themselves; never its victims"),
+        Column::text("ranks", "the world ranks that do"),
+        Column::text("action", "fix (it would fail again), exclude, retry, investigate or none"),
+        Column::text("exclude", "the hosts to leave out of a retry, as for sbatch --exclude"),
+        Column::text("file", "the file of the evidence; - is standard input"),
+        LINE,
+        Column::text("evidence", "the decisive line, without its prefixes"),
+        Column::text("message", "what happened"),
+    ],
+);
+
+pub(crate) static TIMELINE: Table = grid(
+    "timeline",
+    "what went wrong, in order; one row for what many ranks said",
+    "nothing went wrong",
+    &[
+        JOB.minor(),
+        ATTEMPT.minor(),
+        Column::text("time", "the first one's time, by its host's clock").minor(),
+        Column::text("hosts", "the hosts that said it, or that it is about").minor(),
+        Column::text("ranks", "their world ranks"),
+        ROLE,
+        Column::text("code", "its diagnosis, if it has one of its own").minor(),
+        RECORDS.minor(),
+        FILE,
+        LINE,
+        Column::text("message", "the first one's text"),
     ],
 );
 

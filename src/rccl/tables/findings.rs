@@ -1,46 +1,81 @@
 //! `findings`: rows for programs, and paragraphs for people.
 
-use super::FINDINGS;
+use super::declarations::{FINDINGS, VERDICT};
+use super::verdict::which;
 use crate::error::Result;
-use crate::rccl::findings::Finding;
-use crate::table::Severity;
-use crate::table::{Output, Screen, Tone, row};
+use crate::rccl::findings::{Finding, Inquest, Role};
+use crate::table::{Output, Screen, Severity, Tone, row};
 
-pub(super) fn write(findings: &[Finding<'_>], output: &mut Output) -> Result<()> {
+/// The latest attempt first, so that the first row is the cause of what happened last.
+fn rows<'i, 'a>(inquests: &'i [Inquest<'a>]) -> Vec<(&'i Inquest<'a>, &'i Finding<'a>)> {
+    let mut inquests = Vec::from_iter(inquests.iter().rev());
+    inquests.sort_by_key(|inquest| inquest.cause().is_none());
+    inquests
+        .into_iter()
+        .flat_map(|inquest| inquest.findings.iter().map(move |finding| (inquest, finding)))
+        .collect()
+}
+
+pub(super) fn findings(inquests: &[Inquest<'_>], output: &mut Output) -> Result<()> {
     if output.is_for_people() {
         let limit = output.settings.row_limit.unwrap_or(usize::MAX);
-        return output.draw(&FINDINGS, |screen| draw(findings, limit, screen));
+        let follows_verdict = output.is_on_screen() && output.shows(&VERDICT);
+        return output.draw(&FINDINGS, |screen| draw(inquests, limit, follows_verdict, screen));
     }
     output.begin(&FINDINGS)?;
-    for Finding { severity, diagnosis, suspects, place, message } in findings {
+    for (inquest, Finding { severity, diagnosis, suspects, place, message, role, .. }) in
+        rows(inquests)
+    {
         output.row(row![
             severity.name(),
-            diagnosis.code,
+            diagnosis.code.name(),
             suspects.hosts(),
             suspects.ranks(),
             place.map(|place| place.file),
             place.map(|place| place.line),
             message.as_str(),
             diagnosis.advice,
+            inquest.job,
+            inquest.attempt,
+            role.name(),
         ])?;
     }
     output.end()
 }
 
-fn draw(findings: &[Finding<'_>], limit: usize, screen: &mut Screen) {
+/// What the verdict above has said is not said again.
+fn draw(inquests: &[Inquest<'_>], limit: usize, follows_verdict: bool, screen: &mut Screen) {
+    let mut rows = rows(inquests);
+    let all = rows.len();
+    rows.retain(|(inquest, finding)| {
+        !follows_verdict || inquest.cause().is_none_or(|cause| finding.role != cause.role)
+    });
     let title = (Tone::Strong, "findings: ");
-    match findings.first().map(|finding| finding.severity) {
+    match rows.iter().map(|(_, finding)| finding.severity).min() {
+        None if all > 0 => screen.line(&[title, (Tone::Plain, "nothing besides the verdict")]),
+        _ if rows.len() < all => screen.line(&[title, (Tone::Faint, "besides the verdict")]),
         None => screen.line(&[title, (Tone::Good, FINDINGS.when_empty)]),
         Some(Severity::Note) => screen.line(&[title, (Tone::Good, "no error or warning found")]),
         Some(_) => screen.paragraph(title, 2, (Tone::Faint, FINDINGS.help)),
     }
-    for Finding { severity, diagnosis, suspects, place, message } in findings.iter().take(limit) {
-        let named = [("hosts", suspects.hosts()), ("ranks", suspects.ranks())].into_iter();
-        let named =
-            named.filter(|(_, list)| !list.is_empty()).map(|(name, list)| format!("{name} {list}"));
-        let details: Vec<String> = named.chain(place.map(|place| format!("at {place}"))).collect();
-        severity.draw(diagnosis.code, &details.join("  "), message, screen);
+    for (inquest, Finding { severity, diagnosis, suspects, place, message, role, .. }) in
+        rows.iter().take(limit)
+    {
+        let named = [
+            ("hosts ", suspects.hosts()),
+            ("ranks ", suspects.ranks()),
+            ("", which(inquest, inquests)),
+        ];
+        let named = named
+            .into_iter()
+            .filter(|(_, list)| !list.is_empty())
+            .map(|(name, list)| format!("{name}{list}"));
+        let role = (*role == Role::Consequence).then(|| "(a consequence)".to_owned());
+        let details = Vec::from_iter(
+            role.into_iter().chain(named).chain(place.map(|place| format!("at {place}"))),
+        );
+        severity.draw(diagnosis.code.name(), &details.join("  "), message, screen);
         screen.paragraph((Tone::Faint, "    Next: "), 4, (Tone::Faint, diagnosis.advice));
     }
-    screen.more(findings.len().saturating_sub(limit), "finding", FINDINGS.name);
+    screen.more(rows.len().saturating_sub(limit), "finding", FINDINGS.name);
 }

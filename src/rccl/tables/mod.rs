@@ -7,24 +7,26 @@ mod facts;
 mod findings;
 mod network;
 mod overview;
+mod verdict;
 
-use super::findings::Finding;
+use super::findings::Inquest;
 use super::job::Job;
 use crate::cli::Report;
 use crate::error::Result;
 use crate::table::{Output, Table, View, tables_of};
 use declarations::*;
-pub(super) use declarations::{EVENTS, FINDINGS};
+pub(super) use declarations::{EVENTS, FINDINGS, VERDICT};
 
 enum Rows {
     OfJob(fn(&Job<'_>, &mut Output) -> Result<()>),
-    Findings,
+    /// It begins and ends its table, or draws it.
+    OfInquests(fn(&[Inquest<'_>], &mut Output) -> Result<()>),
     /// They were written while reading.
     Streamed,
 }
 
-const VIEWS: [View<Rows>; 19] = [
-    View(&FINDINGS, Rows::Findings),
+const VIEWS: [View<Rows>; 21] = [
+    View(&FINDINGS, Rows::OfInquests(findings::findings)),
     View(&STATS, Rows::OfJob(overview::stats)),
     View(&SYSTEM, Rows::OfJob(facts::system)),
     View(&ENV, Rows::OfJob(facts::env)),
@@ -33,7 +35,7 @@ const VIEWS: [View<Rows>; 19] = [
     View(&TRANSPORTS, Rows::OfJob(network::transports)),
     View(&CALLS, Rows::OfJob(calls::calls)),
     View(&TUNING, Rows::OfJob(facts::tuning)),
-    View(&ERRORS, Rows::OfJob(overview::errors)),
+    View(&ERRORS, Rows::OfInquests(overview::errors)),
     View(&SIZES, Rows::OfJob(calls::sizes)),
     View(&COMMS, Rows::OfJob(comms::comms)),
     View(&RANKS, Rows::OfJob(comms::ranks)),
@@ -42,6 +44,8 @@ const VIEWS: [View<Rows>; 19] = [
     View(&RINGS, Rows::OfJob(comms::rings)),
     View(&REPLAY, Rows::OfJob(calls::replay)),
     View(&P2P, Rows::OfJob(facts::p2p)),
+    View(&VERDICT, Rows::OfInquests(verdict::verdict)),
+    View(&TIMELINE, Rows::OfInquests(verdict::timeline)),
     View(&EVENTS, Rows::Streamed),
 ];
 pub(super) const ALL: &[&Table] = &tables_of(&VIEWS);
@@ -53,15 +57,15 @@ pub(super) const DEFAULT: &[&Table] =
 /// Writes the chosen tables, except `events`, which was written while reading.
 pub(super) fn write(
     job: &Job<'_>,
-    found: &[Finding<'_>],
+    inquests: &[Inquest<'_>],
     output: &mut Output,
     report: &Report,
 ) -> Result<()> {
     for View(table, rows) in output.chosen(&VIEWS) {
         let rows = match rows {
             Rows::OfJob(rows) => rows,
-            Rows::Findings => {
-                findings::write(found, output)?;
+            Rows::OfInquests(write) => {
+                write(inquests, output)?;
                 continue;
             }
             Rows::Streamed => continue,
@@ -76,9 +80,16 @@ pub(super) fn write(
     Ok(())
 }
 
-/// Adds the size histogram to what a terminal shows by default, if it has anything to compare.
-pub(super) fn add_histogram(job: &Job<'_>, output: &mut Output) {
-    if output.is_on_screen() && job.calls.len() > 1 {
-        output.settings.tables.push(&SIZES);
+/// What a terminal shows by default: the verdict first, and no table that has nothing to go on.
+pub(super) fn choose_for_screen(job: &Job<'_>, inquests: &[Inquest<'_>], output: &mut Output) {
+    if !output.is_on_screen() {
+        return;
     }
+    let tables = &mut output.settings.tables;
+    tables.retain(|table| !job.processes.is_empty() || **table == FINDINGS);
+    let has_timeline =
+        inquests.iter().any(|inquest| inquest.cause().is_some() && inquest.timeline.len() > 1);
+    tables.splice(1..1, has_timeline.then_some(&TIMELINE));
+    tables.insert(0, &VERDICT);
+    tables.extend((job.calls.len() > 1).then_some(&SIZES));
 }

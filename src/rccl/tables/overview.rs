@@ -1,9 +1,12 @@
 //! `stats` and `errors`.
 
+use super::declarations::ERRORS;
 use crate::error::Result;
+use crate::rccl::findings::{Inquest, Sign, Source, Standing, Suspects};
 use crate::rccl::job::Job;
+use crate::rccl::rules::Weight;
+use crate::rccl::summary::Map;
 use crate::table::{Output, row};
-use crate::text::lists::fold_numbers;
 
 const RESULTS: [&str; 9] = [
     "success",
@@ -37,27 +40,47 @@ pub(super) fn stats(job: &Job<'_>, output: &mut Output) -> Result<()> {
     output.row(row!["warnings", warnings.map(|warning| warning.records).sum::<u64>()])
 }
 
-pub(super) fn errors(job: &Job<'_>, output: &mut Output) -> Result<()> {
-    for complaint in job.complaints() {
-        let (first, sightings) = (complaint.first(), &complaint.sightings);
-        let ranks =
-            sightings.iter().filter_map(|seen| job.world_rank(seen.process, seen.warning.device));
-        let result = first.warning.result.map(|code| match RESULTS.get(usize::from(code)) {
+pub(super) fn errors(inquests: &[Inquest<'_>], output: &mut Output) -> Result<()> {
+    const ROLES: [&str; 3] = ["cause", "follower", "advisory"];
+    let role_of = |sign: &Sign<'_>| match (sign.rule.weight, sign.standing) {
+        (Weight::Harmless, _) => 2,
+        (Weight::LostPeer, _) | (_, Standing::Follower) => 1,
+        _ => 0,
+    };
+    let mut by_pattern: Map<&str, Vec<&Sign<'_>>> = Map::default();
+    for sign in inquests.iter().flat_map(|inquest| &inquest.warnings) {
+        if let Source::Warning(_, pattern) = sign.source {
+            by_pattern.entry(pattern).or_default().push(sign);
+        }
+    }
+    let role = |signs: &[&Sign<'_>]| signs.iter().map(|sign| role_of(sign)).min().unwrap_or(0);
+    // The times of different jobs say nothing of each other.
+    let is_by_place = inquests.len() > 1
+        || inquests.iter().flat_map(|inquest| &inquest.warnings).any(|sign| sign.time.is_none());
+    if is_by_place {
+        by_pattern.values_mut().for_each(|signs| signs.sort_by_key(|sign| sign.place));
+    }
+    by_pattern.sort_by_cached_key(|_, signs| (role(signs), is_by_place.then_some(signs[0].place)));
+    output.begin(&ERRORS)?;
+    for signs in by_pattern.values() {
+        let Some(first) = signs[0].warning() else { continue };
+        let (speakers, place) = (Suspects::of(signs.iter().map(|sign| sign.who)), signs[0].place);
+        let result = first.result.map(|code| match RESULTS.get(usize::from(code)) {
             Some(name) => format!("{code} ({name})"),
             None => code.to_string(),
         });
         output.row(row![
-            complaint.role.name(),
-            first.warning.message.as_str(),
-            complaint.records(),
-            job.hosts_of(sightings.iter().map(|seen| seen.process)),
-            first.place.file,
-            first.place.line,
-            fold_numbers(ranks),
-            first.warning.time.map(|time| time.to_string()),
+            ROLES[role(signs)],
+            first.message.as_str(),
+            signs.iter().map(|sign| sign.records).sum::<u64>(),
+            speakers.hosts(),
+            place.file,
+            place.line,
+            speakers.ranks(),
+            first.time.map(|time| time.to_string()),
             result,
-            first.warning.source.as_str(),
+            first.source.as_str(),
         ])?;
     }
-    Ok(())
+    output.end()
 }

@@ -1,0 +1,327 @@
+//! Decides which messages did harm, and which of those only followed from something else.
+//!
+//! An error counts only with evidence that a process died of it, or stopped after it.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::signs::{BURST_LINES, Sign, Source, Standing};
+use crate::rccl::job::{Job, Name};
+use crate::rccl::parse::{Incident, Kind, Stage};
+use crate::rccl::rules::{Code, Weight, library, system};
+use crate::rccl::summary::Log;
+
+/// For this long after a watchdog has ended one rank, the errors of the others follow from that.
+const TEARDOWN_SECONDS: f64 = 1800.0;
+/// The other ranks may print this much before they notice that one has died.
+const AFTERMATH_LINES: u64 = 2000;
+/// A program that ends on a library's error prints no more than this after it.
+const LAST_LINES: u64 = 20;
+
+pub(super) fn judge(job: &Job<'_>, signs: &mut [Sign<'_>], is_stopped: bool) {
+    let course = Course::of(job, signs);
+    for sign in signs.iter_mut().filter(|sign| course.was_survived(job, sign)) {
+        sign.standing = Standing::Survived;
+    }
+    excuse_unknown_warnings(signs, course.has_death || is_stopped);
+    mark_echoes(signs);
+    mark_what_follows_timeouts(signs);
+    mark_what_follows_a_stop(signs);
+    mark_victims(job, signs);
+}
+
+/// How the logs go on after each message.
+struct Course {
+    has_death: bool,
+    /// By burst: whether it has a death, its last line, and the first line of the next in its log.
+    bursts: HashMap<usize, (bool, u64, Option<u64>)>,
+    /// By log: the last line that shows the program at work or done, and the first that shows it done.
+    marks: HashMap<*const Log, (u64, u64)>,
+}
+
+impl Course {
+    fn of(job: &Job<'_>, signs: &[Sign<'_>]) -> Self {
+        let mut bursts: HashMap<usize, (bool, u64, Option<u64>)> = HashMap::new();
+        let mut starts = HashMap::new();
+        for sign in signs {
+            let burst = bursts.entry(sign.burst).or_default();
+            (burst.0, burst.1) = (burst.0 || sign.is_death(), burst.1.max(sign.last_line()));
+            let start =
+                starts.entry((std::ptr::from_ref(sign.log), sign.burst)).or_insert(u64::MAX);
+            *start = sign.place.line.min(*start);
+        }
+        for (log, burst) in starts.keys() {
+            bursts.entry(*burst).or_default().2 = starts.get(&(*log, burst + 1)).copied();
+        }
+        let marks = job.logs().map(|log| {
+            let lines = |kinds: &'static [Kind]| {
+                log.incidents.iter().filter(|one| kinds.contains(&one.kind)).map(|one| one.line)
+            };
+            let done = lines(&[Kind::Success])
+                .next_back()
+                .filter(|&done| lines(&[Kind::Start]).all(|start| start < done));
+            (
+                std::ptr::from_ref(log),
+                (
+                    lines(&[Kind::Progress, Kind::Success]).next_back().unwrap_or(0),
+                    done.unwrap_or(u64::MAX),
+                ),
+            )
+        });
+        Self { has_death: signs.iter().any(Sign::is_death), bursts, marks: marks.collect() }
+    }
+
+    fn was_survived(&self, job: &Job<'_>, sign: &Sign<'_>) -> bool {
+        let (is_near_death, end, next) = self.bursts[&sign.burst];
+        let (at_work, done) = self.marks[&std::ptr::from_ref(sign.log)];
+        let went_on = at_work > sign.last_line() && !is_near_death;
+        let is_noise_at_exit = done < sign.place.line && !self.has_death;
+        let lines_left = sign.log.lines.saturating_sub(end);
+        let weight = sign.rule.weight;
+        if sign.is_death() {
+            return false;
+        } else if weight == Weight::Harmless || went_on || is_noise_at_exit {
+            return true;
+        }
+        let ends_log = |lines| next.is_none() && lines_left <= lines;
+        let has_stopped = match sign.kind() {
+            None => return sign.rule.code() == Code::NcclError && went_on_in_nccl(job, sign),
+            Some(Kind::Kernel) => true,
+            Some(Kind::Ignored) => false,
+            Some(Kind::Notice) if weight == Weight::Hardware => self.has_death,
+            Some(Kind::Notice) => *sign.rule != library::UNKNOWN && is_last_record(job, sign),
+            _ if is_near_death || self.has_death && weight >= Weight::Resource => true,
+            Some(Kind::Exception) => {
+                ends_log(AFTERMATH_LINES)
+                    || self.has_death && next.is_some_and(|next| next - end <= AFTERMATH_LINES)
+            }
+            Some(Kind::Logged) => {
+                ends_log(BURST_LINES) && (weight >= Weight::Vague || self.has_death)
+            }
+            _ => {
+                ends_log(LAST_LINES)
+                    && (self.has_death
+                        || weight >= Weight::Program && sign.rule.code() != Code::StorageError)
+            }
+        };
+        !has_stopped
+    }
+}
+
+/// Whether no error was passed up from a warning, and its process then carried on.
+fn went_on_in_nccl(job: &Job<'_>, sign: &Sign<'_>) -> bool {
+    let Some((process, warning)) = sign.who.process.zip(sign.warning()) else { return false };
+    let pieces = job.ranks_of(process).iter().flat_map(|rank| &rank.pieces);
+    let mut members =
+        pieces.filter(|piece| std::ptr::eq(piece.log, sign.log)).map(|piece| piece.member);
+    members.any(|member| {
+        let has_reached = |stage| member.stage == stage && member.stage_line > warning.line;
+        let has_called = member.calls.last.is_some_and(|last| last.line > warning.line);
+        let is_unharmed = warning.result.is_none() && member.stage != Stage::Aborted;
+        is_unharmed && (has_called || has_reached(Stage::Complete) || has_reached(Stage::Destroyed))
+    })
+}
+
+fn is_last_record(job: &Job<'_>, sign: &Sign<'_>) -> bool {
+    let mut parts = sign.who.process.iter().flat_map(|&process| &job.processes[process].parts);
+    parts.any(|part| part.speaker.last_line == sign.last_line())
+}
+
+/// A warning that we do not know counts only if it was passed up, or is all there is to a failure.
+fn excuse_unknown_warnings(signs: &mut [Sign<'_>], has_ended: bool) {
+    let is_unknown = |sign: &Sign<'_>| *sign.rule == library::UNKNOWN;
+    let open = || signs.iter().filter(|sign| sign.did_harm() && !is_unknown(sign));
+    let has_failed = has_ended || open().next().is_some();
+    let is_explained = open().any(|sign| sign.rule.weight > Weight::Vague);
+    let first = open().next().cloned();
+    for sign in signs.iter_mut().filter(|sign| is_unknown(sign)) {
+        let is_passed_up = sign.warning().is_some_and(|warning| warning.result.is_some());
+        let is_near = |first: &Sign<'_>| match first.seconds_since(sign) {
+            Some(seconds) => seconds <= 2.0 * TEARDOWN_SECONDS,
+            None => {
+                first.burst == sign.burst
+                    || sign.log.lines - sign.place.line.min(sign.log.lines) <= BURST_LINES
+            }
+        };
+        let is_stop = first.as_ref().is_some_and(|first| first.rule.weight == Weight::Stop);
+        if !is_passed_up
+            && (!has_failed
+                || is_explained
+                || is_stop
+                || first.as_ref().is_some_and(|first| !is_near(first)))
+        {
+            sign.standing = Standing::Survived;
+        }
+    }
+}
+
+fn mark_echoes(signs: &mut [Sign<'_>]) {
+    let open =
+        || signs.iter().filter(|sign| sign.standing == Standing::Open && sign.is_complaint());
+    let explained = HashSet::<_>::from_iter(
+        open()
+            .filter(|sign| !sign.rule.is_echo && sign.rule.weight > Weight::Network)
+            .map(|sign| sign.who.name()),
+    );
+    let overruled = HashSet::<_>::from_iter(
+        open().filter_map(|sign| Some((sign.who.name(), sign.rule.overrules?))),
+    );
+    for sign in signs.iter_mut().filter(|sign| sign.standing == Standing::Open) {
+        let name = sign.who.name();
+        if sign.rule.is_echo && explained.contains(&name)
+            || overruled.contains(&(name, sign.rule.code()))
+        {
+            sign.standing = Standing::Follower;
+        }
+    }
+}
+
+/// The scheduler and the kernel report late, and broken hardware is nothing's consequence.
+fn may_follow(sign: &Sign<'_>) -> bool {
+    let is_reported_late = matches!(sign.kind(), Some(Kind::Scheduler | Kind::Kernel))
+        && sign.rule.weight != Weight::Stop;
+    sign.standing == Standing::Open && sign.rule.weight != Weight::Hardware && !is_reported_late
+}
+
+fn mark_what_follows_timeouts(signs: &mut [Sign<'_>]) {
+    let waiting =
+        || signs.iter().filter(|sign| sign.rule.weight == Weight::Waiting && sign.did_harm());
+    let Some(first) = waiting().next().cloned() else { return };
+    let waiters = HashSet::<Name<'_>>::from_iter(waiting().filter_map(|sign| sign.who.name()));
+    for sign in
+        signs.iter_mut().filter(|sign| may_follow(sign) && sign.rule.weight != Weight::Waiting)
+    {
+        let has_waited = sign.who.name().is_some_and(|name| waiters.contains(&name));
+        let since = sign.seconds_since(&first);
+        let follows = match since {
+            Some(seconds) if sign.warning().is_some() => {
+                (1.0..=TEARDOWN_SECONDS).contains(&seconds)
+            }
+            _ if *sign.rule == system::ABORTED || sign.is_exit() && has_waited => true,
+            // A rank that did not time out may be what the others waited for, in a log joined from several.
+            None if sign.is_complaint() && sign.rule.weight >= Weight::Program => {
+                has_waited && sign.is_after(&first)
+            }
+            _ => sign.is_after(&first),
+        };
+        if follows {
+            sign.standing =
+                if since.is_some() { Standing::Follower } else { Standing::Consequence };
+        }
+    }
+}
+
+fn mark_what_follows_a_stop(signs: &mut [Sign<'_>]) {
+    // srun cancels the rest of a step when one task has failed.
+    let teardown = signs.iter().find(|sign| sign.kind() == Some(Kind::Teardown)).cloned();
+    for sign in signs
+        .iter_mut()
+        .filter(|sign| sign.rule.code() == Code::Cancelled && sign.standing == Standing::Open)
+    {
+        if teardown.as_ref().is_some_and(|teardown| sign.is_after(teardown)) {
+            sign.standing = Standing::Consequence;
+        }
+    }
+    // What srun itself says of a stop may be printed long before the lines that led to it.
+    let is_stop = |sign: &&Sign<'_>| {
+        sign.rule.weight == Weight::Stop
+            && sign.standing == Standing::Open
+            && !sign.is_exit()
+            && !sign.text.starts_with("srun: ")
+    };
+    let of_scheduler =
+        signs.iter().filter(is_stop).find(|sign| sign.kind() == Some(Kind::Scheduler)).cloned();
+    let first = signs.iter().find(is_stop).cloned();
+    // A node whose launcher was told to stop reports no failure, so another node's came first.
+    let has_failure = signs.iter().any(|sign| sign.is_exit() && sign.rule.weight > Weight::Stop);
+    for sign in signs.iter_mut().filter(|sign| may_follow(sign) && sign.rule.weight != Weight::Stop)
+    {
+        let is_weak = !has_failure || sign.rule.weight < Weight::Program;
+        if of_scheduler
+            .iter()
+            .chain(first.iter().filter(|_| is_weak))
+            .any(|stop| sign.is_after(stop))
+        {
+            sign.standing = Standing::Consequence;
+        }
+    }
+}
+
+/// Processes that a launcher ended, and those that ended of what they had already said.
+fn mark_victims(job: &Job<'_>, signs: &mut [Sign<'_>]) {
+    let incidents = || job.logs().flat_map(|log| &log.incidents);
+    let pids = |kind| {
+        HashSet::<u32>::from_iter(
+            incidents().filter(|one| one.kind == kind).filter_map(|one| one.who.pid),
+        )
+    };
+    let (dismissed, first_to_fail) = (pids(Kind::Dismissal), pids(Kind::FirstExit));
+    let complaints = || {
+        signs.iter().filter(|sign| {
+            sign.is_complaint() && sign.did_harm() && sign.rule.weight > Weight::Wrapper
+        })
+    };
+    let has_spoken = HashSet::<_>::from_iter(complaints().filter_map(|sign| sign.who.name()));
+    let followers = || complaints().filter(|sign| sign.rule.weight <= Weight::Waiting);
+    let nameless = HashSet::<_>::from_iter(
+        followers().filter(|sign| sign.who.name().is_none()).map(|sign| sign.who.host),
+    );
+    let bereaved = HashSet::<_>::from_iter(followers().map(|sign| sign.who.host));
+    let is_sruns = |one: &Incident| one.kind == Kind::Teardown && one.tag.is_some();
+    let teardown = signs.iter().find(|sign| sign.incident().is_some_and(is_sruns)).cloned();
+    // Once ranks lose each other, only the first to end can have done so by itself.
+    let has_cascade = followers().next().is_some();
+    let first_exit = signs
+        .iter()
+        .find(|sign| sign.is_exit() && sign.rule.weight != Weight::Stop)
+        .map(|sign| sign.place);
+    let has_gap = incidents().any(|one| one.kind == Kind::Gap);
+    // Intel's Hydra reports every rank that it killed as it does the one that crashed.
+    let is_killed = |sign: &Sign<'_>| *sign.rule == system::KILLED;
+    let has_crash = signs
+        .iter()
+        .any(|sign| sign.is_exit() && sign.rule.weight >= Weight::Vague && !is_killed(sign));
+    let are_many_killed = signs
+        .iter()
+        .filter(|sign| is_killed(sign) && sign.who.task.is_some() && sign.who.pid.is_some())
+        .count()
+        > 1;
+    let mut has_followed = HashSet::new();
+    for sign in signs.iter_mut().filter(|sign| sign.did_harm()) {
+        let (name, weight) = (sign.who.name(), sign.rule.weight);
+        let is_victim = match sign.source {
+            Source::Incident(_) if is_killed(sign) => {
+                let is_among =
+                    |pids: &HashSet<u32>| sign.who.pid.is_some_and(|pid| pids.contains(&pid));
+                let is_swept_up = teardown.as_ref().is_some_and(|teardown| sign.is_after(teardown))
+                    || has_crash && are_many_killed;
+                !is_among(&first_to_fail) && (is_among(&dismissed) || is_swept_up)
+                    || name.is_some_and(|name| has_spoken.contains(&name))
+            }
+            Source::Incident(_) if sign.is_exit() => {
+                let is_first = first_exit == Some(sign.place);
+                let is_late = has_cascade && !is_first
+                    || teardown.as_ref().is_some_and(|teardown| sign.is_after(teardown));
+                let may_have_followed = is_late
+                    || has_gap
+                    || nameless.contains(&None)
+                    || nameless.contains(&sign.who.host)
+                    || name.is_none() && bereaved.contains(&sign.who.host);
+                name.is_some_and(|name| has_spoken.contains(&name))
+                    || weight == Weight::Vague && may_have_followed
+            }
+            // What a process raises while it handles the loss of a peer.
+            Source::Incident(_) => {
+                weight > Weight::Waiting
+                    && weight <= Weight::Program
+                    && has_followed.contains(&name)
+            }
+            Source::Warning(..) | Source::Watchdog => false,
+        };
+        if weight == Weight::LostPeer && name.is_some() && sign.is_death() {
+            has_followed.insert(name);
+        }
+        if is_victim && may_follow(sign) {
+            sign.standing = Standing::Consequence;
+        }
+    }
+}

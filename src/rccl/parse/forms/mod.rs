@@ -1,0 +1,165 @@
+//! Finds the lines that may tell of trouble, and reads those of a form that we know.
+
+mod form;
+mod launchers;
+mod runtimes;
+
+use std::sync::{LazyLock, OnceLock};
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use bstr::ByteSlice;
+use regex_automata::meta::Regex;
+
+use super::incident::{Incident, Kind, Who};
+use super::{compile, text};
+use crate::text::{Cursor, Time};
+use form::Form;
+pub(crate) use form::Part;
+
+/// Every line of a form, and every start of a traceback, holds one of these, unless it is looked
+/// for only after another. With at most 32 of at least four bytes, the search is at its fastest.
+#[rustfmt::skip]
+const TROUBLE: [&str; 32] = [
+    "rror", "RROR", "xcept", "ceback", "ignal", " SIG", "bort", "BORT", "illed", "exit", "erminat",
+    "Fatal", "ailure", " fault", "dumped", "NVRM", " Pid ", "nThread", "run_st", "node_rank=",
+    "OMP_NUM_THREADS e", "No space", "quota", "Suppressed", "RUNNING AT", "Hangup", "Interrupt",
+    "Assertion", "c10d]", "Avg bus", "Check f", "\0\0\0\0",
+];
+
+const SIGNALS: [(i32, &str, &str); 13] = [
+    (1, "SIGHUP", "Hangup"),
+    (2, "SIGINT", "Interrupt"),
+    (3, "SIGQUIT", "Quit"),
+    (4, "SIGILL", "Illegal instruction"),
+    (5, "SIGTRAP", "Trace/breakpoint trap"),
+    (6, "SIGABRT", "Aborted"),
+    (7, "SIGBUS", "Bus error"),
+    (8, "SIGFPE", "Floating"),
+    (9, "SIGKILL", "Killed"),
+    (10, "SIGUSR1", "User defined signal 1"),
+    (11, "SIGSEGV", "Segmentation fault"),
+    (13, "SIGPIPE", "Broken pipe"),
+    (15, "SIGTERM", "Terminated"),
+];
+
+pub(crate) fn signal_name(number: i32) -> String {
+    let known = SIGNALS.iter().find(|signal| signal.0 == number);
+    known.map_or(format!("signal {number}"), |signal| signal.1.to_owned())
+}
+
+pub(super) fn trouble_finder() -> &'static AhoCorasick {
+    static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(TROUBLE);
+        finder.expect("the needles are constant")
+    });
+    &FINDER
+}
+
+/// A line of a known form.
+pub(crate) struct Matched {
+    pub part: Part,
+    /// Without its line, and with only what the form itself says of who and when.
+    pub incident: Incident,
+}
+
+struct Forms {
+    /// The first that matches counts. Each pattern is compiled when a line first has its needle.
+    all: Vec<(&'static Form, OnceLock<Regex>)>,
+    needles: AhoCorasick,
+}
+
+static FORMS: LazyLock<Forms> = LazyLock::new(|| {
+    let forms = || launchers::FORMS.iter().chain(runtimes::FORMS);
+    let needles =
+        AhoCorasick::new(forms().map(|form| form.needle)).expect("the needles are constant");
+    Forms { all: forms().map(|form| (form, OnceLock::new())).collect(), needles }
+});
+
+impl Matched {
+    pub fn find(body: &[u8]) -> Option<Self> {
+        let candidates =
+            FORMS.needles.find_overlapping_iter(body).map(|found| found.pattern().as_usize());
+        let mut candidates = Vec::from_iter(candidates);
+        candidates.sort_unstable();
+        candidates.dedup();
+        candidates.into_iter().find_map(|index| {
+            let (form, pattern) = &FORMS.all[index];
+            Self::read(form, pattern.get_or_init(|| compile(&[form.pattern])), body)
+        })
+    }
+
+    fn read(form: &Form, pattern: &Regex, body: &[u8]) -> Option<Self> {
+        let mut found = pattern.create_captures();
+        pattern.captures(body, &mut found);
+        found.is_match().then_some(())?;
+        let field = |name| found.get_group_by_name(name).map(|span| &body[span.range()]);
+        let number = |name| Cursor::new(field(name)?).number::<u32>();
+        let signed = |name| i32::try_from(Cursor::new(field(name)?).signed()?).ok();
+        let tasks = field("tasks").filter(|tasks| tasks.find_byteset(",-").is_some());
+        let who = Who {
+            host: field("host").map(text),
+            pid: number("pid"),
+            rank: number("rank"),
+            task: number("task").or(number("tasks").filter(|_| tasks.is_none())),
+            local_rank: number("local"),
+            bus_id: field("bus").and_then(bus_id),
+        };
+        let signal = field("signal").or(field("signal2")).and_then(signal_number);
+        let start = found.get_group_by_name("from").map_or(0, |span| span.start);
+        let incident = Incident {
+            kind: form.kind,
+            who,
+            text: text(body[start..].trim_ascii()),
+            number: signal.map(|signal| -signal).or(signed("code")).or(signed("number")),
+            tasks: tasks.map(text),
+            tag: field("tag").map(text),
+            time: field("time").and_then(Time::last_in),
+            ..Incident::default()
+        };
+        let is_fine = form.kind == Kind::Exit && incident.number == Some(0);
+        (!is_fine).then_some(Self { part: form.part, incident })
+    }
+}
+
+fn signal_number(name: &[u8]) -> Option<i32> {
+    let is_it =
+        |signal: &&(i32, &str, &str)| name == signal.1.as_bytes() || name.starts_with_str(signal.2);
+    Cursor::new(name)
+        .number::<u8>()
+        .map(i32::from)
+        .or(SIGNALS.iter().find(is_it).map(|signal| signal.0))
+}
+
+/// `0000:9b:00` as NCCL writes it, `9b000`.
+fn bus_id(address: &[u8]) -> Option<u64> {
+    let digits = Vec::from_iter(address.iter().copied().filter(u8::is_ascii_hexdigit));
+    Cursor::new(&digits).hex::<u64>()?.checked_mul(16)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_sample_is_found_and_read_by_its_own_form() {
+        for (index, (form, _)) in FORMS.all.iter().enumerate() {
+            let sample = form.sample.as_bytes();
+            let reads = |(form, _): &(&Form, _)| {
+                sample.contains_str(form.needle) && compile(&[form.pattern]).is_match(sample)
+            };
+            assert_eq!(FORMS.all.iter().position(reads), Some(index), "{}", form.sample);
+            let is_found = trouble_finder().is_match(sample) || sample.contains_str("NCCL");
+            assert!(is_found || form.part != Part::Whole, "{}", form.sample);
+        }
+    }
+
+    #[test]
+    fn fields_are_read_as_numbers() {
+        let read = |line: &str| Matched::find(line.as_bytes()).unwrap().incident;
+        let exit = read("srun: error: gpu09: task 12: Bus error (core dumped)");
+        assert_eq!((exit.who.task, exit.number, exit.tasks), (Some(12), Some(-7), None));
+        let xid = read("n1 kernel: NVRM: Xid (PCI:0000:9b:00): 48, pid='<unknown>', name=x");
+        assert_eq!((xid.who.bus_id, xid.who.pid, xid.number), (Some(0x9b000), None, Some(48)));
+        assert_eq!(xid.who.host.as_deref(), Some("n1"));
+    }
+}

@@ -1,0 +1,286 @@
+//! Reads the lines that are no records: those that a needle picked, and those that follow them.
+
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use hashbrown::HashMap;
+use regex_automata::meta::Regex;
+
+use super::epilogue::Epilogue;
+use super::ledger::Ledger;
+use super::traceback::{Step, Tracebacks};
+use crate::rccl::parse::{Incident, Kind, Matched, Part, Said, Who, compile, text};
+use crate::text::{Cursor, Time};
+
+/// The first lines are all read, for the time at which the log begins and for a missing start.
+const OPENING_LINES: u64 = 24;
+/// How far a report goes on, and how far the program's going on is looked for after an error.
+const REPORT_LINES: u64 = 64;
+const AFTERMATH_LINES: u64 = 2000;
+/// One or two may have been on their way when a rank died.
+const TELLING_STEPS: u32 = 3;
+/// A line with more than this is no message. Its ends are still read.
+const LONGEST_LINE: usize = 64 * 1024;
+
+static PROGRESS: LazyLock<Regex> = LazyLock::new(|| {
+    compile(&[r#"(?i)\b(?:loss|iteration|iter|step|epoch)['"]?[ :=\[/]+\d|_loss['"]?[ :=]+\d"#])
+});
+/// Lines that only ever continue a message.
+const CONTINUATIONS: [&str; 8] = [
+    "frame #",
+    "File \"",
+    "what():",
+    "terminate called",
+    "Exception raised from",
+    "Some NCCL operations have failed",
+    "To avoid data inconsistency",
+    "Traceback of",
+];
+
+const NO_START: &str = "the start is missing";
+
+/// What is open for one writer.
+#[derive(Default)]
+struct Writer {
+    tracebacks: Tracebacks,
+    /// Whom the lines of a report have named so far, and its time.
+    subject: (Who, Option<Time>),
+    /// Its latest complaint in the ledger, and whether its next line is NCCL's `Last error`.
+    complaint: Option<usize>,
+    awaits_last_error: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Incidents {
+    pub ledger: Ledger,
+    writers: HashMap<Who, Writer>,
+    /// Every line up to this one is read.
+    alert_until: u64,
+    last_trouble: Option<u64>,
+    /// Steps of the program since the last trouble, until there were enough.
+    steps: Option<u32>,
+    has_time: bool,
+}
+
+impl Incidents {
+    /// Lines in which no needle was found.
+    #[inline]
+    pub fn take_plain(&mut self, first_line: u64, text: &[u8], before: &Epilogue) {
+        let is_alert = |incidents: &Self, line| line <= incidents.alert_until.max(OPENING_LINES);
+        if is_alert(self, first_line) {
+            for (line, text) in (first_line..).zip(text.lines()) {
+                if !is_alert(self, line) {
+                    break;
+                }
+                self.take_line(line, text, before);
+            }
+        }
+    }
+
+    /// `before` has the lines that came before it.
+    pub fn take_line(&mut self, line: u64, text: &[u8], before: &Epilogue) {
+        Said::all_in(text.trim_ascii_end(), |mut said| {
+            said.body = &said.body[said.body.len().saturating_sub(LONGEST_LINE)..];
+            self.take(line, &said, before);
+        });
+    }
+
+    pub fn add(&mut self, line: u64, incident: Incident) -> usize {
+        let kind = incident.kind;
+        self.ledger.epoch += u64::from(kind == Kind::Start);
+        let index = self.ledger.add(line, incident);
+        let is_turn =
+            matches!(kind, Kind::FirstExit | Kind::Teardown | Kind::Progress | Kind::Success);
+        self.ledger.epoch += u64::from(is_turn);
+        if kind.is_trouble() && kind != Kind::Notice {
+            (self.alert_until, self.last_trouble, self.steps) =
+                (line + AFTERMATH_LINES, Some(line), Some(0));
+        } else if kind == Kind::Start {
+            self.stay_alert(line);
+        }
+        index
+    }
+
+    pub fn add_gap(&mut self, line: u64, how: &str) {
+        self.add(line, Incident { kind: Kind::Gap, text: how.into(), ..Incident::default() });
+    }
+
+    fn stay_alert(&mut self, line: u64) {
+        self.alert_until = self.alert_until.max(line + REPORT_LINES);
+    }
+
+    fn take(&mut self, line: u64, said: &Said<'_>, before: &Epilogue) {
+        if line <= OPENING_LINES {
+            self.take_opening(line, said);
+        }
+        let text = said.body.trim_ascii();
+        let writer = self.writers.entry_ref(&said.who).or_default();
+        let awaited = std::mem::take(&mut writer.awaits_last_error);
+        if text == b"Last error:" {
+            writer.awaits_last_error = true;
+            return;
+        }
+        let is_headless =
+            line <= OPENING_LINES && said.is_from_hook && !writer.tracebacks.has_begun();
+        let step = writer.tracebacks.take(line, said);
+        let complaint = writer.complaint;
+        if is_headless && !writer.tracebacks.has_begun() {
+            self.add_gap(line, NO_START);
+        }
+        let matched = match step {
+            Step::Within
+                if !text.starts_with(b"what():")
+                    && !text.starts_with(b".. ")
+                    && !is_field(text) =>
+            {
+                return if text.is_empty() { () } else { self.stay_alert(line) };
+            }
+            _ => Matched::find(said.body),
+        };
+        match (step, matched) {
+            (Step::Exception(kind, exception), matched)
+                if matched.as_ref().is_none_or(|found| found.incident.kind.is_complaint()) =>
+            {
+                self.take_exception(line, said, kind, exception);
+            }
+            _ if awaited && !CONTINUATIONS.iter().any(|start| text.starts_with_str(start)) => {
+                complaint.into_iter().for_each(|index| self.ledger.amend(index, self::text(text)));
+            }
+            (_, Some(matched)) => self.take_matched(line, said, matched, before),
+            (_, None) => self.look_for_progress(line, said),
+        }
+    }
+
+    fn take_opening(&mut self, line: u64, said: &Said<'_>) {
+        if said.time.is_some() && !std::mem::replace(&mut self.has_time, true) {
+            self.add(
+                line,
+                Incident { kind: Kind::Opening, time: said.time, ..Incident::default() },
+            );
+        }
+        if said.level.is_some() || said.who.rank.or(said.who.pid).is_some() {
+            self.add(line, Incident { kind: Kind::Presence, ..Incident::default() });
+        }
+        let text = said.body.trim_ascii_start();
+        if line == 1 && CONTINUATIONS.iter().any(|start| text.starts_with_str(start)) {
+            self.add_gap(line, NO_START);
+        }
+    }
+
+    fn take_exception(&mut self, line: u64, said: &Said<'_>, kind: Kind, exception: &[u8]) {
+        let writer = self.writers.entry_ref(&said.who).or_default();
+        // Ray names the worker in its own exception, which comes before the worker's.
+        if let Some(mut at) =
+            Cursor::after(exception, "(pid=").filter(|_| exception.contains_str("ray::"))
+        {
+            let pid = at.number();
+            let host = at
+                .expect(", ip=")
+                .map(|at| text(at.take_while(|byte| byte != b',' && byte != b')')));
+            writer.subject.0 = Who { host, pid, ..Who::default() };
+        }
+        let (subject, time) = &writer.subject;
+        let (who, time) = (subject.clone().or(&said.who), time.or(said.time));
+        if !exception.contains_str("RayTaskError(") {
+            writer.subject = Default::default();
+        }
+        self.complain(
+            line,
+            said,
+            Incident { kind, who, text: text(exception), time, ..Incident::default() },
+        );
+    }
+
+    fn take_matched(
+        &mut self,
+        line: u64,
+        said: &Said<'_>,
+        Matched { part, mut incident }: Matched,
+        before: &Epilogue,
+    ) {
+        let subject = &mut self.writers.entry_ref(&said.who).or_default().subject;
+        match part {
+            Part::Subject => {
+                // A time opens one of torchrun's blocks.
+                let earlier = if incident.time.is_some() {
+                    Default::default()
+                } else {
+                    std::mem::take(subject)
+                };
+                *subject = (incident.who.or(&earlier.0), incident.time.or(earlier.1));
+                return self.stay_alert(line);
+            }
+            Part::Predicate if subject.0 == Who::default() => return,
+            Part::Predicate => {
+                (incident.who, incident.time) = (incident.who.or(&subject.0), subject.1)
+            }
+            Part::Whole | Part::Later => *subject = Default::default(),
+        }
+        incident.time = incident.time.or(said.time);
+        incident.who = match incident.kind {
+            // Their label is that of whichever task relays them.
+            Kind::Scheduler | Kind::Teardown | Kind::Kernel => incident.who,
+            Kind::Identity => {
+                incident.who.or(&Who { host: said.who.host.clone(), ..Who::default() })
+            }
+            _ => incident.who.or(&said.who),
+        };
+        if matches!(incident.kind, Kind::FirstExit | Kind::Signal) {
+            incident.tag = said.logger_pid.map(|pid| pid.to_string().into());
+        }
+        // torchrun's summary follows its traceback, and a node's launcher follows its workers.
+        let is_torchruns = part == Part::Predicate && incident.who.rank.is_some();
+        let is_nodes = incident.kind == Kind::Exit && incident.who.task.is_none();
+        let is_early = is_nodes && line <= 2 && incident.who.host.is_some();
+        if (is_torchruns || is_early) && self.last_trouble.is_none() {
+            self.add_gap(line, NO_START);
+        }
+        let is_unexplained = self.last_trouble.is_none_or(|last| line - last > REPORT_LINES);
+        if incident.kind.is_ending() && is_unexplained {
+            incident.detail = before.last_words(incident.who.task).map(text);
+        }
+        if incident.kind == Kind::Error && said.level == Some(b'W') {
+            incident.kind = Kind::Ignored;
+        }
+        match incident.kind.is_complaint() {
+            true => self.complain(line, said, incident),
+            false => _ = self.add(line, incident),
+        }
+    }
+
+    fn complain(&mut self, line: u64, said: &Said<'_>, mut incident: Incident) {
+        incident.who.rank = incident.who.rank.or_else(|| rank_in_default_group(&incident.text));
+        let index = self.add(line, incident);
+        // The further lines of a C++ message lack PyTorch's prefix.
+        for who in [&said.who, &Who { rank: None, ..said.who.clone() }] {
+            self.writers.entry_ref(who).or_default().complaint = Some(index);
+        }
+    }
+
+    fn look_for_progress(&mut self, line: u64, said: &Said<'_>) {
+        let Some(steps) = self.steps.as_mut().filter(|_| PROGRESS.is_match(said.body)) else {
+            return;
+        };
+        *steps += 1;
+        if *steps == TELLING_STEPS {
+            (self.steps, self.alert_until) = (None, line);
+            self.add(
+                line,
+                Incident { kind: Kind::Progress, time: said.time, ..Incident::default() },
+            );
+        }
+    }
+}
+
+/// A line of torchrun's or Open MPI's report, which is indented as a frame is.
+fn is_field(text: &[u8]) -> bool {
+    text.get(9..12) == Some(b" : ")
+        || text.starts_with(b"Process name:")
+        || text.starts_with(b"Exit code:")
+}
+
+fn rank_in_default_group(message: &str) -> Option<u32> {
+    ["(default_pg) Rank ", "[PG 0 Rank "]
+        .iter()
+        .find_map(|key| Cursor::after(message.as_bytes(), key)?.number())
+}

@@ -1,0 +1,147 @@
+//! Follows one writer's Python tracebacks to the line that names the exception.
+
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex_automata::meta::Regex;
+
+use crate::rccl::parse::{Kind, Said, compile};
+use crate::text::Cursor;
+
+const START: &str = "Traceback (most recent call last)";
+/// A traceback that has had no frame for this many lines of the log was cut.
+const PATIENCE_LINES: u64 = 20_000;
+
+/// What stands before the traceback of an exception that the program goes on from.
+static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
+    compile(&[
+        r"(?i)logging error|ignor|warn|retry|retrying|fall(ing)? ?back|failed with: *$|skipping|optional|atexit",
+    ])
+});
+/// `module.SomeError: text`, which needs no traceback to be told from other lines.
+static NAMED_AS_ONE: LazyLock<Regex> = LazyLock::new(|| {
+    compile(&[
+        r"^(?:[A-Za-z_]\w*\.)*(?:[A-Z_a-z]\w*(?:Error|Exception)(?:\(\w+\))?(?::|$)|Exception:|KeyboardInterrupt$)",
+    ])
+});
+/// Any class, which is an exception only straight after a frame.
+static ANY_CLASS: LazyLock<Regex> = LazyLock::new(|| {
+    compile(&[r"^(?:(?:[A-Za-z_]\w*\.)*[A-Z_]\w*[a-z]\w*|\w+\.(?:\w*error|timeout))(?:: |$)"])
+});
+
+#[derive(Default)]
+pub(super) struct Tracebacks {
+    /// Processes with no prefix of their own interleave theirs.
+    open: u32,
+    kind: Kind,
+    last_line: u64,
+    follows_frame: bool,
+    /// What the line before says of a traceback that may come next.
+    announced: Option<Kind>,
+}
+
+pub(super) enum Step<'a> {
+    /// The line is no part of a traceback.
+    Other,
+    Within,
+    Exception(Kind, &'a [u8]),
+}
+
+impl Tracebacks {
+    pub fn has_begun(&self) -> bool {
+        self.last_line > 0
+    }
+
+    pub fn take<'a>(&mut self, line: u64, said: &Said<'a>) -> Step<'a> {
+        let (body, text) = (said.body, said.body.trim_ascii());
+        if text.is_empty() {
+            return Step::Within;
+        }
+        let announced = self.announced.take();
+        if line - self.last_line > PATIENCE_LINES {
+            self.open = 0;
+        }
+        if let Some(start) = body.find(START) {
+            self.kind = kind_of(said, body[..start].trim_ascii(), announced);
+            let count = body.find_iter(START).count() as u32;
+            (self.open, self.last_line) = (self.open.saturating_add(count), line);
+            return Step::Within;
+        }
+        let is_indented = body[0] == b' ' || body[0] == b'\t';
+        let follows_frame =
+            std::mem::replace(&mut self.follows_frame, is_indented && self.open > 0);
+        // torchrun's summary and exception groups indent a whole traceback.
+        let unboxed = text.strip_prefix(b"| ").unwrap_or(text);
+        let is_named = unboxed.find_byteset(":E").is_some() || unboxed.starts_with(b"Keyb");
+        let is_exception =
+            is_named && NAMED_AS_ONE.is_match(unboxed) && (self.open > 0 || !is_indented)
+                || follows_frame && self.open > 0 && !is_indented && ANY_CLASS.is_match(text);
+        if is_exception && !is_nccl_result(text) {
+            return Step::Exception(self.close(said, unboxed), unboxed);
+        }
+        if is_indented && self.open > 0 {
+            self.last_line = line;
+            if ["in _run_finalizers", "in __del__", "in _exitfunc"]
+                .iter()
+                .any(|frame| text.ends_with_str(frame))
+            {
+                self.kind = Kind::Ignored;
+            }
+            return Step::Within;
+        }
+        self.announced = if text.starts_with(b"During handling of")
+            || text.starts_with(b"The above exception")
+        {
+            Some(self.kind)
+        } else if text.starts_with(b"Exception in thread") {
+            Some(Kind::Logged)
+        } else {
+            let may_announce =
+                ["rror", "xception", "ail"].iter().any(|word| text.contains_str(word));
+            (may_announce
+                && text.len() < 300
+                && !text.contains_str("Warning:")
+                && HARMLESS.is_match(text))
+            .then_some(Kind::Ignored)
+        };
+        Step::Other
+    }
+
+    fn close(&mut self, said: &Said<'_>, exception: &[u8]) -> Kind {
+        let kind = match self.open {
+            _ if said.is_from_hook => Kind::Uncaught,
+            0 if self.kind != Kind::Ignored => Kind::Logged,
+            _ => self.kind,
+        };
+        // Ray prints the worker's frames and exception after its own.
+        if !exception.contains_str("RayTaskError(") {
+            self.open = self.open.saturating_sub(1);
+        }
+        self.follows_frame = false;
+        kind
+    }
+}
+
+/// `lead` is the text before the word `Traceback` on its line.
+fn kind_of(said: &Said<'_>, lead: &[u8], announced: Option<Kind>) -> Kind {
+    let is_bar = lead.ends_with(b"]") && lead.contains_str("%|")
+        || lead.ends_with(b"it/s]")
+        || lead.ends_with(b"s/it]");
+    match announced {
+        _ if said.is_from_hook => Kind::Uncaught,
+        _ if said.level == Some(b'W') => Kind::Ignored,
+        _ if lead == b"traceback :" => Kind::Uncaught,
+        Some(kind) if kind.is_complaint() => kind,
+        _ if !lead.is_empty() && !is_bar && HARMLESS.is_match(lead) => Kind::Ignored,
+        _ if said.level.is_none() && (lead.is_empty() || is_bar || lead == b"Original") => {
+            Kind::Exception
+        }
+        _ => Kind::Logged,
+    }
+}
+
+/// `ncclSystemError: ...` is the second line of PyTorch's message.
+fn is_nccl_result(text: &[u8]) -> bool {
+    let mut at = Cursor::new(text);
+    at.skip("nccl") && at.rest.first().is_some_and(u8::is_ascii_uppercase)
+}

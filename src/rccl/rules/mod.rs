@@ -1,0 +1,131 @@
+//! What we know about failures, as data: a catalogue of messages for each kind of speaker.
+//!
+//! To add a diagnosis, add a rule with a sample. `findings` applies them.
+
+mod codes;
+mod comparisons;
+pub(super) mod library;
+pub(super) mod program;
+mod rule;
+pub(super) mod system;
+
+use std::sync::LazyLock;
+
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
+use regex_automata::{Input, MatchKind, PatternSet};
+
+use super::parse::{Incident, Kind};
+pub(super) use codes::{Action, Code, Outcome};
+pub(super) use comparisons::*;
+pub(super) use rule::{Blame, Diagnosis, Rule, Weight};
+
+struct Catalogue {
+    rules: &'static [Rule],
+    patterns: Regex,
+}
+
+static LIBRARY: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(library::RULES));
+static PROGRAM: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(program::RULES));
+static SYSTEM: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(system::RULES));
+
+impl Catalogue {
+    fn new(rules: &'static [Rule]) -> Self {
+        let patterns = Vec::from_iter(rules.iter().map(|rule| rule.pattern));
+        let all = Regex::config().match_kind(MatchKind::All).auto_prefilter(false);
+        let bytes = syntax::Config::new().unicode(false).utf8(false);
+        let patterns = Regex::builder().configure(all).syntax(bytes).build_many(&patterns);
+        Self { rules, patterns: patterns.expect("the patterns are constant") }
+    }
+
+    fn find(&self, message: &str) -> Option<&'static Rule> {
+        let mut matching = PatternSet::new(self.rules.len());
+        self.patterns.which_overlapping_matches(&Input::new(message), &mut matching);
+        matching.iter().next().map(|first| &self.rules[first.as_usize()])
+    }
+}
+
+/// The rule for the text of a WARN record.
+pub(super) fn of_warning(message: &str) -> &'static Rule {
+    LIBRARY.find(message).unwrap_or(&library::UNKNOWN)
+}
+
+/// The rule for an exception, an abort or an error of a program.
+pub(super) fn of_complaint(message: &str) -> &'static Rule {
+    PROGRAM.find(message).unwrap_or(&program::ERROR)
+}
+
+/// The rule for an incident, and the text that decided.
+pub(super) fn of_incident(incident: &Incident) -> (&'static Rule, &str) {
+    let text = incident.text.as_str();
+    match incident.kind {
+        Kind::Exit | Kind::FirstExit | Kind::Crash => (system::of_ending(incident.number), text),
+        Kind::Signal => (&system::STOPPED, text),
+        Kind::Scheduler | Kind::Kernel => (SYSTEM.find(text).unwrap_or(&system::STOPPED), text),
+        Kind::Notice => (of_warning(text), text),
+        kind if kind.is_complaint() => {
+            let own = of_complaint(text);
+            let Some(quoted) = quoted_by(incident) else { return (own, text) };
+            // NCCL quotes its latest warning, which may be an old and harmless one.
+            match LIBRARY.find(quoted) {
+                Some(rule) if rule.weight == Weight::Harmless => (own, text),
+                Some(rule) => (rule, quoted),
+                None if own.code() == Code::NcclError => (own, quoted),
+                None => (own, text),
+            }
+        }
+        _ => (&system::TEARDOWN, text),
+    }
+}
+
+/// NCCL's own words, after PyTorch's `Last error:` or in the message of XLA or nccl-tests.
+fn quoted_by(incident: &Incident) -> Option<&str> {
+    let within = |marker| {
+        incident.text.split_once(marker).map(|(_, rest)| rest.trim_end_matches(['\'', '.', ' ']))
+    };
+    let of_tests = || within(" / ").filter(|_| incident.text.contains("Test NCCL failure"));
+    let quoted =
+        incident.detail.as_deref().or_else(|| within("(may be unrelated) '")).or_else(of_tests);
+    quoted.filter(|quoted| !quoted.is_empty())
+}
+
+/// Every rule that can give a finding with `code`.
+pub(super) fn giving(code: Code) -> impl Iterator<Item = &'static Rule> {
+    let listed = [library::RULES, program::RULES, system::RULES].into_iter().flatten();
+    let all = listed.chain(system::ENDINGS).chain([&library::UNKNOWN, &program::ERROR]);
+    all.filter(move |rule| rule.code() == code && !rule.meaning.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_rule_has_samples_that_no_earlier_rule_takes() {
+        for catalogue in [&LIBRARY, &PROGRAM, &SYSTEM] {
+            for rule in catalogue.rules {
+                assert!(!rule.samples.is_empty(), "{}", rule.pattern);
+                for sample in rule.samples {
+                    assert_eq!(
+                        catalogue.find(sample).map(|found| found.pattern),
+                        Some(rule.pattern),
+                        "{sample}"
+                    );
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_manual_has_every_code() {
+        for page in [
+            include_str!("../../../docs/diagnoses.md"),
+            include_str!("../../../man/prose/rcclsum.roff"),
+        ] {
+            let page = page.replace("\\-", "-");
+            Code::ALL
+                .iter()
+                .for_each(|code| assert!(page.contains(code.name()), "{}", code.name()));
+        }
+    }
+}
