@@ -231,7 +231,7 @@ impl Incidents {
         // torchrun's summary follows its traceback, and a node's launcher follows its workers.
         let is_torchruns = part == Part::Predicate && incident.who.rank.is_some();
         let is_nodes = incident.kind == Kind::Exit && incident.who.task.is_none();
-        let is_early = is_nodes && line <= 2 && incident.who.host.is_some();
+        let is_early = is_nodes && line <= 2 && incident.number > Some(0);
         if (is_torchruns || is_early) && self.last_trouble.is_none() {
             self.add_gap(line, NO_START);
         }
