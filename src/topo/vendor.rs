@@ -40,6 +40,8 @@ pub(super) struct Facts {
     pub alias: Option<&'static str>,
     /// One that is applied first, so that the others count within it.
     pub outer_variable: Option<&'static str>,
+    /// One by which a container was given some of the host's GPUs, which then count from 0.
+    pub container_variable: Option<&'static str>,
     /// What must be set for the runtime to number GPUs as the tool does.
     pub settings: &'static [(&'static str, &'static str)],
     /// Whether the runtime finds no device in a list that does not ascend.
@@ -56,6 +58,7 @@ const PLAIN: Facts = Facts {
     variables: &[],
     alias: None,
     outer_variable: None,
+    container_variable: None,
     settings: &[],
     needs_ascending: false,
 };
@@ -65,6 +68,7 @@ const NVIDIA: Facts = Facts {
     probes: &[("nvidia-smi", &["topo", "-m"])],
     listings: &[("nvidia-smi", &["-L"])],
     variables: &["CUDA_VISIBLE_DEVICES"],
+    container_variable: Some("NVIDIA_VISIBLE_DEVICES"),
     // CUDA's own order is fastest first, while nvidia-smi numbers by bus id.
     settings: &[("CUDA_DEVICE_ORDER", "PCI_BUS_ID")],
     ..PLAIN
@@ -79,6 +83,7 @@ const AMD: Facts = Facts {
     variables: &["HIP_VISIBLE_DEVICES"],
     alias: Some("CUDA_VISIBLE_DEVICES"),
     outer_variable: Some("ROCR_VISIBLE_DEVICES"),
+    container_variable: Some("AMD_VISIBLE_DEVICES"),
     ..PLAIN
 };
 
@@ -95,6 +100,7 @@ const ASCEND: Facts = Facts {
     probes: &[("npu-smi", &["info", "-t", "topo"])],
     numbering: Numbering::Position,
     variables: &["ASCEND_RT_VISIBLE_DEVICES"],
+    container_variable: Some("ASCEND_VISIBLE_DEVICES"),
     needs_ascending: true,
     ..PLAIN
 };

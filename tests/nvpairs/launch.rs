@@ -64,6 +64,23 @@ fn ranks_keep_to_the_jobs_gpus() {
 }
 
 #[test]
+fn a_dump_with_more_gpus_than_the_container_is_doubted() {
+    let notes = |number, environment: &str| {
+        let ran = exec(&Dump::case(number), environment, "--local-rank 0", "echo ran");
+        (ran.stderr.contains("take the dump inside the container"), ran.ok())
+    };
+    for (number, environment, is_doubted) in [
+        (13, "NVIDIA_VISIBLE_DEVICES=2,3", true),
+        (13, &format!("NVIDIA_VISIBLE_DEVICES={}", uuid(2)), true),
+        (17, "ASCEND_VISIBLE_DEVICES=2-3", true),
+        (13, "NVIDIA_VISIBLE_DEVICES=4,5,6,7", false),
+        (13, "NVIDIA_VISIBLE_DEVICES=all", false),
+    ] {
+        assert_eq!(notes(number, environment), (is_doubted, "ran\n".into()), "{environment}");
+    }
+}
+
+#[test]
 fn gpus_that_cannot_be_matched_are_refused() {
     let refuses = |number, environment: &str, options, cause| {
         let ran = exec(

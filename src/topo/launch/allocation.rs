@@ -51,6 +51,8 @@ impl Allocation {
             (Names { topology, may_probe, listed: OnceCell::new() }, topology.vendor.facts());
         let mut allocation = names.whole();
         let set = |name: &'static str| Some((name, variable(name)?));
+        let container = facts.container_variable.and_then(set);
+        allocation.notes.extend(container.and_then(|set| beyond_container(set, topology)));
         let outer = facts.outer_variable.and_then(set);
         if let Some((name, value)) = &outer {
             if allocation.narrow(name, value, &names)? {
@@ -184,6 +186,18 @@ impl Allocation {
             _ => Ok(()),
         }
     }
+}
+
+/// A privileged container sees every GPU whatever it was given, so this is no refusal.
+fn beyond_container((name, value): (&str, String), topology: &Topology) -> Option<String> {
+    let (ids, in_dump) = (gpu_ids(&value).ok(), topology.gpus().len());
+    let uuids = || value.starts_with("GPU-").then(|| value.split(',').count());
+    let given = ids.map(|ids| ids.len()).or_else(uuids).filter(|given| *given < in_dump)?;
+    Some(format!(
+        "{name} gives this container {}, but the dump has {in_dump}, so its numbers may be the host's; \
+         take the dump inside the container",
+        counted(given, "GPU")
+    ))
 }
 
 /// The GPUs in a variable's value, each once.
