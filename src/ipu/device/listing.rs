@@ -90,8 +90,9 @@ impl Listing {
             }
         } else if line.contains_str("-+- Id:") {
             let is_group = line.contains_str("Multi IPU");
-            self.devices
-                .extend((!self.is_in_idle_partition).then_some((u32::from(!is_group), is_group)));
+            if !self.is_in_idle_partition {
+                self.devices.push((u32::from(!is_group), is_group));
+            }
         } else if line.contains_str("|--- ") && line.contains_str("Id:") {
             if let Some((members, true)) =
                 self.devices.last_mut().filter(|_| !self.is_in_idle_partition)

@@ -99,7 +99,9 @@ impl Tool for Ipudev {
             } else {
                 Listing::read(&Source::Stdin)
             }?;
-            self.device.ipus.into_iter().for_each(|ipus| _ = has_device(&listing, ipus, report));
+            if let Some(ipus) = self.device.ipus {
+                has_device(&listing, ipus, report);
+            }
             return output
                 .document(format!("{}\n", listing.ipus()).as_bytes())
                 .map(|()| Ending::Done);

@@ -206,7 +206,6 @@ impl Parser {
         length
     }
 
-    #[inline(always)]
     fn note_job(&mut self, lead: &[u8]) {
         self.job.clear();
         let lead = lead.trim_ascii();
@@ -217,7 +216,6 @@ impl Parser {
     }
 
     /// The length of the `Cycles:` line that `text` starts with, and its figure.
-    #[inline(always)]
     fn detail_line(&mut self, text: &[u8], end: BlockEnd) -> Option<(usize, u64)> {
         let rest = Some(text.trim_ascii_start()).filter(|rest| !rest.is_empty())?;
         self.follows_step = false;
@@ -240,7 +238,6 @@ fn has_step_word(text: &[u8]) -> bool {
 }
 
 /// `1,234: ...`, or `IPU 0: 1,234 (...`. A step lasts as long as its slowest IPU.
-#[inline(always)]
 fn cycles(mut at: Cursor<'_>, is_whole: bool) -> Option<u64> {
     if !at.skip_blanks().skip("IPU ") {
         return grouped(&mut at, is_whole);
@@ -257,7 +254,6 @@ fn cycles(mut at: Cursor<'_>, is_whole: bool) -> Option<u64> {
 }
 
 /// `1,234,567`. Where the line is not whole, something must follow to show that the number is.
-#[inline(always)]
 fn grouped(at: &mut Cursor<'_>, is_whole: bool) -> Option<u64> {
     let mut value: u64 = at.number()?;
     while let [b',', b'0'..=b'9', ..] = at.rest {
@@ -273,7 +269,6 @@ fn grouped(at: &mut Cursor<'_>, is_whole: bool) -> Option<u64> {
 }
 
 /// `lead` and `rest` are the line before and after the label.
-#[inline(always)]
 fn parse<'a>(label: Label, lead: &'a [u8], rest: &'a [u8], is_whole: bool) -> Option<Event<'a>> {
     match label {
         Label::Step => step(lead, rest),
@@ -306,7 +301,6 @@ fn parse<'a>(label: Label, lead: &'a [u8], rest: &'a [u8], is_whole: bool) -> Op
 }
 
 /// `OnTileExecute: NAME`; in 2019, other text stood before the colon.
-#[inline(always)]
 fn step<'a>(lead: &[u8], rest: &'a [u8]) -> Option<Event<'a>> {
     let is_word =
         matches!(lead.last(), None | Some(b' ' | b'\t' | b':' | b']' | b'>' | b'|' | b'\r'))

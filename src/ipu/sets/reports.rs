@@ -123,7 +123,6 @@ impl Reports {
         self.files.push(file);
     }
 
-    #[inline(always)]
     pub fn take(&mut self, event: Event<'_>, line: &mut Line<'_>) {
         match event {
             Event::Step { name, executions, is_numbered } => {
@@ -228,7 +227,6 @@ impl Reports {
         is_total
     }
 
-    #[inline(always)]
     fn step(&mut self, name: &[u8], executions: u64, line: &mut Line<'_>) {
         let report = self.report(false, line);
         report.steps += 1;
@@ -262,12 +260,10 @@ impl Reports {
         report.is_in_execution = figure == Figure::TotalCycles;
     }
 
-    #[inline(always)]
     fn current(&self) -> Option<&Report> {
         self.reports.last().filter(|report| report.place.input == self.input)
     }
 
-    #[inline(always)]
     fn report(&mut self, is_next: bool, line: &mut Line<'_>) -> &mut Report {
         if is_next || self.current().is_none() {
             self.close_orders();
