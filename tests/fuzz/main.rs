@@ -51,11 +51,20 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             let views = ["-t all -f table", "-t all -f jsonl", "--dot", "--digest", "-t events"];
             run::<rccl::Rcclsum>(data, "input", &views);
         }
-        "topo" => {
-            let views = ["-t all -f table", "--dot", "--export --local-rank 1", "--best 2"];
+        "topo" | "topo-xml" | "topo-json" => {
+            let views = [
+                "-t all -f table",
+                "--dot",
+                "--export --local-rank 1",
+                "--best 2",
+                "-t ranks --ranks 5",
+            ];
             run::<topo::Nvpairs>(data, "input", &views);
         }
-        "mlir" => run::<mlir::Mlirchains>(data, "input", &["-f table", "-t all -f jsonl"]),
+        "mlir" | "mlir-timing" => {
+            let views = ["-f table", "-t all -f jsonl", "input --max-depth 2 --max-repeats 2"];
+            run::<mlir::Mlirchains>(data, "input -j 1", &views);
+        }
         "ort-source" => {
             let command =
                 "input --config examples/package.config --need examples/model.config -t all";
@@ -68,7 +77,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             run::<ort::Ortreduce>(data, "--merge input examples/model.config", &[""]);
         }
         "ipu-report" => {
-            let views = ["-t all -f table", "--write-allow --mask-numbers", "--max-cycles 9"];
+            let views = [
+                "-t all -f table",
+                "--write-allow --mask-numbers",
+                "--max-cycles 9",
+                "--max-total-bytes 9 --expect-vertices Conv=1 --expect-order ^StreamCopy",
+            ];
             run::<ipu::Ipusets>(data, "input", &views);
         }
         "ipu-list" => {

@@ -5,7 +5,7 @@ set -eu
 cd "$(dirname "$0")/../.."
 root=$PWD cases=$PWD/tests/cases host=$(rustc --print host-tuple) seconds=$1
 shift
-[ $# -gt 0 ] || set -- rccl digest topo mlir ort-source ort-config ipu-report ipu-list gc-info
+[ $# -gt 0 ] || set -- rccl digest topo topo-xml topo-json mlir mlir-timing ort-source ort-config ipu-report ipu-list gc-info
 
 RUSTFLAGS="--cfg fuzzing -C passes=sancov-module -C llvm-args=-sanitizer-coverage-level=3
     -C llvm-args=-sanitizer-coverage-inline-8bit-counters -C llvm-args=-sanitizer-coverage-pc-table
@@ -21,6 +21,9 @@ seed() {
             awk '{ printf "%s", $5 }' | tr -d . | base64 -d | gunzip >"seeds/${log##*/}"
     done ;;
     topo) cp "$cases"/topo/* seeds ;;
+    topo-xml) cp "$cases"/topo/*.xml seeds ;;
+    topo-json) cp "$cases"/topo/*.json seeds ;;
+    mlir-timing) cp "$cases"/mlir/frontends/*.log seeds ;;
     mlir) cp "$cases"/mlir/*.* "$cases"/mlir/faults/* "$cases"/mlir/frontends/*.* seeds ;;
     ort-source) cp "$cases"/ort/*.src.txt seeds ;;
     ort-config) cp "$cases"/ort/*.config seeds ;;
