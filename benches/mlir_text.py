@@ -1,13 +1,20 @@
-"""Writes MLIR that is dense with unrolled chains or layers, and long runs of real IR."""
+"""Writes MLIR that is dense with unrolled chains or layers, long runs of real IR, and pass logs."""
 
 import random
 import re
+import subprocess
 from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
 KINDS = ("copy", "send", "receive")
 FRONTENDS = Path(__file__).parent.parent / "tests/cases/mlir/frontends"
+LOWERING = (
+    "builtin.module(func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,canonicalize,cse),"
+    "one-shot-bufferize{bufferize-function-boundaries},canonicalize,"
+    "func.func(convert-linalg-to-affine-loops,affine-loop-unroll{unroll-factor=4},canonicalize,cse),"
+    "expand-strided-metadata,lower-affine,convert-scf-to-cf,convert-to-llvm,canonicalize,cse)"
+)
 
 
 def chain(kind: str, serial: int, fragments: int, names: Iterator[int]) -> Iterator[str]:
@@ -78,3 +85,30 @@ def write_repeated(path: Path, files: Sequence[Path], megabytes: int) -> None:
     with path.open("wb") as out:
         while out.tell() < megabytes * 1_000_000:
             out.write(text)
+
+
+def softmax_network(layers: int) -> Iterator[str]:
+    """A TOSA function of residual layers, each a product and a softmax."""
+    rows, sums, weights = "tensor<1x16x32xf32>", "tensor<1x16x1xf32>", "tensor<1x32x32xf32>"
+    zero, shift = "tensor<1xf32>", "tensor<1xi8>"
+    yield f"func.func @main(%x0: {rows}, %w: {weights}) -> {rows} {{"
+    yield f'%z = "tosa.const"() <{{values = dense<0.0> : {zero}}}> : () -> {zero}'
+    yield f'%s = "tosa.const"() <{{values = dense<0> : {shift}}}> : () -> {shift}'
+    for n in range(layers):
+        yield f"%a{n} = tosa.matmul %x{n}, %w, %z, %z : ({rows}, {weights}, {zero}, {zero}) -> {rows}"
+        yield f"%m{n} = tosa.reduce_max %a{n} {{axis = 2 : i32}} : ({rows}) -> {sums}"
+        yield f"%d{n} = tosa.sub %a{n}, %m{n} : ({rows}, {sums}) -> {rows}"
+        yield f"%e{n} = tosa.exp %d{n} : ({rows}) -> {rows}"
+        yield f"%t{n} = tosa.reduce_sum %e{n} {{axis = 2 : i32}} : ({rows}) -> {sums}"
+        yield f"%r{n} = tosa.reciprocal %t{n} : ({sums}) -> {sums}"
+        yield f"%p{n} = tosa.mul %e{n}, %r{n}, %s : ({rows}, {sums}, {shift}) -> {rows}"
+        yield f"%x{n + 1} = tosa.add %p{n}, %x{n} : ({rows}, {rows}) -> {rows}"
+    yield f"return %x{layers} : {rows} }}"
+
+
+def write_pass_log(path: Path, mlir_opt: str, flags: Sequence[str]) -> None:
+    """What `mlir-opt` prints while it lowers a network from TOSA to LLVM."""
+    command = [mlir_opt, f"--pass-pipeline={LOWERING}", "--mlir-print-ir-after-all", *flags]
+    source = "\n".join(softmax_network(150)).encode()
+    with path.open("wb") as log:
+        subprocess.run(command, input=source, stdout=subprocess.DEVNULL, stderr=log, check=True)

@@ -23,7 +23,7 @@ _mlirchains() {
 
     case "${cmd}" in
         mlirchains)
-            opts="-t -f -H -o -h -V --limit --min-fragments --max-depth --max-fragments --max-ops --max-repeats --send-op --receive-op --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
+            opts="-j -t -f -H -o -h -V --limit --min-fragments --max-depth --max-fragments --max-ops --max-repeats --send-op --receive-op --jobs --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -58,6 +58,14 @@ _mlirchains() {
                     return 0
                     ;;
                 --receive-op)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --jobs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -j)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

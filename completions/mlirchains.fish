@@ -6,6 +6,7 @@ complete -c mlirchains -l max-ops -d 'Exit 1 if a file, or a dump in it, has mor
 complete -c mlirchains -l max-repeats -d 'Exit 1 if a block of ops stands more than N times in a row' -r
 complete -c mlirchains -l send-op -d 'Take op NAME for a send; ROLES name its operands in order: data, channel, source, target or _' -r
 complete -c mlirchains -l receive-op -d 'Take op NAME for a receive; ROLES are as for --send-op' -r
+complete -c mlirchains -s j -l jobs -d 'Read N files at once; 0 is one for each core [default: one for each core, up to 8]' -r
 complete -c mlirchains -s t -l table -d 'Tables to write; `all` is every table that is a summary of the input' -r -f -a "chains\t''
 counts\t''
 ops\t''

@@ -168,14 +168,14 @@ impl Input {
         Finished(interrupt)
     }
 
-    fn goes_on(&self) -> bool {
-        self.signal().is_none() && !self.is_stopped.load(Relaxed)
+    /// False once a signal or a limit has ended the reading.
+    pub fn goes_on(&self) -> bool {
+        self.signal().is_none() && !self.is_stopped.load(Relaxed) && !self.watch.memory.is_full()
     }
 
     fn settle(&self, outcome: Result<Outcome>, report: &Report) -> Outcome {
         outcome.unwrap_or_else(|error| {
             report.trouble(&error);
-            self.is_stopped.fetch_or(self.watch.memory.is_full(), Relaxed);
             Outcome::Answered
         })
     }

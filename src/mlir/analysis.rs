@@ -1,9 +1,9 @@
 //! What the reader tells each analysis of the IR's structure.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::dialects::{Nature, OpId, Role};
-use super::summary::Summary;
+use super::draft::Draft;
 use super::syntax::symbol;
 
 /// An op, up to its end or its first region.
@@ -38,7 +38,7 @@ impl Op<'_> {
         }
     }
 
-    pub fn symbol(&self) -> Option<Rc<str>> {
+    pub fn symbol(&self) -> Option<Arc<str>> {
         symbol(self.body, self.is_generic)
     }
 }
@@ -59,7 +59,7 @@ pub(super) struct End<'a> {
     pub op: Op<'a>,
     /// That of the last brace.
     pub line: u64,
-    pub symbol: Option<&'a Rc<str>>,
+    pub symbol: Option<&'a Arc<str>>,
 }
 
 impl End<'_> {
@@ -67,7 +67,7 @@ impl End<'_> {
         self.symbol.is_some() || matches!(self.op.role, Role::Module)
     }
 
-    pub fn function(&self) -> Option<&Rc<str>> {
+    pub fn function(&self) -> Option<&Arc<str>> {
         self.symbol.filter(|_| !matches!(self.op.role, Role::Module))
     }
 }
@@ -77,20 +77,20 @@ pub(super) trait Analysis {
     /// An op without regions.
     fn op(&mut self, op: &Op<'_>) -> Result<(), Flaw>;
     /// Enters the op's first region.
-    fn open(&mut self, op: &Op<'_>, is_symbol: bool, summary: &mut Summary);
+    fn open(&mut self, op: &Op<'_>, is_symbol: bool, draft: &mut Draft);
     /// Enters a later region. `text` stands before it.
     fn next_region(&mut self, text: &[u8]);
     /// Ends a block, and starts one with the arguments in `text`.
     fn label(&mut self, text: &[u8]);
     /// After a stray brace, this comes outside any region.
     fn leave_region(&mut self);
-    fn close(&mut self, end: &End<'_>, summary: &mut Summary) -> Result<(), Flaw>;
+    fn close(&mut self, end: &End<'_>, draft: &mut Draft) -> Result<(), Flaw>;
     /// `name` starts with its `#` or `!`.
-    fn alias(&mut self, name: &[u8], value: &[u8], summary: &mut Summary);
+    fn alias(&mut self, name: &[u8], value: &[u8], draft: &mut Draft);
     /// A line between `{-#` and `#-}`.
     fn trailer(&mut self, line: &[u8]);
     /// Comes outside any region. The aliases so far stay defined.
-    fn end_dump(&mut self, summary: &mut Summary);
+    fn end_dump(&mut self, draft: &mut Draft);
     fn forget_aliases(&mut self);
 }
 
@@ -101,49 +101,65 @@ impl<A: Analysis, B: Analysis> Analysis for (A, Option<B>) {
         self.0.op(op).and(self.1.as_mut().map_or(Ok(()), |second| second.op(op)))
     }
 
-    fn open(&mut self, op: &Op<'_>, is_symbol: bool, summary: &mut Summary) {
-        self.0.open(op, is_symbol, summary);
-        self.1.iter_mut().for_each(|second| second.open(op, is_symbol, summary));
+    fn open(&mut self, op: &Op<'_>, is_symbol: bool, draft: &mut Draft) {
+        self.0.open(op, is_symbol, draft);
+        if let Some(second) = &mut self.1 {
+            second.open(op, is_symbol, draft);
+        }
     }
 
     fn next_region(&mut self, text: &[u8]) {
         self.0.next_region(text);
-        self.1.iter_mut().for_each(|second| second.next_region(text));
+        if let Some(second) = &mut self.1 {
+            second.next_region(text);
+        }
     }
 
     fn label(&mut self, text: &[u8]) {
         self.0.label(text);
-        self.1.iter_mut().for_each(|second| second.label(text));
+        if let Some(second) = &mut self.1 {
+            second.label(text);
+        }
     }
 
     fn leave_region(&mut self) {
         self.0.leave_region();
-        self.1.iter_mut().for_each(|second| second.leave_region());
+        if let Some(second) = &mut self.1 {
+            second.leave_region();
+        }
     }
 
-    fn close(&mut self, end: &End<'_>, summary: &mut Summary) -> Result<(), Flaw> {
+    fn close(&mut self, end: &End<'_>, draft: &mut Draft) -> Result<(), Flaw> {
         self.0
-            .close(end, summary)
-            .and(self.1.as_mut().map_or(Ok(()), |second| second.close(end, summary)))
+            .close(end, draft)
+            .and(self.1.as_mut().map_or(Ok(()), |second| second.close(end, draft)))
     }
 
-    fn alias(&mut self, name: &[u8], value: &[u8], summary: &mut Summary) {
-        self.0.alias(name, value, summary);
-        self.1.iter_mut().for_each(|second| second.alias(name, value, summary));
+    fn alias(&mut self, name: &[u8], value: &[u8], draft: &mut Draft) {
+        self.0.alias(name, value, draft);
+        if let Some(second) = &mut self.1 {
+            second.alias(name, value, draft);
+        }
     }
 
-    fn end_dump(&mut self, summary: &mut Summary) {
-        self.0.end_dump(summary);
-        self.1.iter_mut().for_each(|second| second.end_dump(summary));
+    fn end_dump(&mut self, draft: &mut Draft) {
+        self.0.end_dump(draft);
+        if let Some(second) = &mut self.1 {
+            second.end_dump(draft);
+        }
     }
 
     fn trailer(&mut self, line: &[u8]) {
         self.0.trailer(line);
-        self.1.iter_mut().for_each(|second| second.trailer(line));
+        if let Some(second) = &mut self.1 {
+            second.trailer(line);
+        }
     }
 
     fn forget_aliases(&mut self) {
         self.0.forget_aliases();
-        self.1.iter_mut().for_each(|second| second.forget_aliases());
+        if let Some(second) = &mut self.1 {
+            second.forget_aliases();
+        }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
-use compact_str::CompactString;
+use compact_str::{CompactString, ToCompactString};
 
 use super::nest::{Loop, Nest, Sequence, Series, Term};
 use super::syntax::dimensions;
@@ -53,6 +53,8 @@ pub(super) struct Shape {
     pub part_type: String,
     /// The sizes, then the strides. None is known only at run time.
     pub extents: Vec<Option<i64>>,
+    /// Whether what is written there is combined with the old values, and does not replace them.
+    pub combines: bool,
 }
 
 impl Shape {
@@ -69,17 +71,19 @@ impl Shape {
 #[derive(Clone, Debug)]
 pub(super) struct Side {
     pub name: CompactString,
-    pub shape: Rc<Shape>,
+    pub shape: Arc<Shape>,
     /// The names of the shape's unknown extents.
     pub unknowns: Box<[CompactString]>,
 }
 
 impl Side {
     /// The sizes and the strides, as they are written.
-    pub fn extents(&self) -> (Vec<String>, Vec<String>) {
-        let mut names = self.unknowns.iter().map(CompactString::to_string);
-        let spell = |extent: &Option<i64>| extent.map(|n| n.to_string()).or_else(|| names.next());
-        let mut sizes: Vec<_> = self.shape.extents.iter().filter_map(spell).collect();
+    pub fn extents(&self) -> (Vec<CompactString>, Vec<CompactString>) {
+        let mut names = self.unknowns.iter().cloned();
+        let spell =
+            |extent: &Option<i64>| extent.map(|n| n.to_compact_string()).or_else(|| names.next());
+        let mut sizes = Vec::with_capacity(self.shape.extents.len());
+        sizes.extend(self.shape.extents.iter().filter_map(spell));
         let strides = sizes.split_off(self.shape.rank());
         (sizes, strides)
     }
@@ -106,7 +110,7 @@ pub(super) struct Chain {
     pub read: Option<Side>,
     pub write: Option<Side>,
     /// The type that is sent or received.
-    pub payload_type: Option<Rc<str>>,
+    pub payload_type: Option<Arc<str>>,
     pub has_same_sizes: bool,
     /// Whether it takes turns with another chain at writing what may be the same places.
     pub is_entangled: bool,
@@ -115,9 +119,11 @@ pub(super) struct Chain {
     /// Each point and its unknown extents, while they may name resources that are yet to come.
     #[expect(clippy::box_collection, reason = "few chains have any")]
     pub unresolved: Option<Box<Vec<Box<[Term]>>>>,
-    /// Its `likeness` when it was found, if chains like it are counted and not kept.
-    pub twins: Option<u64>,
-    pub function: Option<Rc<str>>,
+    /// Its `hash_looks` when it was found, if chains like it are counted and not kept.
+    pub likeness: Option<u64>,
+    /// How many such chains it stands for, besides itself.
+    pub twins: u64,
+    pub function: Option<Arc<str>>,
     /// As written, until the end of the dump, when its aliases are known.
     pub location: Option<CompactString>,
     /// An index into the summary's dumps.
@@ -141,14 +147,14 @@ impl Chain {
             start: start.into(),
             motion: None,
             unresolved: None,
-            twins: None,
+            likeness: None,
+            twins: 0,
             function: None,
             location: None,
             dump: 0,
         }
     }
 
-    #[inline(always)]
     pub fn push(&mut self, point: &[Term], lines: (u64, u64), depth: u64) {
         self.fragments += 1;
         (self.first_line, self.last_line) = (self.first_line.min(lines.0), lines.1);
@@ -229,7 +235,7 @@ impl Chain {
             let mut known = first.into_iter();
             let extents =
                 read.shape.extents.iter().map(|extent| extent.or_else(|| known.next())).collect();
-            read.shape = Rc::new(Shape { extents, ..Shape::clone(&read.shape) });
+            read.shape = Arc::new(Shape { extents, ..Shape::clone(&read.shape) });
             self.has_same_sizes = true;
         }
     }
@@ -284,6 +290,10 @@ impl Chain {
         side.as_ref().map(|side| side.shape.part_type.as_str())
     }
 
+    pub fn combines(&self) -> bool {
+        self.write.as_ref().is_some_and(|side| side.shape.combines)
+    }
+
     pub fn dest_type(&self) -> Option<&str> {
         let written = self.write.as_ref().map(|side| side.shape.whole_type.as_str());
         written.or(self.payload_type.as_deref()).or(self.fragment_type())
@@ -294,7 +304,7 @@ impl Chain {
     }
 
     /// The same for chains of one function that differ only in their values, as in unrolled layers.
-    pub fn likeness(&self) -> u64 {
+    pub fn hash_looks(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         (self.dump, &self.function, self.kind, self.fragments, self.has_same_sizes)
             .hash(&mut hasher);
@@ -315,11 +325,14 @@ impl Chain {
             (extents(&self.read), extents(&self.write));
         let (read_sizes, sizes) = (read_sizes.join(", "), sizes.join(","));
         let name = self.read.as_ref().map_or("", |side| &side.name);
-        let unless_unit = |label: &str, strides: &[String]| match strides.iter().all(|s| s == "1") {
-            true => String::new(),
-            false => format!("|{label}_strides={}", strides.join(",")),
-        };
-        let unusual = unless_unit("extract", &read_strides) + &unless_unit("insert", &strides);
+        let unless_unit =
+            |label: &str, strides: &[CompactString]| match strides.iter().all(|s| s == "1") {
+                true => String::new(),
+                false => format!("|{label}_strides={}", strides.join(",")),
+            };
+        let combines = if self.combines() { "|combines" } else { "" };
+        let unusual =
+            unless_unit("extract", &read_strides) + &unless_unit("insert", &strides) + combines;
         let strides = strides.join(",");
         match self.kind {
             ChainKind::ExtractToInsert => format!(
@@ -340,7 +353,7 @@ impl Chain {
             }
             ChainKind::ConcatRun => format!("concat_run:{part}->{dest}|sizes={sizes}"),
             ChainKind::InsertRun => {
-                format!("insert_run:{part}->{dest}|sizes={sizes}|strides={strides}")
+                format!("insert_run:{part}->{dest}|sizes={sizes}|strides={strides}{combines}")
             }
         }
     }

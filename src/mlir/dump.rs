@@ -1,7 +1,7 @@
 //! One print of the IR, and what is kept of it.
 
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::dialects::OpId;
 use super::scan::Header;
@@ -27,12 +27,12 @@ pub(super) struct Size {
 /// A pass's dump, one of the inputs that `// -----` separates, or a whole file.
 #[derive(Default)]
 pub(super) struct Dump {
-    pub file: Rc<str>,
+    pub file: Arc<str>,
     pub number: Option<u64>,
     pub header: Option<Header>,
     pub line: u64,
     /// The name of its first op, or that op's own name if it has none.
-    pub symbol: Option<Rc<str>>,
+    pub symbol: Option<Arc<str>>,
     pub is_anonymous: bool,
     pub is_module: bool,
     /// Each op that occurs, and how often.
@@ -55,7 +55,7 @@ pub(super) struct Dump {
 /// An op of a pass's dump that a pass may run on.
 pub(super) struct Symbol {
     /// The op's own name if it has no other.
-    pub name: Rc<str>,
+    pub name: Arc<str>,
     pub family: usize,
     pub is_module: bool,
     /// The regions around it.
@@ -71,9 +71,9 @@ pub(super) struct Change {
     pub since_previous: [Option<i64>; 3],
     /// The ops added since this code was last seen in a dump of any symbol.
     pub growth: Option<i64>,
-    pub made_by: Option<Rc<str>>,
+    pub made_by: Option<Arc<str>>,
     /// The pass that would be `made_by`, if it did more than run others.
-    pub wrapper: Option<Rc<str>>,
+    pub wrapper: Option<Arc<str>>,
     /// The ops that grew most in number.
     pub added: Box<[(OpId, i64)]>,
     pub lost_calls: bool,
@@ -89,7 +89,7 @@ pub(super) struct Repeat {
     pub ops: u64,
     pub first_line: u64,
     pub last_line: u64,
-    pub function: Option<Rc<str>>,
+    pub function: Option<Arc<str>>,
     pub first_op: OpId,
     pub location: Option<SourceLine>,
 }
@@ -102,7 +102,7 @@ impl Repeat {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct SourceLine {
-    pub file: Rc<str>,
+    pub file: Arc<str>,
     pub number: u32,
 }
 

@@ -1,40 +1,20 @@
 //! The `mlirchains` command.
 
-use std::fmt::Display;
 use std::path::PathBuf;
 
 use super::dialects::{ChannelOp, Ops};
-use super::dump::Warning;
-use super::flow::Chains;
 use super::gates::Gates;
-use super::passes::TreePlace;
-use super::reader::Reader;
-use super::repeats::Census;
-use super::scan::{Refusal, Scanner};
+use super::load::{IR, Loader, NO_OPS, sort_trees};
 use super::summary::{Selection, Summary};
 use super::tables;
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
-use crate::input::{Block, Entry, Input, Reading, Source, Subject};
+use crate::input::{Input, Source, most_threads};
 use crate::table::{Output, Table};
 
 const CHAINS_ON_TERMINAL: usize = 12;
-const NO_OPS: &str =
-    "no MLIR ops found; give MLIR text, or the stderr of --mlir-print-ir-after-all";
-
-static IR: Subject = Subject {
-    noun: "MLIR ops",
-    marks: &[
-        "func.func",
-        "module {",
-        "module @",
-        "module attributes",
-        "builtin.module",
-        "IR Dump",
-        "--Wall Time--",
-    ],
-    ..Subject::TEXT
-};
+const DEFAULT_THREADS: usize = 8;
+const MAX_THREADS: usize = 256;
 
 /// Find the unrolled loops in MLIR text, and the source lines and passes that made them
 #[derive(Debug, clap::Parser)]
@@ -67,6 +47,10 @@ pub(crate) struct Mlirchains {
     #[arg(long, value_name = "NAME[:ROLES]", alias = "recv-op")]
     receive_op: Vec<ChannelOp>,
 
+    /// Read N files at once; 0 is one for each core [default: one for each core, up to 8]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<u16>,
+
     #[command(flatten)]
     output: OutputArgs,
 }
@@ -84,19 +68,14 @@ impl Tool for Mlirchains {
         let output = self.output.open(Self::TABLES, &Self::TABLES[..1], &sources)?;
         let is_overview = output.is_on_screen() && self.output.table.is_empty();
         let selection = self.selection(&output, is_overview);
-        let mut summary = Summary::new(Ops::new(&self.send_op, &self.receive_op), selection);
         let finds_repeats = selection.repeats != Some(0) || self.gates.max_repeats.is_some();
-        let census =
-            || (finds_repeats || selection.sources != Some(0)).then(|| Census::new(finds_repeats));
+        let ops = Ops::new(&self.send_op, &self.receive_op);
 
         sort_trees(&mut sources);
         let input = Input::new(&IR).with_interrupt()?.with_progress(&sources);
-        input.for_each(&sources, report, |entry| read(entry, census(), &mut summary, report));
+        let loader = Loader { input: &input, report, ops, selection, finds_repeats };
+        let summary = loader.load(&sources, self.threads().min(most_threads()));
         let input = input.finish(report);
-        summary.finish();
-        for (file, warning) in &summary.series_warnings {
-            warn(&Source::new(file.as_ref().as_ref()), warning, report);
-        }
         let has_ir = !summary.dumps.is_empty();
         if has_ir {
             self.gates.check(&summary, report);
@@ -115,6 +94,15 @@ impl Tool for Mlirchains {
 }
 
 impl Mlirchains {
+    fn threads(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        match self.jobs {
+            None => cores().min(DEFAULT_THREADS),
+            Some(0) => cores(),
+            Some(jobs) => usize::from(jobs).min(MAX_THREADS),
+        }
+    }
+
     fn selection(&self, output: &Output, is_overview: bool) -> Selection {
         let limit = self.limit.or(output.is_on_screen().then_some(CHAINS_ON_TERMINAL));
         let in_overview = if is_overview { tables::ROWS_IN_OVERVIEW } else { 0 };
@@ -139,52 +127,4 @@ impl Mlirchains {
             }
         }
     }
-}
-
-/// Puts the files of each `--mlir-print-ir-tree-dir` in the order that their passes ran.
-fn sort_trees(sources: &mut [Source]) {
-    let place = |source: &Source| TreePlace::of(&source.label());
-    let is_same_tree = |a: &Source, b: &Source| {
-        place(a).zip(place(b)).is_some_and(|(a, b)| a.root == b.root && a.is_nested && b.is_nested)
-    };
-    sources.chunk_by_mut(is_same_tree).for_each(|tree| tree.sort_by_cached_key(place));
-}
-
-fn warn(source: &dyn Display, Warning { line, message, times }: &Warning, report: &Report) {
-    let more = if *times > 1 { format!(" ({times} times)") } else { String::new() };
-    report.note(format_args!("{source}:{line}: {message}{more}"));
-}
-
-/// After an error, `summary` has all that could be read.
-fn read(
-    mut entry: Entry<'_>,
-    census: Option<Census>,
-    summary: &mut Summary,
-    report: &Report,
-) -> Result<Reading> {
-    let source = &entry.name.clone();
-    let mut scanner = Scanner::new(Reader::new(summary, (Chains::default(), census), &entry.label));
-    let mut is_refused = false;
-    let sink = |block: Block<'_>| {
-        if is_refused {
-            return Ok(());
-        }
-        scanner.feed(block).map_err(|refusal| {
-            is_refused = true;
-            match refusal {
-                Refusal::Bytecode => Error::unusable(source, refusal),
-                Refusal::TooDeep => {
-                    Error::unusable(format_args!("{source}:{}", scanner.line()), refusal)
-                }
-            }
-        })
-    };
-    let outcome = entry.read_lines(sink);
-    let is_used = scanner.finish().finish();
-    let warnings = std::mem::take(&mut summary.warnings);
-    if !is_used {
-        return outcome.map(|()| Reading::Nothing(Some(Error::unusable(source, NO_OPS))));
-    }
-    warnings.iter().filter(|_| !is_refused).for_each(|warning| warn(source, warning, report));
-    outcome.map(|()| Reading::Used)
 }

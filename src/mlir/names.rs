@@ -34,7 +34,6 @@ pub(super) struct Names {
 }
 
 impl Names {
-    #[inline(always)]
     pub fn get(&self, value: ValueId) -> &[u8] {
         let name = &self.stack[value as usize];
         &self.text[name.start..][..name.length as usize]
@@ -84,7 +83,6 @@ impl Names {
     }
 
     /// Printers count upwards, so the last two bytes are only added: neighbours then share cache lines.
-    #[inline(always)]
     fn hash(&self, name: &[u8]) -> u32 {
         let (stem, number) = match name {
             [stem @ .., tens, ones] => (stem, u32::from(*tens) * 10 + u32::from(*ones)),
@@ -95,7 +93,6 @@ impl Names {
         (hasher.finish() as u32).wrapping_add(number)
     }
 
-    #[inline(always)]
     fn bucket(&self, hash: u32) -> usize {
         hash as usize & self.buckets.len().wrapping_sub(1)
     }

@@ -40,7 +40,6 @@ impl Term {
     }
 
     /// None for a known number.
-    #[inline(always)]
     pub fn base(self) -> Option<u32> {
         (self.0 < Self::LOWEST_KNOWN).then(|| ((self.0 - i64::MIN) >> Self::ADDEND_BITS) as u32)
     }
@@ -105,7 +104,6 @@ impl Series {
         }
     }
 
-    #[inline(always)]
     pub fn push(&mut self, term: Term) {
         self.is_uneven |= term.0.wrapping_sub(self.last.0) != self.step;
         self.has_unknown_step |= term.base() != self.last.base();

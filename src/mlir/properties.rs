@@ -4,6 +4,8 @@ use std::fs;
 
 use super::chain::{Chain, Side};
 use super::dialects::{DIALECTS, Ops};
+use super::draft::Draft;
+use super::dump::Warning;
 use super::flow::Chains;
 use super::nest::Term;
 use super::reader::Reader;
@@ -15,14 +17,13 @@ use crate::input::{Block, BlockEnd};
 use crate::text::lists::join;
 
 /// `text` ends with a newline.
-fn read(text: &str) -> Summary {
-    let selection = Selection::default();
-    let mut summary = Summary::new(Ops::new(&[], &[]), selection);
+fn read(text: &str) -> (Summary, Vec<Warning>) {
+    let draft = Draft::new(Ops::new(&[], &[]), Selection::default(), "-");
     let mut scanner =
-        Scanner::new(Reader::new(&mut summary, (Chains::default(), Some(Census::new(true))), "-"));
+        Scanner::new(Reader::new(draft, (Chains::default(), Some(Census::new(true)))));
     scanner.feed(Block { text: text.as_bytes(), end: BlockEnd::Newline }).unwrap();
-    scanner.finish().finish();
-    summary
+    let (_, file) = scanner.finish().finish().finish();
+    file.map(|file| (file.summary, file.warnings)).unwrap_or_default()
 }
 
 fn describe(chain: &Chain) -> String {
@@ -59,9 +60,9 @@ fn every_sample_is_read_as_its_entry_says() {
     for form in DIALECTS.iter().copied().flatten() {
         assert!(!form.samples.is_empty() || form.names == "builtin.module", "{}", form.names);
         for (sample, wanted) in form.samples {
-            let summary = read(&format!("{start}{sample}\n{end}\n}}\n"));
+            let (summary, warnings) = read(&format!("{start}{sample}\n{end}\n}}\n"));
             let found: String = summary.chains.iter().map(describe).collect();
-            assert!(found.contains(wanted) && summary.warnings.is_empty(), "{sample}\n{found}");
+            assert!(found.contains(wanted) && warnings.is_empty(), "{sample}\n{found}");
             assert!(form.names.split(' ').any(|name| sample.contains(name)), "{sample}");
         }
     }
@@ -71,13 +72,13 @@ fn every_sample_is_read_as_its_entry_says() {
 fn the_fast_paths_agree_with_the_general_ones() {
     let answer = |text: &str, are_on| {
         shortcuts::ARE_ON.set(are_on);
-        let summary = read(text);
+        let (summary, warnings) = read(text);
         let counts = summary.dumps.iter().map(|dump| format!("{:?}\n", dump.counts));
         let repeats = summary
             .repeats()
             .into_iter()
             .map(|(_, r)| format!("{}x{} {}\n", r.trips, r.ops, r.first_line));
-        let warnings = summary.warnings.iter().map(|w| format!("{} {}\n", w.line, w.message));
+        let warnings = warnings.iter().map(|w| format!("{} {}\n", w.line, w.message));
         summary
             .chains
             .iter()

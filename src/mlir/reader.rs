@@ -1,15 +1,15 @@
 //! Follows the statements of one file through its functions and dumps.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 
 use super::analysis::{Analysis, End, Flaw, Op};
 use super::dialects::{OpId, Role};
+use super::draft::Draft;
 use super::dump::{Dump, Symbol};
 use super::passes::TimingReader;
 use super::scan::{Boundary, Head, Kind, Listener, Statement};
-use super::summary::Summary;
 use super::syntax::{Tokens, attribute, is_name_byte, symbol};
 use crate::text::Cursor;
 
@@ -27,18 +27,21 @@ struct Frame {
     /// None for text that is no op.
     id: Option<OpId>,
     op: Op<'static>,
-    results: Vec<u8>,
-    symbol: Option<Rc<str>>,
+    /// Where its results start in `Reader::results`.
+    results: usize,
+    symbol: Option<Arc<str>>,
     is_first: bool,
     /// If a pass may run on it: how many symbols the dump had before it, and how many of each op.
     before: Option<(usize, Vec<u64>)>,
 }
 
-pub(super) struct Reader<'a, A> {
-    summary: &'a mut Summary,
+pub(super) struct Reader<A> {
+    draft: Draft,
     analysis: A,
     timing: TimingReader,
     frames: Vec<Frame>,
+    /// The results of the open ops, as written.
+    results: Vec<u8>,
     /// By op. The dump's `counts` and `operators` list those above zero.
     counts: Vec<u64>,
     operators: Vec<u64>,
@@ -46,14 +49,14 @@ pub(super) struct Reader<'a, A> {
     has_separator: bool,
 }
 
-impl<'a, A: Analysis> Reader<'a, A> {
-    pub fn new(summary: &'a mut Summary, analysis: A, file: &str) -> Self {
-        summary.start_file(file);
+impl<A: Analysis> Reader<A> {
+    pub fn new(draft: Draft, analysis: A) -> Self {
         Self {
-            summary,
+            draft,
             analysis,
             timing: TimingReader::default(),
             frames: Vec::new(),
+            results: Vec::new(),
             counts: Vec::new(),
             operators: Vec::new(),
             headers: 0,
@@ -61,17 +64,15 @@ impl<'a, A: Analysis> Reader<'a, A> {
         }
     }
 
-    /// False if the file has no op at all, and no timing report.
-    pub fn finish(self) -> bool {
+    pub fn finish(mut self) -> Draft {
+        let summary = &mut self.draft.summary;
         if self.has_separator && self.headers == 0 {
-            let dumps = self.summary.dumps_of_file().iter_mut();
-            dumps.zip(1..).for_each(|(dump, number)| dump.number = Some(number));
+            summary.dumps.iter_mut().zip(1..).for_each(|(dump, number)| dump.number = Some(number));
         }
-        let timings = self.timing.finish(&self.summary.current.file);
-        let has_report = timings.is_some();
-        self.summary.has_timing_report |= has_report;
-        self.summary.timings.extend(timings.into_iter().flatten());
-        self.summary.end_file() || has_report
+        let timings = self.timing.finish(&self.draft.current.file);
+        summary.has_timing_report = timings.is_some();
+        summary.timings = timings.into_iter().flatten().collect();
+        self.draft
     }
 
     #[inline(always)]
@@ -84,13 +85,13 @@ impl<'a, A: Analysis> Reader<'a, A> {
             return;
         };
         let (body, is_generic) = (&text[head.end..], head.is_generic());
-        let behind = match self.summary.ops.role(id) {
+        let behind = match self.draft.ops.role(id) {
             Role::Operator => {
-                operator_name(body, is_generic).map(|name| self.summary.ops.intern(name))
+                operator_name(body, is_generic).map(|name| self.draft.ops.intern(name))
             }
             _ => None,
         };
-        let (ops, dump, meant) = (&self.summary.ops, &self.summary.current, behind.unwrap_or(id));
+        let (ops, dump, meant) = (&self.draft.ops, &self.draft.current, behind.unwrap_or(id));
         let (results, has_one_result) = (&text[..head.results_end], head.has_one_result);
         let (role, nature) = (ops.role(meant), ops.nature(meant));
         let op = Op { id: meant, role, nature, results, has_one_result, body, is_generic, line };
@@ -113,7 +114,7 @@ impl<'a, A: Analysis> Reader<'a, A> {
             Err(flaw) => self.report(flaw, &op),
             Ok(()) => {}
         }
-        let dump = &mut self.summary.current;
+        let dump = &mut self.draft.current;
         if dump.size.ops == 0 && self.frames.is_empty() {
             dump.symbol = op.symbol();
         }
@@ -127,14 +128,13 @@ impl<'a, A: Analysis> Reader<'a, A> {
 
     fn report(&mut self, flaw: Flaw, op: &Op<'_>) {
         match flaw {
-            Flaw::Unreadable => self.summary.warn(op.line, UNREADABLE),
-            Flaw::Redefinition => self.summary.warn(op.line, REDEFINED),
-            Flaw::Unexamined => *self.summary.unexamined.entry(op.id).or_default() += 1,
+            Flaw::Unreadable => self.draft.warn(op.line, UNREADABLE),
+            Flaw::Redefinition => self.draft.warn(op.line, REDEFINED),
+            Flaw::Unexamined => *self.draft.summary.unexamined.entry(op.id).or_default() += 1,
         }
     }
 
     /// None for what only looks like an op, such as a file's name at the start of a message.
-    #[inline(always)]
     fn identify(&mut self, head: Head, statement: &Statement<'_>) -> Option<OpId> {
         let name = &statement.text[head.name_start..head.name_end];
         let parent = self.frames.last();
@@ -144,25 +144,25 @@ impl<'a, A: Analysis> Reader<'a, A> {
             return None;
         }
         if head.has_dialect || head.is_generic() {
-            return Some(self.summary.ops.intern(name));
+            return Some(self.draft.ops.intern(name));
         }
         let dialect: &[u8] = match name {
             b"" => return None,
             b"module" | b"unrealized_conversion_cast" => b"builtin",
             b"func" => b"func",
-            _ => match parent?.id.map(|op| self.summary.ops.name(op)) {
+            _ => match parent?.id.map(|op| self.draft.ops.name(op)) {
                 Some(parent) if !parent.starts_with(b"scf.") => parent.split_str(".").next()?,
                 _ => b"func",
             },
         };
         let name = [dialect, b".", name].concat();
-        Some(self.summary.ops.intern(&name))
+        Some(self.draft.ops.intern(&name))
     }
 
     fn open_frame(&mut self, id: Option<OpId>, op: &Op<'_>) {
         let symbol = if op.results.is_empty() { op.symbol() } else { None };
-        self.analysis.open(op, symbol.is_some(), self.summary);
-        let dump = &self.summary.current;
+        self.analysis.open(op, symbol.is_some(), &mut self.draft);
+        let dump = &self.draft.current;
         let is_in_module =
             self.frames.last().is_some_and(|parent| matches!(parent.op.role, Role::Module));
         let may_be_dumped = symbol.is_some()
@@ -174,11 +174,12 @@ impl<'a, A: Analysis> Reader<'a, A> {
         self.frames.push(Frame {
             id,
             op: Op { results: b"", body: b"", ..*op },
-            results: op.results.to_vec(),
+            results: self.results.len(),
             symbol,
             is_first: self.frames.is_empty() && dump.size.ops == 0,
             before,
         });
+        self.results.extend_from_slice(op.results);
     }
 
     fn tail(&mut self, statement: &Statement<'_>) {
@@ -193,7 +194,7 @@ impl<'a, A: Analysis> Reader<'a, A> {
     }
 
     fn close_frame(&mut self, frame: Frame, tail: &[u8], line: u64) {
-        let Summary { ops, current: dump, .. } = &mut *self.summary;
+        let Draft { ops, current: dump, .. } = &mut self.draft;
         let is_module = matches!(frame.op.role, Role::Module);
         let name =
             || frame.symbol.clone().or_else(|| Some(ops.name(frame.id?).to_str_lossy().into()));
@@ -213,17 +214,17 @@ impl<'a, A: Analysis> Reader<'a, A> {
             let (family, depth, first_within) = (ops.family(id), self.frames.len(), *first_within);
             dump.symbols.push(Symbol { name, family, is_module, depth, first_within, counts });
         }
-        let op = Op { results: &frame.results, body: tail, ..frame.op };
-        if let Err(flaw) =
-            self.analysis.close(&End { op, line, symbol: frame.symbol.as_ref() }, self.summary)
-        {
-            self.report(flaw, &op);
+        let op = Op { results: &self.results[frame.results..], body: tail, ..frame.op };
+        let end = End { op, line, symbol: frame.symbol.as_ref() };
+        if let Err(flaw) = self.analysis.close(&end, &mut self.draft) {
+            self.report(flaw, &frame.op);
         }
+        self.results.truncate(frame.results);
     }
 
     fn alias(&mut self, text: &[u8]) {
         if let Some((name, value)) = text.split_once_str("=") {
-            self.analysis.alias(name.trim_ascii(), value.trim_ascii(), self.summary);
+            self.analysis.alias(name.trim_ascii(), value.trim_ascii(), &mut self.draft);
         }
     }
 
@@ -233,14 +234,14 @@ impl<'a, A: Analysis> Reader<'a, A> {
             self.analysis.leave_region();
             self.close_frame(frame, b"", line);
         }
-        self.analysis.end_dump(self.summary);
+        self.analysis.end_dump(&mut self.draft);
         let next = Dump {
-            file: Rc::clone(&self.summary.current.file),
+            file: Arc::clone(&self.draft.current.file),
             line,
             is_complete: true,
             ..Dump::default()
         };
-        let mut dump = std::mem::replace(&mut self.summary.current, next);
+        let mut dump = std::mem::replace(&mut self.draft.current, next);
         for (list, by_op) in
             [(&mut dump.counts, &mut self.counts), (&mut dump.operators, &mut self.operators)]
         {
@@ -249,7 +250,7 @@ impl<'a, A: Analysis> Reader<'a, A> {
         match (dump.symbol.clone(), dump.counts.first()) {
             (Some(name), Some(&(first, _))) if self.headers > 0 => {
                 let counts = dump.counts.iter().map(|(op, count)| (*op, *count as i64)).collect();
-                let (family, is_module) = (self.summary.ops.family(first), dump.is_module);
+                let (family, is_module) = (self.draft.ops.family(first), dump.is_module);
                 dump.symbols.push(Symbol {
                     name,
                     family,
@@ -262,12 +263,12 @@ impl<'a, A: Analysis> Reader<'a, A> {
             _ => dump.symbols.clear(),
         }
         if dump.size.ops > 0 || dump.header.is_some() {
-            self.summary.add_dump(dump);
+            self.draft.add_dump(dump);
         }
     }
 }
 
-impl<A: Analysis> Listener for Reader<'_, A> {
+impl<A: Analysis> Listener for Reader<A> {
     #[inline(always)]
     fn statement(&mut self, statement: &Statement<'_>) {
         match statement.kind {
@@ -295,15 +296,15 @@ impl<A: Analysis> Listener for Reader<'_, A> {
 
     fn stray_brace(&mut self, line: u64) {
         self.analysis.leave_region();
-        self.summary.warn(line, STRAY);
+        self.draft.warn(line, STRAY);
     }
 
     fn broken_statement(&mut self, line: u64) {
-        self.summary.warn(line, BROKEN);
+        self.draft.warn(line, BROKEN);
     }
 
     fn intruding_report(&mut self, line: u64) {
-        self.summary.warn(line, INTRUDED);
+        self.draft.warn(line, INTRUDED);
     }
 
     fn end(&mut self, next: Option<Boundary>, line: u64) {
@@ -311,22 +312,22 @@ impl<A: Analysis> Listener for Reader<'_, A> {
         if !self.frames.is_empty() {
             let symbol = self.frames.iter().rev().find_map(|frame| frame.symbol.as_ref());
             let place = symbol.map_or("a region".to_owned(), |symbol| format!("@{symbol}"));
-            self.summary
+            self.draft
                 .warn(line, &format!("{what} ends inside {place}; its ops so far are reported"));
-            self.summary.current.is_complete = false;
-        } else if self.summary.current.header.is_some() && self.summary.current.size.ops == 0 {
-            self.summary.warn(
-                self.summary.current.line,
+            self.draft.current.is_complete = false;
+        } else if self.draft.current.header.is_some() && self.draft.current.size.ops == 0 {
+            self.draft.warn(
+                self.draft.current.line,
                 "no IR follows this header; the log may be cut short",
             );
-            self.summary.current.is_complete = false;
+            self.draft.current.is_complete = false;
         }
         self.end_dump(line);
         self.analysis.forget_aliases();
         match next {
             Some(Boundary::Dump(header)) => {
                 self.headers += 1;
-                (self.summary.current.header, self.summary.current.number) =
+                (self.draft.current.header, self.draft.current.number) =
                     (Some(header), Some(self.headers));
             }
             Some(Boundary::Separator) => self.has_separator = true,
@@ -352,6 +353,7 @@ fn is_op_outside_regions(head: Head, statement: &Statement<'_>) -> bool {
         || symbol(body, false).is_some()
 }
 
+#[inline]
 fn count(op: OpId, by_op: &mut Vec<u64>, listed: &mut Vec<(OpId, u64)>) {
     if op >= by_op.len() {
         by_op.resize(op + 1, 0);

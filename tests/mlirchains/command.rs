@@ -41,6 +41,40 @@ fn a_bad_file_does_not_stop_the_others() {
 }
 
 #[test]
+fn any_number_of_threads_gives_one_answer() {
+    for view in ["-t all", "-f table", "--limit 3 --max-depth 2 --max-repeats 2"] {
+        let answer = |jobs| {
+            let script = format!("mlirchains -j {jobs} {view} . ../topo/18_metax.txt 0*.log 2>&1");
+            run(shell(&script).current_dir(case("mlir"))).stdout
+        };
+        let alone = answer(1);
+        assert!(alone.contains("no MLIR ops found") && alone.contains("_insert"), "{alone}");
+        assert_eq!([answer(2), answer(7)], [alone.as_str(); 2], "{view}");
+    }
+}
+
+#[test]
+fn files_of_one_dump_each_show_a_chain_once() {
+    let folder = tempfile::tempdir().unwrap();
+    for (file, pass, rows) in [("1", "cse", 3), ("2", "licm", 3), ("3", "unroll", 5)] {
+        let header = format!("// -----// IR Dump After Pass ({pass}) //----- //\n");
+        std::fs::write(folder.path().join(file), header + &unrolled("f", rows)).unwrap();
+    }
+    let screen = run(tool("mlirchains").args(["-f", "table", "."]).current_dir(&folder)).ok();
+    assert_eq!(screen.matches("3 x extract_to_insert").count(), 1, "{screen}");
+    assert_eq!(screen.matches("5 x extract_to_insert").count(), 1, "{screen}");
+    assert!(screen.contains("unroll added the most: 4 ops"), "{screen}");
+}
+
+#[test]
+fn a_negligible_repeat_is_left_to_the_table() {
+    let ir = Ir::new(unrolled("large", 400) + &unrolled("small", 3));
+    let screen = ir.run("-f table").ok();
+    assert!(screen.contains("400 times") && !screen.contains("3 times"), "{screen}");
+    assert!(screen.contains("1 more row"), "{screen}");
+}
+
+#[test]
 fn compressed_input() {
     let script = "gzip -c 01-wide-concat.mlir | mlirchains | cut -f1,2";
     assert_eq!(run(shell(script).current_dir(case("mlir"))).ok(), "insert_run\t8\n");

@@ -26,6 +26,24 @@ fn rows_that_jax_sets() {
 }
 
 #[test]
+fn rows_that_jax_adds_to_are_not_overwritten() {
+    let set = frontend("02-shlo-at-set.mlir").text();
+    let sum = "%sum = stablehlo.add %arg2, %arg3 : tensor<f32>\n stablehlo.return %sum";
+    let added = Ir::new(set.replace("stablehlo.return %arg3", sum));
+    assert_eq!(added.chains(LOOP), ["insert_run|6|6|0,0|1,0|0,0|1,0"]);
+    assert!(added.chains("signature")[0].ends_with("|combines"));
+    assert!(added.run("-f table").ok().contains("combine part with %arg1[i, 0] [1, 8]"));
+    let mixed = Ir::new(set.replacen("stablehlo.return %arg3", sum, 2));
+    assert_eq!(mixed.chains("fragments depth"), ["4|6", "2|2"]);
+}
+
+#[test]
+fn hlo_is_refused_by_name() {
+    let hlo = "HloModule jit_f\n\nENTRY main {\n  ROOT x = f32[4]{0} parameter(0)\n}\n";
+    Ir::new(hlo).run("").fails(2, &["XLA's HLO", "as_text"]);
+}
+
+#[test]
 fn concatenates_that_feed_one_are_one() {
     let ir = frontend("03-shlo-stack.mlir");
     assert_eq!(ir.chains(LOOP), ["extract_to_concat|20|20|0,0|0,3|0,0|1,0"]);
@@ -104,6 +122,13 @@ fn a_tree_is_read_in_the_order_that_its_passes_ran() {
         );
         assert_eq!(rows[22], "23|symbol-dce|43|0");
     }
+}
+
+#[test]
+fn a_trees_long_paths_keep_the_name_of_the_pass_whole() {
+    let script = "mlirchains -f table \"$PWD\"/10-tree";
+    let screen = run(shell(script).current_dir(case("mlir/frontends"))).ok();
+    assert!(screen.contains("…/func_func_big/0_10_affine-loop-unroll.mlir:1;"), "{screen}");
 }
 
 #[test]

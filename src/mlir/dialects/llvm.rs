@@ -67,6 +67,7 @@ fn insert_element<'a>(op: &Parts<'a>) -> Option<Window<'a>> {
 }
 
 fn extract_value<'a>(op: &Parts<'a>) -> Option<Window<'a>> {
+    member_type(op.first_type())?;
     let position = op.position("position", 1)?;
     let part = position.iter().try_fold(op.first_type(), |whole, _| member_type(whole))?;
     let sizes = vec![Some(1); position.len()];

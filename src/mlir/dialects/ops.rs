@@ -1,5 +1,7 @@
 //! Numbers the names of ops, and looks each up in its dialect's table.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use bstr::ByteSlice;
 use hashbrown::DefaultHashBuilder;
 use indexmap::{IndexMap, IndexSet};
@@ -52,6 +54,10 @@ const SLICE_WORDS: &[&str] = &[
 ];
 const OTHER_WORDS: &[&str] = &["all_gather", "allgather", "reduce_scatter", "metadata", "pointer"];
 
+/// For Fibonacci hashing of a name's length and last bytes.
+const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+const TRAIT_BITS: u32 = 10;
+
 pub(crate) type OpId = usize;
 
 /// What an op's name tells of it, in any dialect.
@@ -89,11 +95,16 @@ struct Known {
     family: usize,
 }
 
+/// Each thread has a clone, and all clones give an op the same number.
+#[derive(Clone, Default)]
 pub(crate) struct Ops {
     known: IndexMap<Box<[u8]>, Known, DefaultHashBuilder>,
     families: IndexSet<Box<[u8]>, DefaultHashBuilder>,
+    /// The ops that no table has, as any clone first met them, and how many of them this one knows.
+    met: Arc<Mutex<Vec<Box<[u8]>>>>,
+    met_known: usize,
     /// The last op for each of some traits of its name, which is most often the next one too.
-    recent: [u32; 256],
+    recent: Vec<u32>,
 }
 
 impl Ops {
@@ -106,26 +117,46 @@ impl Ops {
         let sends = sends.iter().map(|op| (op.name.as_str(), Role::Send(op.layout)));
         let receives = receives.iter().map(|op| (op.name.as_str(), Role::Receive(op.layout)));
         let families = IndexSet::from_iter([b"func".as_slice().into()]);
-        let mut ops = Self { known: IndexMap::default(), families, recent: [0; 256] };
+        let mut ops = Self { families, recent: vec![0; 1 << TRAIT_BITS], ..Self::default() };
         for (name, role) in known.chain(sends).chain(receives) {
             ops.add(name.as_bytes(), role);
         }
         ops
     }
 
-    #[inline(always)]
     pub fn intern(&mut self, name: &[u8]) -> OpId {
-        let ending = name.last_chunk().map_or(0, |ending| u32::from_le_bytes(*ending));
-        let traits = ((ending ^ name.len() as u32).wrapping_mul(0x9E37_79B9) >> 24) as usize;
-        if !self
-            .known
-            .get_index(self.recent[traits] as usize)
-            .is_some_and(|(known, _)| is_same(known, name))
-        {
-            let known = self.known.get_index_of(name);
-            self.recent[traits] = known.unwrap_or_else(|| self.add(name, Role::Other)) as u32;
+        let ending = name.last_chunk().map_or(0, |ending| u64::from_le_bytes(*ending));
+        let mixed = (ending ^ name.len() as u64).wrapping_mul(GOLDEN_RATIO);
+        let traits = (mixed >> (u64::BITS - TRAIT_BITS)) as usize;
+        if !is_same(self.name(self.recent[traits] as OpId), name) {
+            let op = self.known.get_index_of(name).unwrap_or_else(|| self.meet(name));
+            self.recent[traits] = op as u32;
         }
         self.recent[traits] as OpId
+    }
+
+    /// Learns the ops that other clones have met.
+    pub fn catch_up(&mut self) {
+        let met = Arc::clone(&self.met);
+        self.learn(&met.lock().unwrap_or_else(PoisonError::into_inner));
+    }
+
+    #[cold]
+    fn meet(&mut self, name: &[u8]) -> OpId {
+        let met = Arc::clone(&self.met);
+        let mut met = met.lock().unwrap_or_else(PoisonError::into_inner);
+        self.learn(&met);
+        self.known.get_index_of(name).unwrap_or_else(|| {
+            met.push(name.into());
+            self.learn(&met);
+            self.known.len() - 1
+        })
+    }
+
+    fn learn(&mut self, met: &[Box<[u8]>]) {
+        for name in &met[std::mem::replace(&mut self.met_known, met.len())..] {
+            self.add(name, Role::Other);
+        }
     }
 
     pub fn name(&self, op: OpId) -> &[u8] {
@@ -152,9 +183,9 @@ impl Ops {
         matches!(self.role(op), Role::Other) && has(SLICE_WORDS) && !has(OTHER_WORDS)
     }
 
-    fn add(&mut self, name: &[u8], role: Role) -> OpId {
+    fn add(&mut self, name: &[u8], role: Role) {
         let last_word = name.rsplit_str(".").next().unwrap_or_default();
         let family = self.families.insert_full(last_word.into()).0;
-        self.known.insert_full(name.into(), Known { role, nature: Nature::of(name), family }).0
+        self.known.insert(name.into(), Known { role, nature: Nature::of(name), family });
     }
 }

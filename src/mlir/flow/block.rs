@@ -21,6 +21,7 @@ pub(super) struct Key {
     pub read: Option<(ValueId, u32)>,
     /// The shape that is written. An `insert_run` may have several, and goes by their rank.
     pub write: Option<u32>,
+    pub combines: bool,
     pub payload_type: Option<u32>,
 }
 
@@ -47,8 +48,8 @@ pub(super) struct Block {
 }
 
 impl Block {
-    pub fn new(first_run: usize) -> Self {
-        Self { first_run, ..Self::default() }
+    pub fn is_empty(&self) -> bool {
+        self.chains.is_empty() && self.waiting.is_empty() && self.concats.is_empty()
     }
 
     /// The depth of a write to `buffer`: one more than the writes before it.
@@ -58,10 +59,12 @@ impl Block {
         *writes
     }
 
-    pub fn into_chains(mut self) -> impl Iterator<Item = Chain> {
+    /// Leaves the block empty.
+    pub fn hand_over(&mut self, closed: &mut Vec<Chain>) {
         self.chains.values_mut().for_each(|growing| growing.chain.close());
         self.mark_entangled();
-        self.chains.into_values().map(|growing| growing.chain)
+        closed.extend(std::mem::take(&mut self.chains).into_values().map(|growing| growing.chain));
+        self.writes = HashMap::new();
     }
 
     fn mark_entangled(&mut self) {

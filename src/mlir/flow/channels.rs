@@ -54,7 +54,6 @@ impl Flow {
     }
 
     /// A receive without a result fills a buffer: the operand of that type, or else the first.
-    #[inline(always)]
     fn buffer_position(&self, op: &Op<'_>, call: &Call<'_>) -> Option<usize> {
         if !op.results.is_empty() || call.count == 0 {
             return None;
@@ -69,7 +68,6 @@ impl Flow {
         })
     }
 
-    #[inline(always)]
     fn call<'a>(&mut self, op: &Op<'a>) -> Call<'a> {
         let mut text = Operands::new(op.body);
         let (mut operands, mut count) = ([(Term::ABSENT, None); MOST_OPERANDS], 0);
@@ -88,7 +86,6 @@ impl Flow {
         Call { operands, count, signature: text.text }
     }
 
-    #[inline(always)]
     fn message(
         &mut self,
         op: &Op<'_>,
@@ -106,7 +103,6 @@ impl Flow {
     }
 
     /// The type of the data, and what follows the signature.
-    #[inline(always)]
     fn payload_type<'a>(
         &mut self,
         signature: Cursor<'a>,
@@ -134,7 +130,6 @@ impl Flow {
 }
 
 /// Words such as `from` name the ids if the op has any, and the user has not placed them.
-#[inline(always)]
 fn ids(call: &Call<'_>, layout: Layout, data: Option<usize>) -> [Term; IDS] {
     let operands = &call.operands[..call.count];
     let mut ids = [Term::ABSENT; IDS];

@@ -10,7 +10,7 @@ use crate::mlir::analysis::Op;
 use crate::mlir::chain::{ChainKind, Shape};
 use crate::mlir::dialects::{Extent, JoinReader, Parts, from_end};
 use crate::mlir::nest::Term;
-use crate::mlir::syntax::dimensions;
+use crate::mlir::syntax::{Entry, dimensions, uses};
 
 /// Slices of one tensor are a chain from this many on, and other pieces from that many.
 const FEWEST_SLICES: usize = 2;
@@ -27,10 +27,14 @@ struct Placed {
 
 impl Flow {
     pub(super) fn list(&mut self, op: &Op<'_>) -> Option<Meaning> {
-        let parts = take_apart(op, &mut self.values, &self.elements, &self.aliases)?;
-        if parts.operands.iter().all(|operand| operand.term.number().is_some()) {
+        let mut is_known = |(used, _)| self.values.term(Entry::Value(used)).number().is_some();
+        if uses(op.body).all(&mut is_known) {
             return Some(Meaning::Constant);
         }
+        if op.body.trim_ascii_end().ends_with(b"list<int>") {
+            return None;
+        }
+        let parts = take_apart(op, &mut self.values, &self.elements, &self.aliases)?;
         let start = self.listed.len();
         self.listed.extend(pieces(&parts, |name| self.shapes.add_type(name, &self.aliases))?);
         Some(Meaning::List(Span::new(start..self.listed.len())))
@@ -152,10 +156,13 @@ impl Flow {
         extents.resize(2 * concat.rank, Some(1));
         let types = [concat.whole_type, part_type].map(|number| self.shapes.get_type(number));
         let shape =
-            self.shapes.add_spelt([types[0].as_bytes(), types[1].as_bytes()], &extents, || Shape {
-                whole_type: types[0].to_string(),
-                part_type: types[1].to_string(),
-                extents: extents.clone(),
+            self.shapes.add([types[0].as_bytes(), types[1].as_bytes()], &extents, false, || {
+                Shape {
+                    combines: false,
+                    whole_type: types[0].to_string(),
+                    part_type: types[1].to_string(),
+                    extents: extents.clone(),
+                }
             });
         // After a piece of unknown size, each offset is an unknown of its own.
         let (terms, unknown) =

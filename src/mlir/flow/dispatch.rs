@@ -1,5 +1,7 @@
 //! Gives each op to the code for its role, and defines its results.
 
+use memchr::memchr;
+
 use super::state::Flow;
 use super::values::Meaning;
 use crate::mlir::analysis::{Flaw, Op};
@@ -10,6 +12,9 @@ use crate::text::Cursor;
 impl Flow {
     /// Defines the arguments in `text`: each `%a =`, and each `%a:` if they are `typed`.
     pub fn define_arguments(&mut self, text: &[u8], typed: bool) {
+        if !typed && memchr(b'=', text).is_none() {
+            return;
+        }
         for (argument, rest) in uses(text) {
             if matches!(
                 (rest.trim_ascii_start(), typed),
@@ -72,7 +77,6 @@ impl Flow {
         outcome
     }
 
-    #[inline(always)]
     fn define(&mut self, name: &[u8], meaning: Meaning) -> Result<(), Flaw> {
         match self.values.define(name, meaning) {
             Some(older)

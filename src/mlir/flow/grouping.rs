@@ -10,7 +10,6 @@ use crate::mlir::nest::Term;
 
 impl Flow {
     /// An op at `origin` writes `content` to `destination`.
-    #[inline(always)]
     pub(super) fn write(&mut self, content: Meaning, destination: Destination, origin: Origin) {
         let slice = |slice: u32| self.slices[slice as usize];
         let (kind, read, message, first) = match content {
@@ -30,7 +29,6 @@ impl Flow {
         self.add(&Fragment { kind, read, write, message, first, last_line: origin.line });
     }
 
-    #[inline(always)]
     pub(super) fn sent(&mut self, slice: Slice, message: Message) {
         self.add(&Fragment {
             kind: ChainKind::ExtractToSend,
@@ -43,7 +41,6 @@ impl Flow {
     }
 
     /// A slice's offsets, and its unknown extents.
-    #[inline(always)]
     pub(super) fn terms_of(&self, slice: &Slice) -> (&[Term], &[Term]) {
         let (shape, unknowns) = self.shapes.get(slice.shape);
         self.terms[slice.terms..][..shape.rank() + unknowns].split_at(shape.rank())
@@ -97,7 +94,6 @@ impl Flow {
         self.point = point;
     }
 
-    #[inline(always)]
     fn key(&self, fragment: &Fragment, read: Option<(ValueId, u32)>) -> Key {
         let is_run = fragment.kind.is_run();
         let shape = fragment.write.as_ref().map(|destination| destination.slice.shape);
@@ -107,12 +103,12 @@ impl Flow {
             read: read.filter(|_| !is_run),
             write: shape
                 .map(|shape| if is_run { self.shapes.get(shape).0.rank() as u32 } else { shape }),
+            combines: shape.is_some_and(|shape| self.shapes.get(shape).0.combines),
             payload_type: fragment.message.and_then(|message| message.payload_type),
         }
     }
 
     /// An update in place reads each time from the insert before it, which is still one tensor.
-    #[inline(always)]
     fn source(&self, slice: &Slice, fragment: &Fragment) -> ValueId {
         match (self.values.meaning(slice.whole), &fragment.write) {
             (Meaning::Inserted { run, .. }, Some(write)) if write.id == DestinationId::Run(run) => {

@@ -17,7 +17,6 @@ const UNSETTLED: u32 = u32::MAX;
 
 impl Flow {
     /// Returns the meaning of `result`.
-    #[inline(always)]
     pub(super) fn add_insert(
         &mut self,
         content: Meaning,
@@ -50,7 +49,6 @@ impl Flow {
         }
     }
 
-    #[inline(always)]
     fn settle_result(&mut self, value: ValueId) {
         if let Some(at) = self.block.waiting.iter().rposition(|insert| insert.result == value) {
             self.settle(at);

@@ -1,6 +1,6 @@
-//! Numbers the shapes and types of one function, so that fragments compare cheaply.
+//! Numbers the shapes and types of the last few functions, so that fragments compare cheaply.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 use hashbrown::{DefaultHashBuilder, HashMap};
@@ -9,6 +9,9 @@ use indexmap::IndexSet;
 use crate::mlir::chain::Shape;
 use crate::mlir::shortcuts;
 use crate::mlir::syntax::Aliases;
+
+/// Up to this many shapes are kept from one function to the next.
+const MOST_KEPT: usize = 1024;
 
 /// Text that was read once, and what it came to. A chain repeats the same text many times.
 #[derive(Default)]
@@ -19,7 +22,6 @@ pub(super) struct Spelling {
 
 impl Spelling {
     /// If `text` starts with this spelling: its number, and the rest.
-    #[inline(always)]
     pub fn recall<'a>(&self, text: &'a [u8]) -> Option<(u32, &'a [u8])> {
         let rest = text
             .strip_prefix(self.text.as_slice())
@@ -37,9 +39,9 @@ impl Spelling {
 #[derive(Default)]
 pub(super) struct Shapes {
     /// Each with its number of unknown extents.
-    shapes: IndexSet<(Rc<Shape>, usize), DefaultHashBuilder>,
-    types: IndexSet<Rc<str>, DefaultHashBuilder>,
-    /// The shapes of `add_spelt` by their spelling, and a buffer for the next.
+    shapes: IndexSet<(Arc<Shape>, usize), DefaultHashBuilder>,
+    types: IndexSet<Arc<str>, DefaultHashBuilder>,
+    /// The shapes of `add` by their spelling, and a buffer for the next.
     spelt: HashMap<Box<[u8]>, u32>,
     spelling: Vec<u8>,
     /// What followed the offsets of the last extract, and of the last insert.
@@ -51,24 +53,25 @@ pub(super) struct Shapes {
 }
 
 impl Shapes {
+    pub fn are_many(&self) -> bool {
+        self.shapes.len() + self.types.len() + self.spelt.len() > MOST_KEPT
+    }
+
     pub fn forget_spellings(&mut self) {
         (self.last_slices, self.last_generic_slices, self.last_messages) = Default::default();
         self.spelt = HashMap::new();
     }
 
-    pub fn add(&mut self, shape: Shape) -> u32 {
-        let unknowns = shape.unknowns();
-        self.shapes.insert_full((Rc::new(shape), unknowns)).0 as u32
-    }
-
-    /// As `add`, but makes the shape only if these types and extents are new.
-    pub fn add_spelt(
+    /// Makes the shape only if its spelling is new.
+    pub fn add(
         &mut self,
         types: [&[u8]; 2],
         extents: &[Option<i64>],
+        combines: bool,
         make: impl FnOnce() -> Shape,
     ) -> u32 {
         self.spelling.clear();
+        self.spelling.push(combines.into());
         for name in types {
             self.spelling.extend_from_slice(name);
             self.spelling.push(0);
@@ -81,13 +84,14 @@ impl Shapes {
         {
             return known;
         }
-        let shape = self.add(make());
+        let shape = make();
+        let unknowns = shape.unknowns();
+        let shape = self.shapes.insert_full((Arc::new(shape), unknowns)).0 as u32;
         self.spelt.insert(self.spelling.as_slice().into(), shape);
         shape
     }
 
-    #[inline(always)]
-    pub fn get(&self, shape: u32) -> (&Rc<Shape>, usize) {
+    pub fn get(&self, shape: u32) -> (&Arc<Shape>, usize) {
         let (shape, unknowns) = &self.shapes[shape as usize];
         (shape, *unknowns)
     }
@@ -96,7 +100,7 @@ impl Shapes {
         self.types.insert_full(aliases.fragment_type(text).to_str_lossy().into()).0 as u32
     }
 
-    pub fn get_type(&self, number: u32) -> Rc<str> {
-        Rc::clone(&self.types[number as usize])
+    pub fn get_type(&self, number: u32) -> Arc<str> {
+        Arc::clone(&self.types[number as usize])
     }
 }

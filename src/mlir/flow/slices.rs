@@ -54,7 +54,6 @@ impl Flow {
     }
 
     /// What is in a buffer, or what a tensor is.
-    #[inline(always)]
     pub(super) fn content(&self, value: ValueId) -> Meaning {
         let held = if self.held.is_empty() { None } else { self.held.get(&value) };
         held.copied().unwrap_or(self.values.meaning(value))
@@ -89,7 +88,6 @@ impl Flow {
         (a.whole, a.shape) == (b.whole, b.shape) && self.terms_of(a) == self.terms_of(b)
     }
 
-    #[inline(always)]
     fn read_slice<'a>(&mut self, op: &Op<'a>, access: Access) -> Option<(Option<Use<'a>>, Slice)> {
         let mut text = Cursor::new(op.body);
         let (part, whole) = SliceText::values(&mut text, access)?;
@@ -108,7 +106,6 @@ impl Flow {
     }
 
     /// Reads only the offsets, if the rest is spelt as in the last such op.
-    #[inline(always)]
     fn recall_shape<'a>(
         &mut self,
         mut text: Cursor<'a>,
@@ -148,13 +145,19 @@ impl Flow {
         for (index, entry) in slice.entries.iter().enumerate() {
             let term =
                 if index < rank { self.values.term(*entry) } else { self.values.extent(*entry) };
-            extents.extend((index >= rank).then_some(term.number()));
-            self.terms.extend((index < rank || term.number().is_none()).then_some(term));
+            if index >= rank {
+                extents.push(term.number());
+            }
+            if index < rank || term.number().is_none() {
+                self.terms.push(term);
+            }
         }
-        let shape = self.shapes.add(Shape {
-            whole_type: self.aliases.expand(slice.whole_type).into_string_lossy(),
-            part_type: self.aliases.fragment_type(slice.part_type).into_string_lossy(),
-            extents,
+        let (whole, part) = (slice.whole_type, slice.part_type);
+        let shape = self.shapes.add([whole, part], &extents, false, || Shape {
+            whole_type: self.aliases.expand(whole).into_string_lossy(),
+            part_type: self.aliases.fragment_type(part).into_string_lossy(),
+            extents: extents.clone(),
+            combines: false,
         });
         if slice.entries[rank..].iter().all(|entry| matches!(entry, Entry::Integer(_))) {
             text.rest = &text.rest[..text.rest.len() - slice.rest.len()];

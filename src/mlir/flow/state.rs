@@ -43,11 +43,16 @@ pub(super) struct Flow {
     pub locations: Vec<CompactString>,
     pub shapes: Shapes,
     pub marks: Marks,
-    pub block: Block,
+    pub block: Box<Block>,
     /// The marks and the block of each region around this one.
-    pub outer: Vec<(Marks, Block)>,
+    pub outer: Vec<(Marks, Box<Block>)>,
+    /// Empty blocks. A region is often one op, which costs less to read than a block does to make.
+    #[expect(clippy::vec_box, reason = "they are moved about")]
+    spare_blocks: Vec<Box<Block>>,
     /// What a copy or a receive in this block left in a scratch buffer.
     pub held: HashMap<ValueId, Meaning>,
+    /// Whether the write being read combines its piece with what is there, as `.at[i].add` does.
+    pub is_combining: bool,
     pub point: Vec<Term>,
     /// Chains whose blocks have ended.
     pub closed: Vec<Chain>,
@@ -57,6 +62,12 @@ impl Flow {
     pub fn define_alias(&mut self, name: &[u8], value: &[u8]) {
         self.aliases.define(name, value);
         self.shapes.forget_spellings();
+    }
+
+    pub fn forget_aliases(&mut self) {
+        if !std::mem::take(&mut self.aliases).is_empty() {
+            self.shapes.forget_spellings();
+        }
     }
 
     pub fn enter_region(&mut self) {
@@ -71,16 +82,24 @@ impl Flow {
             runs: self.runs.len(),
             locations: self.locations.len(),
         };
-        let block = std::mem::replace(&mut self.block, Block::new(marks.runs));
+        let block = std::mem::replace(&mut self.block, self.spare_blocks.pop().unwrap_or_default());
+        self.block.first_run = marks.runs;
         self.outer.push((std::mem::replace(&mut self.marks, marks), block));
     }
 
     /// Outside any region, this forgets everything so far.
     pub fn leave_region(&mut self) {
         self.end_block();
-        let (marks, block) = self.outer.pop().unwrap_or_default();
-        let marks = std::mem::replace(&mut self.marks, marks);
-        self.block = block;
+        let marks = match self.outer.pop() {
+            Some((marks, block)) => {
+                self.spare_blocks.push(std::mem::replace(&mut self.block, block));
+                std::mem::replace(&mut self.marks, marks)
+            }
+            None => {
+                self.block.first_run = 0;
+                std::mem::take(&mut self.marks)
+            }
+        };
         self.values.truncate(marks.values);
         self.values.sums.truncate(marks.sums);
         self.slices.truncate(marks.slices);
@@ -90,22 +109,23 @@ impl Flow {
         self.messages.truncate(marks.messages);
         self.runs.truncate(marks.runs);
         self.locations.truncate(marks.locations);
-        if marks.values == 0 {
+        if marks.values == 0 && self.shapes.are_many() {
             self.shapes = Shapes::default();
         }
     }
 
     /// No chain goes on past a label: the blocks may be alternatives.
     pub fn end_block(&mut self) {
-        self.settle_all();
-        self.settle_concats();
-        let block = std::mem::replace(&mut self.block, Block::new(self.runs.len()));
-        self.closed.extend(block.into_chains());
         self.held.clear();
+        if !self.block.is_empty() {
+            self.settle_all();
+            self.settle_concats();
+            self.block.hand_over(&mut self.closed);
+        }
+        self.block.first_run = self.runs.len();
     }
 
     /// `rest` is what follows the op's types.
-    #[inline(always)]
     pub fn origin(&mut self, op: &Op<'_>, rest: &[u8]) -> Origin {
         let written = if rest == b"\n" { None } else { trailing_location(rest) };
         let location = written.map(|location| {

@@ -83,7 +83,6 @@ impl Values {
     }
 
     /// Returns the value that had this name until now.
-    #[inline(always)]
     pub fn define(&mut self, name: &[u8], meaning: Meaning) -> Option<ValueId> {
         self.meanings.push(meaning);
         self.names.push(name)
@@ -107,7 +106,6 @@ impl Values {
         self.find_or_add(format_compact!("{}#{}", used.name.as_bstr(), used.result).as_bytes())
     }
 
-    #[inline(always)]
     fn find_or_add(&mut self, name: &[u8]) -> ValueId {
         match self.names.find(name) {
             Some(value) => value,
@@ -121,12 +119,10 @@ impl Values {
         self.next_id() - 1
     }
 
-    #[inline(always)]
     pub fn meaning(&self, value: ValueId) -> Meaning {
         self.meanings[value as usize]
     }
 
-    #[inline(always)]
     pub fn term_of(&self, value: ValueId) -> Term {
         match self.meaning(value) {
             Meaning::Integer(number) => Term::known(number),

@@ -12,6 +12,8 @@ use crate::mlir::names::ValueId;
 use crate::mlir::nest::Term;
 use crate::mlir::syntax::{Aliases, Entry, Operands, all_types, uses};
 
+const USUAL_OPERANDS: usize = 8;
+
 pub(super) fn take_apart<'a>(
     op: &Op<'a>,
     values: &mut Values,
@@ -28,9 +30,11 @@ pub(super) fn take_apart<'a>(
         };
         Some(Operand { value, term: values.term_of(value), elements })
     };
-    let operands = text.by_ref().filter_map(operand).collect();
+    let (mut operands, mut types) =
+        (Vec::with_capacity(USUAL_OPERANDS), Vec::with_capacity(USUAL_OPERANDS));
+    operands.extend(text.by_ref().filter_map(operand));
     let before_types = &op.body[..op.body.len() - text.text.rest.len()];
-    let types: Vec<_> = all_types(&mut text.text).map(|name| aliases.attribute(name)).collect();
+    types.extend(all_types(&mut text.text).map(|name| aliases.attribute(name)));
     types.first()?;
     Some(Parts { text: before_types, is_generic: op.is_generic, operands, types, aliases })
 }
@@ -65,7 +69,9 @@ impl Flow {
         self.terms.extend(extents[..rank].iter().filter(|size| size.is_none()).map(|_| unknown));
         self.terms.extend(window.strides.iter().filter(|stride| stride.number().is_none()));
         let (whole_type, part_type) = (window.whole_type, window.part_type);
-        let shape = self.shapes.add_spelt([whole_type, part_type], &extents, || Shape {
+        let combines = self.is_combining;
+        let shape = self.shapes.add([whole_type, part_type], &extents, combines, || Shape {
+            combines,
             whole_type: self.aliases.expand(whole_type).into_string_lossy(),
             part_type: self.aliases.expand(part_type).into_string_lossy(),
             extents: extents.clone(),

@@ -1,6 +1,6 @@
 //! Corrects who made a dump, where its header names a pass that ran inside or around the real one.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
@@ -44,12 +44,12 @@ pub(super) fn correct(dumps: &mut [Dump]) {
 }
 
 fn blame_inliner<'a>(dumps: impl Iterator<Item = &'a mut Dump>, stage: Stage) {
-    let mut inliner: Option<Rc<str>> = None;
+    let mut inliner: Option<Arc<str>> = None;
     for Dump { header, change, .. } in dumps {
         let Some(header) = header else { continue };
         let is_pipeline = |pass: &str| INLINERS_PIPELINE.contains(&pass);
         if INLINER.contains(&&*header.pass) && header.stage == stage {
-            inliner = Some(Rc::clone(&header.pass));
+            inliner = Some(Arc::clone(&header.pass));
             continue;
         }
         // A log may end before the inliner's dump. Calls that became more ops still show its work.
@@ -67,14 +67,14 @@ fn blame_inliner<'a>(dumps: impl Iterator<Item = &'a mut Dump>, stage: Stage) {
 /// A wrapper that changed its op though nothing within was dumped ran inside another pass, as
 /// one does inside `iree-convert-to-llvm`. That pass's dump is the op's next.
 fn excuse_wrappers(dumps: &mut [Dump]) {
-    let mut wrappers: HashMap<Rc<str>, bool> = HashMap::new();
-    let mut next_pass: HashMap<CodeId, Option<Rc<str>>> = HashMap::new();
+    let mut wrappers: HashMap<Arc<str>, bool> = HashMap::new();
+    let mut next_pass: HashMap<CodeId, Option<Arc<str>>> = HashMap::new();
     let has_inner_dumps = dumps.iter().any(|dump| dump.change.follows_inner);
     for Dump { header, code, change, .. } in dumps.iter_mut().rev() {
         let (Some(header), Some(code)) = (header, code) else { continue };
         change.wrapper = change
             .made_by
-            .take_if(|pass| *wrappers.entry(Rc::clone(pass)).or_insert_with(|| is_wrapper(pass)));
+            .take_if(|pass| *wrappers.entry(Arc::clone(pass)).or_insert_with(|| is_wrapper(pass)));
         let next = next_pass
             .insert(*code, change.made_by.clone().filter(|_| header.stage != Stage::Before));
         let has_changed = change.growth.is_some_and(|growth| growth != 0);

@@ -1,7 +1,7 @@
 //! How the IR changes from one dump to the next.
 
 use std::cmp::Reverse;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
@@ -34,7 +34,7 @@ struct Sighting {
     /// The symbol right around it, if a dump has shown that.
     within: Option<CodeId>,
     /// The pass that was about to run on it then, if the dump was a `Before`.
-    next_pass: Option<Rc<str>>,
+    next_pass: Option<Arc<str>>,
     has_inner_dumps: bool,
 }
 
@@ -62,7 +62,7 @@ impl History {
         let changes = changes.unwrap_or_default();
         let made_by = match header.stage {
             Stage::Before => seen.and_then(|seen| seen.next_pass.clone()),
-            _ => Some(Rc::clone(&header.pass)),
+            _ => Some(Arc::clone(&header.pass)),
         };
         let mut added: Vec<_> = changes
             .iter()
@@ -76,7 +76,7 @@ impl History {
         let follows_inner =
             self.latest.get(&code).is_none_or(|seen| seen.has_inner_dumps) && seen.is_some();
         if dump.is_complete {
-            let next_pass = (header.stage == Stage::Before).then(|| Rc::clone(&header.pass));
+            let next_pass = (header.stage == Stage::Before).then(|| Arc::clone(&header.pass));
             self.previous.insert(code, dump.size);
             self.tell_holders(code, &changes, &next_pass);
             self.record(symbols, &codes, &next_pass);
@@ -115,7 +115,7 @@ impl History {
         Some((all, most?.1))
     }
 
-    fn tell_holders(&mut self, code: CodeId, changes: &Counts, next_pass: &Option<Rc<str>>) {
+    fn tell_holders(&mut self, code: CodeId, changes: &Counts, next_pass: &Option<Arc<str>>) {
         let mut holder = self.latest.get(&code).and_then(|seen| seen.within);
         for _ in 0..MOST_HOLDERS {
             let Some(outer) = holder.and_then(|holder| self.latest.get_mut(&holder)) else {
@@ -132,7 +132,7 @@ impl History {
         }
     }
 
-    fn record(&mut self, symbols: Vec<Symbol>, codes: &[CodeId], next_pass: &Option<Rc<str>>) {
+    fn record(&mut self, symbols: Vec<Symbol>, codes: &[CodeId], next_pass: &Option<Arc<str>>) {
         // The symbols around the one at hand, each with the first that is within it.
         let mut holders: Vec<(CodeId, usize)> = Vec::new();
         for (at, Symbol { counts, first_within, .. }) in symbols.into_iter().enumerate().rev() {

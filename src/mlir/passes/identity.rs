@@ -4,21 +4,21 @@
 //! `llvm.func @f`, apart from `iree_codegen.dispatch_config @f`. Modules and the like often share a
 //! name or have none, so they are told by the functions that they hold.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
 use crate::mlir::dialects::Ops;
 use crate::mlir::dump::{CodeId, Symbol};
 
-type Name = (usize, Rc<str>);
+type Name = (usize, Arc<str>);
 
 #[derive(Default)]
 pub(super) struct Identities {
     /// None where several holders have had the name.
     by_name: HashMap<Name, Option<CodeId>>,
     /// By a holder's name, a function within it, and how many levels down that is.
-    by_function: HashMap<(Name, Rc<str>, usize), CodeId>,
+    by_function: HashMap<(Name, Arc<str>, usize), CodeId>,
     /// For each code: the last dump that had it, and whether a dump has had it within another.
     last_dump: Vec<u64>,
     is_nested: Vec<bool>,
@@ -38,12 +38,12 @@ impl Identities {
 
     fn identify(&mut self, symbols: &[Symbol], at: usize) -> CodeId {
         let (symbol, is_nested) = (&symbols[at], at + 1 < symbols.len());
-        let name = (symbol.family, Rc::clone(&symbol.name));
+        let name = (symbol.family, Arc::clone(&symbol.name));
         let within =
             &symbols[if symbol.family == Ops::FUNCTIONS { at } else { symbol.first_within }..at];
         let functions = within.iter().filter(|inner| inner.family == Ops::FUNCTIONS);
         let keys = functions
-            .map(|inner| (name.clone(), Rc::clone(&inner.name), inner.depth - symbol.depth));
+            .map(|inner| (name.clone(), Arc::clone(&inner.name), inner.depth - symbol.depth));
         let is_holder = keys.clone().next().is_some();
         let is_free = |code: &CodeId| {
             self.last_dump[*code] != self.dumps

@@ -1,6 +1,6 @@
 //! The report of `--mlir-timing`: as a tree or a list, in text or JSON.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 use indexmap::IndexMap;
@@ -13,7 +13,7 @@ const OVERHEADS: [&str; 5] = ["Parser", "Output", "Rest", "Total", "root"];
 
 /// The wall time of one pass, without that of the passes which it ran.
 pub(crate) struct Timing {
-    pub file: Rc<str>,
+    pub file: Arc<str>,
     /// The report does not give the pass's flag.
     pub class: String,
     /// None if the report is a list, which merges them.
@@ -58,11 +58,11 @@ impl TimingReader {
     }
 
     /// None if there was no report.
-    pub fn finish(mut self, file: &Rc<str>) -> Option<Vec<Timing>> {
+    pub fn finish(mut self, file: &Arc<str>) -> Option<Vec<Timing>> {
         self.end_report();
         let timing = |(class, (runs, time)): (String, (Option<u64>, Time))| {
             let (seconds, percent) = (time.seconds.max(0.0), time.percent.max(0.0) / self.total);
-            Timing { file: Rc::clone(file), class, runs, seconds, percent }
+            Timing { file: Arc::clone(file), class, runs, seconds, percent }
         };
         self.has_report.then(|| self.passes.into_iter().map(timing).collect())
     }

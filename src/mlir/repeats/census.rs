@@ -7,8 +7,8 @@ use super::stacks::{LineId, LocationId, Stacks};
 use super::tracker::{Found, Tracker};
 use crate::mlir::analysis::{Analysis, End, Flaw, Op};
 use crate::mlir::dialects::Role;
+use crate::mlir::draft::Draft;
 use crate::mlir::dump::SourceCount;
-use crate::mlir::summary::Summary;
 use crate::mlir::syntax::split_location;
 
 #[derive(Default)]
@@ -47,11 +47,11 @@ impl Census {
     }
 
     /// Reads the locations so far with the aliases as they stand.
-    fn settle(&mut self, summary: &mut Summary) {
+    fn settle(&mut self, draft: &mut Draft) {
         for Found { mut repeat, trip, beside, .. } in self.waiting.drain(..) {
             let line = loop_line(&mut self.stacks, &trip, &beside);
             repeat.location = line.map(|line| self.stacks.source_line(line));
-            summary.current.repeats.push(repeat);
+            draft.current.repeats.push(repeat);
         }
         self.stacks.settle(&mut self.totals);
     }
@@ -71,28 +71,36 @@ impl Analysis for Census {
         Ok(())
     }
 
-    fn open(&mut self, op: &Op<'_>, _: bool, summary: &mut Summary) {
+    fn open(&mut self, op: &Op<'_>, _: bool, draft: &mut Draft) {
         let is_module = matches!(op.role, Role::Module);
         if is_module && self.open.is_empty() && self.has_aliases_after_ops {
-            self.settle(summary);
+            self.settle(draft);
         }
         self.open.push((self.tracker.as_ref().map_or(0, |tracker| tracker.found.len()), is_module));
-        self.tracker.iter_mut().for_each(|tracker| tracker.open(op));
+        if let Some(tracker) = &mut self.tracker {
+            tracker.open(op);
+        }
     }
 
     fn next_region(&mut self, text: &[u8]) {
-        self.tracker.iter_mut().for_each(|tracker| tracker.next_region(text));
+        if let Some(tracker) = &mut self.tracker {
+            tracker.next_region(text);
+        }
     }
 
     fn label(&mut self, text: &[u8]) {
-        self.tracker.iter_mut().for_each(|tracker| tracker.label(text));
+        if let Some(tracker) = &mut self.tracker {
+            tracker.label(text);
+        }
     }
 
     fn leave_region(&mut self) {
-        self.tracker.iter_mut().for_each(Tracker::leave_region);
+        if let Some(tracker) = &mut self.tracker {
+            tracker.leave_region();
+        }
     }
 
-    fn close(&mut self, end: &End<'_>, _: &mut Summary) -> Result<(), Flaw> {
+    fn close(&mut self, end: &End<'_>, _: &mut Draft) -> Result<(), Flaw> {
         let (first, _) = self.open.pop().unwrap_or_default();
         let (tail, location) = self.count(end.op.body);
         if end.is_definition() {
@@ -109,13 +117,13 @@ impl Analysis for Census {
         Ok(())
     }
 
-    fn alias(&mut self, name: &[u8], value: &[u8], summary: &mut Summary) {
+    fn alias(&mut self, name: &[u8], value: &[u8], draft: &mut Draft) {
         let Some(name) = name.strip_prefix(b"#").filter(|_| value.starts_with(b"loc(")) else {
             return;
         };
         if self.stacks.is_in_use(name) {
             // Another module's aliases have begun.
-            self.settle(summary);
+            self.settle(draft);
             self.has_aliases_after_ops = false;
         } else if self.stacks.has_ops() {
             self.has_aliases_after_ops = true;
@@ -125,17 +133,19 @@ impl Analysis for Census {
 
     fn trailer(&mut self, _: &[u8]) {}
 
-    fn end_dump(&mut self, summary: &mut Summary) {
+    fn end_dump(&mut self, draft: &mut Draft) {
         self.leave_region();
         self.hand_over(0);
-        self.settle(summary);
+        self.settle(draft);
         let count = |(line, (ops, through))| SourceCount {
             line: self.stacks.source_line(line),
             ops,
             through,
         };
-        summary.current.sources = self.totals.drain().map(count).collect();
-        self.tracker.iter_mut().for_each(Tracker::restart);
+        draft.current.sources = self.totals.drain().map(count).collect();
+        if let Some(tracker) = &mut self.tracker {
+            tracker.restart();
+        }
     }
 
     fn forget_aliases(&mut self) {

@@ -1,6 +1,6 @@
 //! What a compiler's log has besides IR: dump headers, diagnostics and messages.
 
-use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
@@ -42,9 +42,9 @@ impl Stage {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Header {
     /// The pass's command-line name, or else its class.
-    pub pass: Rc<str>,
+    pub pass: Arc<str>,
     /// The name that a timing report has for it.
-    pub class: Rc<str>,
+    pub class: Arc<str>,
     pub stage: Stage,
 }
 

@@ -1,5 +1,6 @@
 //! Cuts a stream of text into statements, and leaves out what is not IR.
 
+mod forms;
 mod log;
 mod plain;
 mod prefix;
@@ -8,10 +9,12 @@ mod starts;
 mod statement;
 
 use bstr::ByteSlice;
-use memchr::memchr_iter;
 
 use super::shortcuts;
 use crate::input::{Block, BlockEnd};
+use crate::text::Cursor;
+use crate::text::lanes::run_length;
+use forms::LineForms;
 pub(super) use log::{Boundary, Header, Stage};
 use prefix::Prefixes;
 use splitter::Splitter;
@@ -36,6 +39,7 @@ pub(super) struct Scanner<L> {
     splitter: Splitter<L>,
     aftermath: Aftermath,
     prefixes: Prefixes,
+    forms: LineForms,
     is_mid_line: bool,
     /// The unread end of an overlong line's last piece. None if the line is skipped.
     carry: Option<Vec<u8>>,
@@ -44,7 +48,14 @@ pub(super) struct Scanner<L> {
 impl<L: Listener> Scanner<L> {
     pub fn new(listener: L) -> Self {
         let (splitter, aftermath) = (Splitter::new(listener), Aftermath::None);
-        Self { splitter, aftermath, prefixes: Prefixes::default(), is_mid_line: false, carry: None }
+        Self {
+            splitter,
+            aftermath,
+            prefixes: Prefixes::default(),
+            forms: LineForms::new(),
+            is_mid_line: false,
+            carry: None,
+        }
     }
 
     pub fn line(&self) -> u64 {
@@ -58,10 +69,13 @@ impl<L: Listener> Scanner<L> {
         if block.end != BlockEnd::Newline {
             return self.piece(block.text, block.end);
         }
-        let mut start = 0;
-        for end in memchr_iter(b'\n', block.text) {
-            self.piece(&block.text[start..end], BlockEnd::Newline)?;
-            start = end + 1;
+        let mut text = Cursor::new(block.text);
+        while !text.is_empty() {
+            // For a short line, this is done before a general searcher is set up.
+            let length =
+                run_length(text.rest, |lanes| !lanes.are_any_of(b"\n"), |byte| byte != b'\n');
+            self.piece(text.take(length), BlockEnd::Newline)?;
+            text.skip("\n");
         }
         Ok(())
     }
@@ -94,20 +108,26 @@ impl<L: Listener> Scanner<L> {
 
     #[inline(always)]
     fn fresh_line(&mut self, line: &[u8], end: BlockEnd) -> Result<(), Refusal> {
-        let line = line.trim_ascii_start();
-        let mut op = line;
-        let mut head = Head::read(op);
-        if head.is_none()
-            && shortcuts::are_on()
-            && let Some(rest) = self.prefixes.strip_last(line)
-        {
-            (op, head) = (rest, Head::read(rest));
+        let indent = run_length(line, |lanes| lanes.are_any_of(b" "), |byte| byte == b' ');
+        let line = line[indent..].trim_ascii_start();
+        if shortcuts::are_on() && end == BlockEnd::Newline && self.usual_line(line)? {
+            return Ok(());
         }
-        match head {
-            Some(head) if end == BlockEnd::Newline && self.splitter.next_op(op, head)? => Ok(()),
-            Some(_) => self.ir_line(op, end),
+        match Head::read(line) {
+            Some(_) => self.ir_line(line, end),
             None => self.other_line(line, end),
         }
+    }
+
+    /// Takes a line that starts the next op of a region or ends the region, as most do.
+    #[inline(always)]
+    fn usual_line(&mut self, line: &[u8]) -> Result<bool, Refusal> {
+        let line = match self.prefixes.are_absent() || Head::read(line).is_some() {
+            true => Some(line),
+            false => self.prefixes.strip_last(line),
+        };
+        let Some(line) = line else { return Ok(false) };
+        self.splitter.usual_line(line, self.forms.of(line))
     }
 
     fn other_line(&mut self, whole: &[u8], end: BlockEnd) -> Result<(), Refusal> {

@@ -2,54 +2,85 @@
 
 use wide::u8x16;
 
-use crate::mlir::syntax::is_word_byte;
+use super::starts::{Head, opens_region};
+use crate::mlir::syntax::{Tokens, is_word_byte};
+use crate::text::Cursor;
 use crate::text::lanes::{LANES, Lanes, bits};
 
-/// Whether `line` from `start` on has paired brackets, and no byte that the splitter would stop at.
-#[inline(always)]
+/// Whether `line` from `start` on has paired brackets, and starts no statement, region or comment.
 pub(super) fn is_plain(line: &[u8], start: usize) -> bool {
-    const FRESH: [[u8; LANES]; 2] = [[0; LANES], [u8::MAX; LANES]];
-    let Some(last) = line.last_chunk::<LANES>() else { return false };
-    let mut balance = u8x16::splat(0);
-    let (chunks, left) = line[start..].as_chunks::<LANES>();
-    for (index, chunk) in chunks.iter().enumerate() {
-        let (found, change) = stops_and_brackets(Lanes::new(chunk));
-        if found.any() && !are_harmless(line, start + index * LANES, bits(found)) {
-            return false;
+    let Some(last) = line.len().checked_sub(LANES) else {
+        return line[start..]
+            .iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || b" %_,:".contains(byte));
+    };
+    let (mut at, mut dictionaries, mut balance) = (start, 0, u8x16::splat(0));
+    while at < line.len() {
+        // The last chunk overlaps bytes that have been seen.
+        let from = at.min(last);
+        let Some(chunk) = line[from..].first_chunk() else { return false };
+        let (stops, mut change) = stops_and_brackets(Lanes::new(chunk));
+        let mut stops = bits(stops) >> (at - from) << (at - from);
+        change &= lanes_from(at - from);
+        at = from + LANES;
+        while stops != 0 {
+            let lane = stops.trailing_zeros() as usize;
+            if chunk[lane % LANES] == b'"' {
+                let Some(end) = string_end(line, from + lane) else { return false };
+                (at, change) = (end, change & !lanes_from(lane));
+                break;
+            }
+            if !is_harmless(line, from + lane, &mut dictionaries) {
+                return false;
+            }
+            stops &= stops - 1;
         }
         balance += change;
     }
-    // The last chunk overlaps bytes that have been seen.
-    let Some(fresh) = FRESH.as_flattened()[left.len()..].first_chunk() else { return false };
-    let ((found, change), fresh) = (stops_and_brackets(Lanes::new(last)), u8x16::new(*fresh));
-    let (found, balance) = (found & fresh, balance + (change & fresh));
-    (found.none() || are_harmless(line, line.len() - LANES, bits(found)))
+    dictionaries == 0
         && balance.to_array().iter().fold(0_u8, |sum, lane| sum.wrapping_add(*lane)) == 0
 }
 
-/// Whether no op's name is at any of the `stops`, which has a bit for each byte from `first` on.
-/// So it is with the `=` of `dims = [0]`, and the dot of `1.5` or `!torch.int`.
-fn are_harmless(line: &[u8], first: usize, mut stops: u32) -> bool {
-    while stops != 0 {
-        let (before, rest) = line.split_at(first + stops.trailing_zeros() as usize);
-        let is_harmless = match rest {
-            [b'=', b' ', b'[' | b'0'..=b'9', ..] => true,
-            [b'.', ..] => {
-                let outside = before.iter().rposition(|byte| !is_word_byte(*byte));
-                outside
-                    .is_some_and(|at| b"!#<".contains(&line[at]) || line[at + 1].is_ascii_digit())
-            }
-            _ => false,
-        };
-        if !is_harmless {
-            return false;
-        }
-        stops &= stops - 1;
-    }
-    true
+fn lanes_from(first: usize) -> u8x16 {
+    const STEP: [[u8; LANES]; 2] = [[0; LANES], [u8::MAX; LANES]];
+    u8x16::new(
+        STEP.as_flattened()[LANES - first % LANES..].first_chunk().copied().unwrap_or_default(),
+    )
 }
 
-#[inline(always)]
+/// None if the string at `at` is not closed, or names an op.
+fn string_end(line: &[u8], at: usize) -> Option<usize> {
+    let mut text = Cursor::new(&line[at..]);
+    text.string()?;
+    let may_be_op = matches!(text.peek(), None | Some(b'(')) && Head::read(&line[at..]).is_some();
+    (!may_be_op).then_some(line.len() - text.rest.len())
+}
+
+/// Whether the splitter would only pass over the stop at `at`. Counts the open `dictionaries`.
+fn is_harmless(line: &[u8], at: usize, dictionaries: &mut usize) -> bool {
+    match line.split_at(at) {
+        (_, [b'/', rest @ ..]) => !rest.starts_with(b"/"),
+        (before, [b'{', inside @ ..]) => {
+            *dictionaries += 1;
+            before.ends_with(b"<") && !inside.starts_with(b"-#") || opens_dictionary(inside)
+        }
+        (_, [b'}', ..]) => dictionaries.checked_sub(1).map(|open| *dictionaries = open).is_some(),
+        _ if *dictionaries > 0 => true,
+        (_, [b'=', b' ', b'[' | b'%' | b'0'..=b'9', ..]) => true,
+        (_, [b'=', rest @ ..]) => Head::read(rest).is_none(),
+        // A dot, as in `1.5` or `!torch.int`.
+        (before, _) => before
+            .iter()
+            .rposition(|byte| !is_word_byte(*byte))
+            .is_some_and(|outside| line[outside] > b' ' || line[outside + 1].is_ascii_digit()),
+    }
+}
+
+fn opens_dictionary(inside: &[u8]) -> bool {
+    let inside = inside.trim_ascii_start();
+    !(inside.is_empty() || inside.starts_with(b"-#") || opens_region(inside, false))
+}
+
 fn stops_and_brackets(lanes: Lanes) -> (u8x16, u8x16) {
     let stops = lanes.are_within(b'.', b'/') | lanes.are_any_of(b"\"={}");
     (stops, lanes.are_any_of(b"([") - lanes.are_any_of(b")]"))
@@ -80,7 +111,6 @@ impl Stops {
         text.len()
     }
 
-    #[inline(always)]
     fn load(&mut self, text: &[u8], start: usize) {
         let end = text.len().min(start + u64::BITS as usize);
         (self.start, self.end) = (start, end);

@@ -20,8 +20,12 @@ pub(super) struct Prefixes {
 }
 
 impl Prefixes {
+    /// Whether the last statement had no prefix.
+    pub fn are_absent(&self) -> bool {
+        self.last.is_none()
+    }
+
     /// `line` without the prefixes of the last statement, at less cost than `strip`.
-    #[inline(always)]
     pub fn strip_last<'a>(&self, line: &'a [u8]) -> Option<&'a [u8]> {
         let last = self.last.as_ref()?;
         let (start, rest) = line.split_at_checked(last.len())?;

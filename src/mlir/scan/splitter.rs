@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use memchr::{memchr2, memrchr};
 
+use super::forms::{LineForm, Rest};
 use super::log::Boundary;
-use super::plain::{Stops, is_plain};
+use super::plain::Stops;
 use super::starts::{self, Head};
 use super::statement::{DEEPEST, Kind, Listener, Refusal, Statement};
-use crate::mlir::shortcuts;
 use crate::mlir::syntax::{Tokens, is_word_byte};
 use crate::text::Cursor;
 
@@ -87,24 +87,45 @@ impl<L: Listener> Splitter<L> {
         self.in_trailer
     }
 
-    /// Takes a whole line that starts the next op of a region, as most do. False for any other.
+    /// Takes a whole line that starts the next op of a region, or ends an inner region.
+    /// False for any other.
     #[inline(always)]
-    pub fn next_op(&mut self, line: &[u8], head: Head) -> Result<bool, Refusal> {
-        let is_unfinished =
-            starts::is_named_by(head, &self.text) || line.trim_ascii_end().ends_with(b"=");
-        let is_next = self.open.last() == Some(&Open::Region)
-            && !(self.brace_waits || self.in_trailer || is_unfinished);
-        if is_next {
-            self.begin(Pending::Known(Kind::Op(head)));
-            if shortcuts::are_on() && is_plain(line, head.end) {
-                self.text.extend_from_slice(line);
-                self.text.push(b'\n');
-            } else {
-                self.scan(line, head.end..line.len())?;
-                self.end_line(true);
-            }
+    pub fn usual_line(&mut self, line: &[u8], form: LineForm) -> Result<bool, Refusal> {
+        if self.in_trailer || form.is_unfinished {
+            return Ok(false);
         }
-        Ok(is_next)
+        let (line, start) = match form.head {
+            Some(head) => {
+                self.settle_brace(line)?;
+                if self.open.last() != Some(&Open::Region) || starts::is_named_by(head, &self.text)
+                {
+                    return Ok(false);
+                }
+                self.begin(Pending::Known(Kind::Op(head)));
+                (line, head.end)
+            }
+            None if line.starts_with(b"}")
+                && !self.brace_waits
+                && matches!(self.open[..], [_, .., Open::Region]) =>
+            {
+                self.close_brace();
+                (&line[1..], 0)
+            }
+            None => return Ok(false),
+        };
+        match form.rest {
+            Rest::Plain => self.text.extend_from_slice(line),
+            Rest::Brace | Rest::RoundAndBrace => {
+                self.text.extend_from_slice(&line[..line.len() - 1]);
+                if form.rest == Rest::RoundAndBrace {
+                    self.push(Open::Round)?;
+                }
+                self.brace_waits = true;
+            }
+            Rest::Unknown => _ = self.scan(line, start..line.len())?,
+        }
+        self.end_line(true);
+        Ok(true)
     }
 
     /// Whether `line`, which starts no statement, is no part of one either.
@@ -130,9 +151,7 @@ impl<L: Listener> Splitter<L> {
         if self.in_trailer || line.is_empty() || line.starts_with(b"//") {
             return Ok(());
         }
-        if std::mem::take(&mut self.brace_waits) {
-            self.open_brace(starts::opens_region(line, true))?;
-        }
+        self.settle_brace(line)?;
         if line.trim_ascii_end().ends_with(b"-----===")
             && !self.open.is_empty()
             && self.report_line.is_none_or(|above| above + 2 != self.line)
@@ -164,9 +183,19 @@ impl<L: Listener> Splitter<L> {
         Ok(())
     }
 
+    /// `line` is the first after a brace that waits, if one does.
+    fn settle_brace(&mut self, line: &[u8]) -> Result<(), Refusal> {
+        if !std::mem::take(&mut self.brace_waits) {
+            return Ok(());
+        }
+        self.open_brace(starts::opens_region(line, true))
+    }
+
     pub fn end_line(&mut self, has_newline: bool) {
         (self.in_string, self.in_comment, self.line_is_whole) = (false, false, has_newline);
-        self.keep(b"\n");
+        if !self.in_trailer {
+            self.text.push(b'\n');
+        }
     }
 
     /// Keeps `text` up to the end of `range` or a little past it, and returns how far.
@@ -407,7 +436,6 @@ impl<L: Listener> Splitter<L> {
         self.text.extend_from_slice(text);
     }
 
-    #[inline(always)]
     fn begin(&mut self, next: Pending) {
         self.emit(false, false);
         (self.pending, self.first_line) = (next, self.line);

@@ -33,7 +33,6 @@ pub(crate) struct Head {
 }
 
 impl Head {
-    #[inline(always)]
     pub fn read(text: &[u8]) -> Option<Self> {
         let mut cursor = Cursor::new(text);
         let at = |cursor: &Cursor<'_>| text.len() - cursor.rest.len();
@@ -89,7 +88,6 @@ impl Head {
 }
 
 /// Skips `%a, %b:2 =`.
-#[inline(always)]
 fn skip_results(text: &mut Cursor<'_>) -> Option<()> {
     loop {
         text.need(b'%')?;
@@ -111,7 +109,6 @@ fn starts_operand_list(mut text: Cursor<'_>) -> bool {
 }
 
 /// Rules out a file's name in a message, and a dictionary's key.
-#[inline(always)]
 fn can_follow_name(mut text: Cursor<'_>) -> bool {
     text.rest.first().is_none_or(|byte| *byte <= b' ' || b"(<[{}\"%@".contains(byte))
         && (!matches!(text.peek(), Some(b'=' | b',')) || text.skip("=>"))
@@ -175,9 +172,10 @@ pub(super) fn could_end_op(text: &[u8]) -> bool {
 
 /// Whether the op that `head` seems to start is the name that `before` waits for.
 pub(super) fn is_named_by(head: Head, before: &[u8]) -> bool {
-    let before = before.trim_ascii_end();
-    head.results_end == 0
-        && (before.ends_with(b"=") || head.is_generic() && before.ends_with(b"torch.operator"))
+    head.results_end == 0 && {
+        let before = before.trim_ascii_end();
+        before.ends_with(b"=") || head.is_generic() && before.ends_with(b"torch.operator")
+    }
 }
 
 /// Whether `text` starts an op whatever came before it, unless that waits for a name.
@@ -209,17 +207,18 @@ pub(super) fn awaits_dictionary(text: &[u8]) -> bool {
 /// Printers break the line after a region's brace, but people also wrap dictionaries.
 pub(super) fn opens_region(inside: &[u8], is_on_next_line: bool) -> bool {
     let mut text = Cursor::new(inside);
-    let head = Head::read(inside);
+    let is_op = || is_on_next_line || Head::read(inside).is_some();
     let key = match text.peek() {
         Some(b'^') => return true,
-        Some(b'%') => return is_on_next_line || head.is_some(),
+        Some(b'%') => return is_op(),
         Some(b'"') => text.string().unwrap_or_default(),
         _ => text.bare_word(),
     };
-    let is_terminator = TERMINATORS.iter().any(|end| key.ends_with(end.as_bytes()));
     match text.peek() {
         Some(b'=' | b',') => false,
-        Some(b'}') if !key.is_empty() => is_terminator,
-        _ => is_on_next_line || head.is_some(),
+        Some(b'}') if !key.is_empty() => {
+            TERMINATORS.iter().any(|end| key.ends_with(end.as_bytes()))
+        }
+        _ => is_op(),
     }
 }

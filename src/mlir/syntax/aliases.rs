@@ -31,6 +31,10 @@ impl Aliases {
         };
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// What `text` stands for if it is an alias, else `text`.
     pub fn attribute<'a>(&'a self, text: &'a [u8]) -> &'a [u8] {
         match text.first() {
@@ -52,7 +56,9 @@ impl Aliases {
                 Some(b',') => !spelling.starts_with(b"!torch."),
                 _ => text.rest.len() < before && !b"<>)],".contains(&byte),
             };
-            spelling.extend(is_spaced.then_some(b' '));
+            if is_spaced {
+                spelling.push(b' ');
+            }
             let start = text.rest;
             if byte != b'"' || text.string().is_none() {
                 text.advance();

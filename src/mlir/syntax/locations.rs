@@ -17,7 +17,6 @@ const MOST_FALSE_STARTS: usize = 4;
 const PAGE: u64 = 16;
 
 /// The location in `text`, which follows an op's types, in the form that `describe` reads.
-#[inline(always)]
 pub(crate) fn trailing_location(text: &[u8]) -> Option<CompactString> {
     let mut text = Cursor::new(text);
     text.peek()?;

@@ -1,21 +1,25 @@
 //! Operands, attributes and types of an op whose syntax is not known.
 
 use std::iter::from_fn;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
-use memchr::memchr2;
 
 use super::tokens::{Entry, Tokens, Use};
 use crate::text::Cursor;
+use crate::text::lanes::run_length;
 
 /// Every value that `text` names, each with the text that follows it.
 pub(crate) fn uses(text: &[u8]) -> impl Iterator<Item = (Use<'_>, &[u8])> {
     let mut text = Cursor::new(text);
     from_fn(move || {
         loop {
-            text.rest = &text.rest[memchr2(b'%', b'"', text.rest)?..];
-            if text.rest[0] == b'"' {
+            text.take(run_length(
+                text.rest,
+                |lanes| !lanes.are_any_of(b"%\""),
+                |byte| !matches!(byte, b'%' | b'"'),
+            ));
+            if *text.rest.first()? == b'"' {
                 text.string()?;
             } else if let Some(value) = text.value() {
                 return Some((value, text.rest));
@@ -53,7 +57,7 @@ pub(crate) fn attribute<'a>(text: &'a [u8], key: &str) -> Option<&'a [u8]> {
 }
 
 /// The name in `func.func private @name`, or in `sym_name = "name"`.
-pub(crate) fn symbol(body: &[u8], is_generic: bool) -> Option<Rc<str>> {
+pub(crate) fn symbol(body: &[u8], is_generic: bool) -> Option<Arc<str>> {
     let mut text = Cursor::new(if is_generic { attribute(body, "sym_name")? } else { body });
     if !is_generic {
         while !text.bare_word().is_empty() || text.peek() == Some(b'"') && text.string().is_some() {
@@ -126,7 +130,6 @@ impl<'a> Operands<'a> {
 impl<'a> Iterator for Operands<'a> {
     type Item = (&'a [u8], Entry<'a>);
 
-    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let text = &mut self.text;
         let mut word: &[u8] = b"";

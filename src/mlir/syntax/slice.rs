@@ -31,7 +31,6 @@ pub(crate) struct SliceText<'a> {
 }
 
 /// Hands out the entries of `[0, %i]`.
-#[inline(always)]
 pub(crate) fn custom_list<'a>(
     text: &mut Cursor<'a>,
     mut push: impl FnMut(Entry<'a>),
@@ -56,7 +55,6 @@ pub(crate) fn custom_list<'a>(
 }
 
 /// Hands out the entries of `0, 1>` or `0, 1]`, and leaves the bracket. `operands` fill the gaps.
-#[inline(always)]
 pub(crate) fn generic_list<'a>(
     list: &mut Cursor<'_>,
     operands: &mut Cursor<'a>,
@@ -84,7 +82,6 @@ pub(crate) fn split_at_offsets(text: &[u8]) -> Option<(&[u8], &[u8])> {
 
 impl<'a> SliceText<'a> {
     /// Reads the inserted value, if it is a write, and the whole tensor. Both forms begin so.
-    #[inline(always)]
     pub fn values(text: &mut Cursor<'a>, access: Access) -> Option<(Option<Use<'a>>, Use<'a>)> {
         let is_generic = text.eat(b'(');
         let first = text.value()?;

@@ -22,6 +22,7 @@ pub(crate) enum Entry<'a> {
 const GROUPING: &[u8; 9] = b"\"([{<)]}>";
 const WORD: u8 = 1;
 const DASH: u8 = 2;
+const GROUPS: u8 = 4;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -30,6 +31,7 @@ static CLASSES: [u8; 256] = {
         classes[byte] = match byte as u8 {
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | b'.' => WORD,
             b'-' => DASH,
+            b'"' | b'(' | b'[' | b'{' | b'<' | b')' | b']' | b'}' | b'>' => GROUPS,
             _ => 0,
         };
         byte += 1;
@@ -38,23 +40,19 @@ static CLASSES: [u8; 256] = {
 };
 
 /// Whether `byte` can be part of a bare word, such as an op's name.
-#[inline(always)]
 pub(crate) fn is_word_byte(byte: u8) -> bool {
     CLASSES[usize::from(byte)] == WORD
 }
 
 /// Whether `byte` can be part of a value's or a block's name.
-#[inline(always)]
 pub(crate) fn is_name_byte(byte: u8) -> bool {
-    CLASSES[usize::from(byte)] != 0
+    CLASSES[usize::from(byte)] & (WORD | DASH) != 0
 }
 
-#[inline(always)]
 fn are_word_bytes(lanes: Lanes) -> u8x16 {
     lanes.are_letters() | lanes.are_digits() | lanes.are_any_of(b"_$.")
 }
 
-#[inline(always)]
 pub(crate) fn are_name_bytes(lanes: Lanes) -> u8x16 {
     lanes.are_letters()
         | lanes.are_digits()
@@ -94,7 +92,6 @@ pub(crate) trait Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> for Cursor<'a> {
-    #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
         while let [byte, rest @ ..] = self.rest {
             if *byte > b' ' {
@@ -105,12 +102,10 @@ impl<'a> Tokens<'a> for Cursor<'a> {
         None
     }
 
-    #[inline(always)]
     fn advance(&mut self) {
         self.rest = self.rest.get(1..).unwrap_or_default();
     }
 
-    #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
         let is_next = self.peek() == Some(byte);
         if is_next {
@@ -119,7 +114,6 @@ impl<'a> Tokens<'a> for Cursor<'a> {
         is_next
     }
 
-    #[inline(always)]
     fn need(&mut self, byte: u8) -> Option<()> {
         self.eat(byte).then_some(())
     }
@@ -191,7 +185,7 @@ impl<'a> Tokens<'a> for Cursor<'a> {
             at += run_length(
                 text.get(at..)?,
                 |lanes| !lanes.are_any_of(GROUPING),
-                |byte| !GROUPING.contains(&byte),
+                |byte| CLASSES[usize::from(byte)] != GROUPS,
             );
             match *text.get(at)? {
                 b'"' => {
@@ -246,6 +240,7 @@ mod tests {
         for byte in 0..=u8::MAX {
             let lanes = Lanes::new(&[byte; 16]);
             assert_eq!(are_word_bytes(lanes).all(), is_word_byte(byte), "{byte}");
+            assert_eq!(GROUPING.contains(&byte), CLASSES[usize::from(byte)] == GROUPS, "{byte}");
             assert_eq!(are_name_bytes(lanes).all(), is_name_byte(byte), "{byte}");
         }
     }

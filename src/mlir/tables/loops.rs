@@ -26,11 +26,11 @@ pub(super) fn draw(summary: &Summary, screen: &mut Screen) {
         screen.gap();
         draw_heading(summary, chain, screen);
         draw_loop(chain, screen);
-        if let Some(&count) =
-            chain.twins.and_then(|twins| summary.twins.get(&twins)).filter(|count| **count > 1)
-        {
-            let text =
-                format!("and {} like it in this function", human::counted(count - 1, "more chain"));
+        if chain.twins > 0 {
+            let text = format!(
+                "and {} like it in this function",
+                human::counted(chain.twins, "more chain")
+            );
             screen.paragraph((Tone::Plain, &" ".repeat(INDENT)), INDENT, (Tone::Faint, &text));
         }
     }
@@ -134,6 +134,9 @@ impl Body<'_> {
         let consumer = match &chain.write {
             Some(side) if chain.kind.is_concat() => {
                 format!("concatenate part into {}", self.slice(side, chain.write_axes()))
+            }
+            Some(side) if chain.combines() => {
+                format!("combine part with {}", self.slice(side, chain.write_axes()))
             }
             Some(side) => format!("insert part into {}", self.slice(side, chain.write_axes())),
             None => format!("send part{}", self.ids()),

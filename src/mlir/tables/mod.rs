@@ -9,6 +9,8 @@ mod place;
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use compact_str::ToCompactString;
+
 use super::chain::Chain;
 use super::dialects::{COUNTED, OpId};
 use super::dump::Dump;
@@ -71,8 +73,8 @@ fn motion(chain: &Chain, loops: &[&Loop], axes: Range<usize>) -> (String, String
         return Default::default();
     }
     let start = start.iter().map(|term| match term.number() {
-        Some(number) => number.to_string(),
-        None => if *term == Term::ABSENT { "-" } else { "?" }.to_owned(),
+        Some(number) => number.to_compact_string(),
+        None => if *term == Term::ABSENT { "-" } else { "?" }.into(),
     });
     let steps = loops.iter().map(|level| join(level.steps[axes.clone()].iter(), ","));
     (join(start, ","), join(steps, ";"))

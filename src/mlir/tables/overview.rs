@@ -10,7 +10,8 @@ use super::place::{file_name, moment, of_file, within};
 use crate::error::Result;
 use crate::mlir::dialects::Role;
 use crate::mlir::dump::{Dump, Repeat};
-use crate::mlir::summary::{Summary, lasting_name};
+use crate::mlir::sightings::lasting_name;
+use crate::mlir::summary::Summary;
 use crate::table::{Output, Screen, Table, Tone};
 use crate::text::human;
 
@@ -18,6 +19,8 @@ use crate::text::human;
 pub(crate) const ROWS_IN_OVERVIEW: usize = 6;
 /// Fewer ops in a row may be chance, such as the three products of an attention head.
 const WORTH_A_LOOP: u64 = 12;
+/// Beside the largest repeat, one that is this many times smaller is not shown.
+const NEGLIGIBLE: u64 = 100;
 
 pub(super) fn write(summary: &Summary, output: &mut Output) -> Result<()> {
     if let Some(largest) = Summary::largest(&summary.dumps) {
@@ -57,12 +60,18 @@ fn draw_repeats(summary: &Summary, screen: &mut Screen) {
                 && lasting_name(&repeat.function) == lasting_name(&other.function)
                 && repeat.trips.abs_diff(other.trips) <= 1
         };
-        if shown.len() < ROWS_IN_OVERVIEW && !shown.iter().any(is_same_loop) {
+        let is_negligible = shown.first().is_some_and(|(_, largest)| {
+            repeat.total_ops().saturating_mul(NEGLIGIBLE) < largest.total_ops()
+        });
+        if shown.len() == ROWS_IN_OVERVIEW || is_negligible {
+            break;
+        }
+        if !shown.iter().any(is_same_loop) {
             shown.push((dump, repeat));
         }
     }
     let title = match shown.len() {
-        0 => REPEATS.when_empty.to_owned(),
+        0 => format!("{} with the same ops and types in each trip", REPEATS.when_empty),
         _ if summary.has_passes() => format!("{}, each where it is largest", REPEATS.help),
         _ => REPEATS.help.to_owned(),
     };
@@ -93,13 +102,16 @@ fn draw_repeat(
     );
     let mut text =
         repeat.location.as_ref().map(|line| format!(", from {line}")).unwrap_or_default();
-    if repeat.total_ops() >= WORTH_A_LOOP {
+    if repeat.total_ops() >= WORTH_A_LOOP && (repeat.trips > 2 || repeat.ops >= WORTH_A_LOOP) {
         text += ": use a loop";
     }
     screen.paragraph((Tone::Strong, &label), 4, (Tone::Warning, &text));
     let share = match outer_trips {
         Some(trips) => format!("in each of the {} trips above", human::count(trips.into())),
-        None => format!("{}% of the ops", repeat.total_ops() * 100 / dump.size.ops.max(1)),
+        None => match repeat.total_ops() * 100 / dump.size.ops.max(1) {
+            0 => "under 1% of the ops".to_owned(),
+            percent => format!("{percent}% of the ops"),
+        },
     };
     let details = format!(
         "{share}, lines {}-{}{}{}, starting with {}",

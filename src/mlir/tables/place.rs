@@ -1,12 +1,14 @@
 //! Where something is, in words.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::mlir::dump::Dump;
 use crate::mlir::scan::Stage;
 
+const LONGEST_PATH: usize = 64;
+
 /// ` in @f after cse (dump 3)`, or as much of that as is known.
-pub(crate) fn within(function: &Option<Rc<str>>, dump: &Dump) -> String {
+pub(crate) fn within(function: &Option<Arc<str>>, dump: &Dump) -> String {
     function.as_ref().map(|name| format!(" in @{name}")).unwrap_or_default() + &moment(dump)
 }
 
@@ -21,8 +23,15 @@ pub(crate) fn moment(dump: &Dump) -> String {
     }
 }
 
-pub(super) fn file_name(dump: &Dump) -> &str {
-    if &*dump.file == "-" { "standard input" } else { &dump.file }
+/// A long path loses its first folders. It would be broken within a word, such as a pass's name.
+pub(super) fn file_name(dump: &Dump) -> String {
+    let path = if &*dump.file == "-" { "standard input" } else { &dump.file };
+    let mut endings = path.match_indices('/').map(|(at, _)| &path[at..]);
+    let shortest = endings.clone().next_back().filter(|_| path.len() > LONGEST_PATH);
+    match shortest {
+        Some(name) => format!("…{}", endings.find(|end| end.len() < LONGEST_PATH).unwrap_or(name)),
+        None => path.to_owned(),
+    }
 }
 
 /// ` of FILE`, where there are several.
