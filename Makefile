@@ -79,7 +79,7 @@ bench: build
 clean:
 	$(CARGO) clean
 
-.PHONY: ort-reduce ort-shim ort-test
+.PHONY: ort-reduce ort-shim ort-test onnx-schemas
 ort_root = "$(or $(ORT_ROOT),$(error name an ONNX Runtime tree with ORT_ROOT=DIR))"
 
 # Writes BUILD_DIR/op_reduction.generated for the operator config CONFIG. FLAGS go to ortreduce.
@@ -93,8 +93,19 @@ ort-shim:
 	cp python/reduce_op_kernels.py $(ort_root)/tools/ci_build/
 
 # Compares with the tree's own script on ROUNDS random configs, and with CORPUS if that is given.
+# Then compares our verdicts on models with the wheel of the tree's release.
 ort-test: build
 	$(PYTHON) -m venv $(BIN)/../ort-test
-	$(BIN)/../ort-test/bin/pip install --quiet flatbuffers
+	$(BIN)/../ort-test/bin/pip install --quiet flatbuffers \
+	    "onnxruntime==$$(cat $(ort_root)/VERSION_NUMBER)" \
+	    "onnx==$$(sed -n 's|^onnx;.*/v\([0-9.]*\)\.zip.*|\1|p' $(ort_root)/cmake/deps.txt)"
 	$(BIN)/../ort-test/bin/python tests/ort/real_tree.py $(ort_root) --bin $(BIN) \
 	    $(if $(CORPUS),--corpus "$(CORPUS)/ort/corpus") $(if $(ROUNDS),--rounds $(ROUNDS))
+	$(BIN)/../ort-test/bin/python tests/ort/real_models.py $(ort_root) --bin $(BIN)
+
+# Rewrites the table of ONNX's ops from the newest onnx and onnxruntime packages.
+onnx-schemas:
+	$(PYTHON) -m venv $(BUILDS)/onnx-schemas
+	$(BUILDS)/onnx-schemas/bin/pip install --quiet --upgrade onnx onnxruntime
+	$(BUILDS)/onnx-schemas/bin/python python/onnx_schemas.py > $(BUILDS)/schemas.tsv
+	mv $(BUILDS)/schemas.tsv src/ort/model/schemas.tsv

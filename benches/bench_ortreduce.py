@@ -43,6 +43,51 @@ def write_config(path: Path) -> None:
     path.write_text("ai.onnx;13;" + ",".join(op + types for op in OPS) + "\n")
 
 
+def field(number: int, content: bytes, unwritten: int = 0) -> bytes:
+    """A protobuf field, whose last bytes may be left for the caller to write."""
+    head = bytearray([number << 3 | 2])
+    length = len(content) + unwritten
+    while length >= 0x80:
+        head.append(length & 0x7F | 0x80)
+        length >>= 7
+    return bytes([*head, length]) + content
+
+
+def write_model(path: Path, weight_bytes: int) -> None:
+    """A chain of 2,000 nodes, and 200 weights that are holes in the file."""
+    nodes = b"".join(
+        field(1, field(1, b"v%d" % at) + field(2, b"v%d" % (at + 1)) + field(4, OPS[at % len(OPS)].encode()))
+        for at in range(2000)
+    )
+    each = weight_bytes // 200
+    tensors = (b"\x10\x01" + field(8, b"w%d" % at) + field(9, b"", each) for at in range(200))
+    weights = [field(5, tensor, each) for tensor in tensors]
+    with path.open("wb") as file:
+        file.write(b"\x08\x08" + field(7, nodes, sum(map(len, weights)) + 200 * each))
+        for weight in weights:
+            file.write(weight)
+            file.seek(each, os.SEEK_CUR)
+        file.write(field(8, b"\x10\x11"))
+
+
+def compare_on_models(context: Context, root: Path | None) -> None:
+    small = context.generated("90mb.onnx", lambda path: write_model(path, 90_000_000))
+    large = context.generated("2gb.onnx", lambda path: write_model(path, 2_000_000_000))
+    commands = [
+        Command("ortreduce --merge, 90 MB", [context.tool("ortreduce"), "--merge", small]),
+        Command("ortreduce --merge, 2 GB", [context.tool("ortreduce"), "--merge", large]),
+    ]
+    if root:
+        check: list[str | Path] = ["--ort-root", root, "-c", context.generated("ort.config", write_config)]
+        commands.append(
+            Command("ortkernels --need, 90 MB", [context.tool("ortkernels"), *check, "--need", small])
+        )
+        script = root / "tools/python/create_reduced_build_config.py"
+        python = context.python_with("onnx") / "python"
+        commands.append(Command("upstream, 90 MB", [python, script, small, context.work / "theirs.config"]))
+    compare("ortreduce: the config of a model", commands)
+
+
 def run(context: Context) -> None:
     real = os.environ.get("ORT_ROOT")
     root = Path(real).resolve() if real else context.generated("ort-tree", write_tree)
@@ -78,3 +123,4 @@ def run(context: Context) -> None:
         Command("ortkernels", [context.tool("ortkernels"), "--config", config], source),
     ]
     compare("ortreduce: those six files ten times over, as a filter", commands)
+    compare_on_models(context, root if real else None)

@@ -23,7 +23,7 @@ _ortreduce() {
 
     case "${cmd}" in
         ortreduce)
-            opts="-o -v -h -V --cmake_build_dir --merge --output --verbose --ort-root --enable_type_reduction --use_cuda --is_extended_minimal_build_or_higher --repair --dialect --help --version"
+            opts="-o -v -h -V --cmake_build_dir --merge --output --verbose --ort-root --enable_reduced_operator_type_support --enable_type_reduction --use_cuda --is_extended_minimal_build_or_higher --repair --dialect --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

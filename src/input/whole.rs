@@ -13,18 +13,23 @@ const MAX_BYTES: usize = 16 << 20;
 pub(crate) fn stored(source: &Source) -> Result<Vec<u8>> {
     let file = source.open()?;
     let size = file.metadata().map_or(0, |metadata| metadata.len().min(MAX_BYTES as u64));
-    let mut stored = Vec::with_capacity(size as usize + 1);
-    let read = file.take(MAX_BYTES as u64 + 1).read_to_end(&mut stored);
+    read_into(Vec::with_capacity(size as usize + 1), file, source)
+}
+
+/// The same, for a source that is already open.
+pub(crate) fn rest_of(content: impl Read, source: &Source) -> Result<Vec<u8>> {
+    read_into(Vec::new(), content, source)
+}
+
+fn read_into(mut bytes: Vec<u8>, content: impl Read, source: &Source) -> Result<Vec<u8>> {
+    let read = content.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
     check_size(read.map_err(|error| Error::io(source, error))?, source)?;
-    Ok(stored)
+    Ok(bytes)
 }
 
 /// The text in `stored`.
 pub(crate) fn decoded(stored: &[u8], source: &Source) -> Result<Vec<u8>> {
-    let mut whole = Vec::with_capacity(stored.len());
-    let read = text_of(stored, source)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut whole);
-    check_size(read.map_err(|error| Error::io(source, error))?, source)?;
-    Ok(whole)
+    read_into(Vec::with_capacity(stored.len()), text_of(stored, source)?, source)
 }
 
 /// Opens what must be one text.

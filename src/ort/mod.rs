@@ -1,10 +1,14 @@
-//! ONNX Runtime's kernel registrations, and the operator configs that reduce them.
+//! ONNX Runtime's kernel registrations, and the configs and models that reduce them.
 //!
 //! "Upstream" is ONNX Runtime's own `reduce_op_kernels.py`.
 
+mod build_line;
 mod check;
 mod config;
+mod derive;
 mod dialect;
+mod given;
+mod model;
 mod ortkernels;
 mod ortreduce;
 mod processors;

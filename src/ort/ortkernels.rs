@@ -1,14 +1,18 @@
 //! The `ortkernels` command.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::check::{self, Catalog, Gap, Role, SwitchArgs, TypeControl, Unit};
-use super::config::{Config, ConfigFile, Rules};
+use super::build_line::BuildLine;
+use super::check::{self, Catalog, Coverage, Knowledge, Need, Role, SwitchArgs, Unit};
+use super::config::Rules;
+use super::derive::Deriver;
 use super::dialect::Dialect;
+use super::given::Given;
 use super::reduce::plan::{BuildArgs, Plan};
 use super::reduce::reduction::{Reduction, SourceFile};
-use super::tables::{self, KERNELS, MISSING, PROBLEMS};
+use super::tables::{self, KERNELS, MISSING, PROBLEMS, UNUSED};
 use super::text;
 use super::tree::{self, Tree};
 use crate::cli::{Ending, OutputArgs, Report, Tool};
@@ -17,7 +21,6 @@ use crate::input::{Entry, Input, Reading, Source, Subject, whole};
 use crate::table::Severity;
 use crate::table::{Output, Table};
 use crate::text::human::counted;
-use crate::text::lists::join;
 
 static SOURCES: Subject = Subject {
     noun: "kernel registrations",
@@ -27,9 +30,8 @@ static SOURCES: Subject = Subject {
 };
 
 /// List ONNX Runtime's kernels, and check an operator config against them
-#[derive(Debug, clap::Parser)]
+#[derive(Debug, clap::Args)]
 #[command(
-    name = "ortkernels",
     version,
     after_help = "Example: ortkernels --ort-root onnxruntime --config ops.config -t problems --check"
 )]
@@ -38,11 +40,11 @@ pub(crate) struct Ortkernels {
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// The operator config of the build
+    /// The operator config of the build, or the models to make it from; also --include_ops_by_config
     #[arg(short, long, value_name = "CONFIG")]
     config: Option<PathBuf>,
 
-    /// The config of a model that the build should run; may be repeated
+    /// A model that the build should run, its config, or a directory of models; may be repeated
     #[arg(long, value_name = "CONFIG", requires = "config")]
     need: Vec<PathBuf>,
 
@@ -62,6 +64,28 @@ pub(crate) struct Ortkernels {
 
     #[command(flatten)]
     output: OutputArgs,
+
+    #[arg(skip)]
+    pasted: BuildLine,
+}
+
+impl clap::CommandFactory for Ortkernels {
+    fn command() -> clap::Command {
+        <Self as clap::Args>::augment_args(clap::Command::new(Self::NAME))
+    }
+
+    fn command_for_update() -> clap::Command {
+        Self::command()
+    }
+}
+
+impl clap::Parser for Ortkernels {
+    fn try_parse() -> Result<Self, clap::Error> {
+        let command = <Self as clap::CommandFactory>::command();
+        let (pasted, own) =
+            BuildLine::take(Vec::<OsString>::from_iter(std::env::args_os()), &command);
+        Ok(Self { pasted, ..Self::try_parse_from(own)? })
+    }
 }
 
 impl Tool for Ortkernels {
@@ -72,29 +96,43 @@ impl Tool for Ortkernels {
         if self.output.list_tables {
             return self.output.list(Self::TABLES);
         }
-        self.switches.note_extended(self.build.is_extended);
+        if !self.pasted.ignored.is_empty() {
+            let flags = self.pasted.ignored.join(" ");
+            report.note(format_args!("taken for flags of build.py that change no check: {flags}"));
+        }
+        self.switches.note_extended(self.build.is_extended || self.pasted.is_extended);
         let tree = self.build.tree(false)?;
         let sources = self.sources(tree.as_ref())?;
         let mut output = self.open_output(&sources)?;
         let dialect = self.build.dialect(tree.as_ref(), report);
-        let plan = self.config.as_ref().map(|path| self.build.plan(path, tree.as_ref(), &dialect));
-        let plan = plan.transpose()?;
-        let read = |path: &PathBuf| read_need(path, &dialect);
-        let needs: Vec<_> = self.need.iter().map(read).collect::<Result<_>>()?;
+        let has_region = |tree: &Tree| tree.root.join(dialect.region.path()).is_file();
+        self.build.is_extended |= self.pasted.is_extended && tree.as_ref().is_some_and(has_region);
+        let deriver =
+            Deriver { build: &self.build, tree: tree.as_ref(), dialect: &dialect, report };
+        let plan = self.config.as_ref().map(|path| deriver.plan(path)).transpose()?;
+        let mut needs = Vec::new();
+        for path in &self.need {
+            needs.extend(read_need(path, self.switches.is_minimal(), &dialect, report)?);
+        }
         let units = load(&sources, !self.reads_tree(), &dialect, plan.as_ref(), report)?;
 
         let is_checked = !report.had_trouble();
-        let (mut problems, mut gaps) = (BTreeSet::new(), Vec::new());
-        if let Some(plan) = &plan {
-            if !is_checked {
-                // Kernels in the unread part would pass for missing.
+        let (mut problems, mut coverage) = (BTreeSet::new(), Coverage::default());
+        match &plan {
+            None => {}
+            // Kernels in the unread part would pass for missing.
+            Some(_) if !is_checked => {
                 report.note("no check was made, since the sources could not all be read");
-            } else {
-                let catalog = Catalog::new(plan, &units, &self.switches, self.reads_tree());
+            }
+            Some(plan) => {
+                let knowledge = self.knowledge(tree.as_ref(), plan, &needs);
+                let catalog =
+                    Catalog::new(plan, &units, &self.switches, &knowledge, self.reads_tree());
                 problems = check::problems(&catalog);
-                gaps = coverage(&catalog, plan, &needs, tree.as_ref(), report);
+                coverage = cover(&catalog, plan, &needs, output.shows(&UNUSED), report);
             }
         }
+        let gaps = &coverage.gaps;
         let serious = problems.iter().filter(|problem| problem.severity != Severity::Note).count();
         if self.check && serious + gaps.len() > 0 {
             report.fail_check();
@@ -104,7 +142,7 @@ impl Tool for Ortkernels {
             dialect: &dialect,
             has_config: plan.is_some(),
             problems: is_checked.then_some(&problems),
-            gaps: is_checked.then_some(&gaps),
+            coverage: is_checked.then_some(&coverage),
         };
         tables::write(&answer, &mut output)?;
         for (table, rows) in [(&PROBLEMS, serious), (&MISSING, gaps.len())] {
@@ -120,6 +158,13 @@ impl Tool for Ortkernels {
 impl Ortkernels {
     fn reads_tree(&self) -> bool {
         self.files.is_empty() && self.build.ort_root.is_some()
+    }
+
+    fn knowledge(&self, tree: Option<&Tree>, plan: &Plan, needs: &[Need]) -> Knowledge {
+        let with_types =
+            !needs.is_empty() || (plan.reads_types && plan.config.first_typed_line.is_some());
+        let read = |tree| Knowledge::read(tree, &self.switches, self.build.use_cuda, with_types);
+        tree.map(read).unwrap_or_default()
     }
 
     fn sources(&self, tree: Option<&Tree>) -> Result<Vec<(Source, Role)>> {
@@ -147,8 +192,8 @@ impl Ortkernels {
         let inputs: Vec<_> =
             sources.iter().map(|(source, _)| source.clone()).chain(configs).collect();
         let lacks = |table: &Table| match table.name {
-            "problems" | "missing" if self.config.is_none() => Some("--config"),
-            "missing" if self.need.is_empty() => Some("--need"),
+            "problems" | "missing" | "unused" if self.config.is_none() => Some("--config"),
+            "missing" | "unused" if self.need.is_empty() => Some("--need"),
             _ => None,
         };
         let mut output = self.output.open(tables::ALL, &[&KERNELS], &inputs)?;
@@ -166,8 +211,16 @@ impl Ortkernels {
 }
 
 /// A need without ops would pass against any package.
-fn read_need(path: &Path, dialect: &Dialect) -> Result<Config> {
-    let file = ConfigFile::read(path)?;
+fn read_need(
+    path: &Path,
+    is_minimal: bool,
+    dialect: &Dialect,
+    report: &Report,
+) -> Result<Vec<Need>> {
+    let file = match Given::read(path, is_minimal, report)? {
+        Given::Models(models) => return Ok(models.into_iter().map(Need::Model).collect()),
+        Given::Config(file) => file,
+    };
     let need = file.parse(dialect, Rules::Repaired, true)?;
     if !need.requires_all_ops() && need.mentions().next().is_none() {
         return Err(Error::unusable(
@@ -175,7 +228,7 @@ fn read_need(path: &Path, dialect: &Dialect) -> Result<Config> {
             "this --need names no op; make the model's config again",
         ));
     }
-    Ok(need)
+    Ok(vec![Need::Config(need, file.source.to_string())])
 }
 
 fn load(
@@ -233,38 +286,23 @@ fn read_source(mut entry: Entry<'_>, dialect: &Dialect) -> Option<(SourceFile, R
     (entry.is_named || read.is_err() || !file.scan.registrations.is_empty()).then_some((file, read))
 }
 
-/// The rows of `missing`. What cannot be decided is said on stderr.
-fn coverage(
+/// What the needs use and lack. What cannot be decided is said on stderr.
+fn cover(
     catalog: &Catalog<'_>,
     plan: &Plan,
-    needs: &[Config],
-    tree: Option<&Tree>,
+    needs: &[Need],
+    shows_unused: bool,
     report: &Report,
-) -> Vec<Gap> {
-    let has_types = !needs.is_empty() && plan.config.first_typed_line.is_some();
-    if has_types && !plan.reads_types {
+) -> Coverage {
+    if !needs.is_empty() && plan.config.first_typed_line.is_some() && !plan.reads_types {
         report.note("the config's types are ignored without --enable_type_reduction");
     }
-    let control = tree.filter(|_| has_types).map(|tree| TypeControl::read(tree, catalog.switches));
-    let control = control.unwrap_or_default();
-    let (mut gaps, mut unproven, mut conditional) =
-        (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-    for need in needs {
-        let coverage = check::missing(catalog, need, &control);
-        gaps.extend(coverage.gaps);
-        unproven.extend(coverage.unproven);
-        conditional.extend(coverage.conditional);
+    let coverage = check::missing(catalog, needs);
+    coverage.doubts.notes().for_each(|note| report.note(note));
+    let has_model = needs.iter().any(|need| matches!(need, Need::Model(_)));
+    let flags = check::allowed_flags(catalog, needs, &coverage).join(" ");
+    if (shows_unused || has_model) && !flags.is_empty() && coverage.gaps.is_empty() {
+        report.note(format_args!("for a smaller build, these needs allow {flags}"));
     }
-    if !unproven.is_empty() {
-        let ops = join(unproven, ", ");
-        report.note(format_args!(
-            "kept for some types only, and --need does not say which it uses: {ops}"
-        ));
-    }
-    if !conditional.is_empty() {
-        let ops = join(conditional, ", ");
-        report
-            .note(format_args!("taken as built, though {ops}; say with -D or -U what is defined"));
-    }
-    gaps.into_iter().collect()
+    coverage
 }

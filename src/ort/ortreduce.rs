@@ -3,7 +3,9 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use super::config::{self, ConfigFile, Rules};
+use super::config::{self, Rules};
+use super::derive::Deriver;
+use super::given::Given;
 use super::reduce::losses::{self, Loss};
 use super::reduce::plan::{BuildArgs, Plan};
 use super::reduce::reduction::{Fault, Reduction, SourceFile, UNKNOWN_DOMAIN};
@@ -30,7 +32,7 @@ use crate::table::{Destination, Table};
     after_help = "Example: ortreduce ops.config --cmake_build_dir build/Release --enable_type_reduction"
 )]
 pub(crate) struct Ortreduce {
-    /// The operator config; with --merge, several
+    /// An operator config, a .onnx or .ort model, or a directory of models; with --merge, several
     #[arg(value_name = "CONFIG", required = true)]
     configs: Vec<PathBuf>,
 
@@ -39,7 +41,7 @@ pub(crate) struct Ortreduce {
     #[arg(value_hint = clap::ValueHint::DirPath, conflicts_with_all = ["merge", "output"])]
     build_dir: Option<PathBuf>,
 
-    /// Write one config that is the union of the configs, types included
+    /// Write one config that is the union of the configs and models, types included
     #[arg(long)]
     merge: bool,
 
@@ -74,7 +76,9 @@ impl Tool for Ortreduce {
         }
         let tree = self.build.tree(self.build_dir.is_some())?;
         let dialect = self.build.dialect(tree.as_ref(), report);
-        let plan = self.build.plan(config, tree.as_ref(), &dialect)?;
+        let deriver =
+            Deriver { build: &self.build, tree: tree.as_ref(), dialect: &dialect, report };
+        let plan = deriver.plan(config)?;
         let mut run = Run { plan: &plan, report, verbose: self.verbose, verdicts: Vec::new() };
         run.warn_of(&plan.file.source.to_string(), losses::in_config(&plan));
         let result = match (&self.build_dir, &tree) {
@@ -107,16 +111,28 @@ impl From<Error> for Stop {
 
 impl Ortreduce {
     fn merge(&self, report: &Report) -> Result<()> {
-        let dialect = self.build.dialect(self.build.tree(false)?.as_ref(), report);
-        let read = |path: &PathBuf| {
-            let file = ConfigFile::read(path)?;
-            if file.is_blank() {
-                report
-                    .note(format_args!("{}: this config is empty, and adds nothing", file.source));
+        let tree = self.build.tree(false)?;
+        let dialect = self.build.dialect(tree.as_ref(), report);
+        let deriver =
+            Deriver { build: &self.build, tree: tree.as_ref(), dialect: &dialect, report };
+        let (mut configs, mut models) = (Vec::new(), Vec::new());
+        for path in &self.configs {
+            match deriver.read(path)? {
+                Given::Models(found) => models.extend(found),
+                Given::Config(file) => {
+                    if file.is_blank() {
+                        let source = &file.source;
+                        report
+                            .note(format_args!("{source}: this config is empty, and adds nothing"));
+                    }
+                    configs.push(file.parse(&dialect, Rules::Repaired, true)?);
+                }
             }
-            file.parse(&dialect, Rules::Repaired, true)
-        };
-        let configs: Vec<_> = self.configs.iter().map(read).collect::<Result<_>>()?;
+        }
+        let labels = models.iter().map(|model| Source::new(model.label.as_ref()));
+        let destination = Destination::named(self.output.as_deref(), Destination::Stdout);
+        refuse_overwriting(&destination, &Vec::from_iter(labels))?;
+        configs.push(deriver.config(models)?);
         self.write(config::merge(&configs, report).as_bytes())
     }
 

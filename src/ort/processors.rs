@@ -67,6 +67,29 @@ pub(super) fn processor(domain: &str, op: &str) -> Option<Processor> {
     })
 }
 
+/// The order in which OneHot's registrations and configs name its types.
+pub(super) const TRIPLE: [Argument; 3] =
+    [Argument::Input(0), Argument::Input(2), Argument::Input(1)];
+
+/// The arguments whose types a generated config records.
+pub(super) fn tracked(by: Processor, op: &str) -> impl Iterator<Item = Argument> + use<> {
+    let second = match op {
+        "Cast" => Some(Argument::Output(0)),
+        "Gather" | "GatherElements" | "Pow" | "Slice" => Some(Argument::Input(1)),
+        _ => None,
+    };
+    by.argument().into_iter().chain(second)
+}
+
+/// A type that the kernel named for another serves too, for when there is no tree to tell.
+pub(super) fn also_served(op: &str, named: &str) -> Option<&'static str> {
+    match (op, named) {
+        ("MatMul", "int32_t") => Some("uint32_t"),
+        ("MatMul", "int64_t") => Some("uint64_t"),
+        _ => None,
+    }
+}
+
 impl Processor {
     /// The argument whose type a typed registration carries.
     pub fn argument(self) -> Option<Argument> {

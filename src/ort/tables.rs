@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::check::{Gap, Problem, Role, Unit};
+use super::check::{Coverage, Gap, Problem, Role, Unit};
 use super::dialect::Dialect;
 use super::scan::Registration;
 use super::text::newlines;
@@ -15,15 +15,16 @@ pub(super) struct Answer<'a> {
     pub dialect: &'a Dialect,
     pub has_config: bool,
     pub problems: Option<&'a BTreeSet<Problem>>,
-    pub gaps: Option<&'a [Gap]>,
+    pub coverage: Option<&'a Coverage>,
 }
 
 type Write = fn(&Answer<'_>, &mut Output) -> Result<()>;
 
-const VIEWS: [View<Write>; 3] = [
-    View(&KERNELS, |answer, out| kernels(answer.units, answer.dialect, answer.has_config, out)),
+const VIEWS: [View<Write>; 4] = [
+    View(&KERNELS, |answer, out| kernels(&KERNELS, answer, &|_, _| true, out)),
     View(&PROBLEMS, |answer, out| answer.problems.map_or(Ok(()), |rows| problems(rows, out))),
-    View(&MISSING, |answer, out| answer.gaps.map_or(Ok(()), |rows| missing(rows, out))),
+    View(&MISSING, |answer, out| answer.coverage.map_or(Ok(()), |own| missing(&own.gaps, out))),
+    View(&UNUSED, |answer, out| answer.coverage.map_or(Ok(()), |own| unused(answer, own, out))),
 ];
 pub(super) const ALL: &[&Table] = &tables_of(&VIEWS);
 
@@ -34,28 +35,38 @@ pub(super) fn write(answer: &Answer<'_>, output: &mut Output) -> Result<()> {
 const DOMAIN: Column = Column::text("domain", "the op's domain, as a config names it");
 const OP: Column = Column::text("op", "the op");
 
+const KERNEL_COLUMNS: &[Column] = &[
+    Column::text("provider", "the execution provider's C++ constant").minor(),
+    DOMAIN,
+    OP,
+    Column::id("start", "the first opset"),
+    Column::id("end", "the last opset; missing if the range is open"),
+    Column::text("types", "the types in its name, joined by commas; missing if untyped"),
+    Column::text("verdict", "kept or disabled; needs --config"),
+    Column::text("reason", "why").minor(),
+    Column::text("guard", "the condition of the #if lines around it").minor(),
+    Column::text("file", "the source file").minor(),
+    Column::id("line", "its first line"),
+    Column::count("lines", "the number of its lines").minor(),
+    Column::text("macro", "the macro that it is written with").minor(),
+    Column::text("domain_constant", "the domain's C++ constant").minor(),
+    Column::text("upstream_sees", "yes, swallowed, unhandled or wrapper").minor(),
+];
+
+pub(super) static UNUSED: Table = Table {
+    name: "unused",
+    help: "the kernels that --config keeps and no --need uses",
+    when_empty: "none",
+    layout: Layout::Grid,
+    columns: KERNEL_COLUMNS,
+};
+
 pub(super) static KERNELS: Table = Table {
     name: "kernels",
     help: "every kernel registration, in the order of the sources",
     when_empty: "none",
     layout: Layout::Grid,
-    columns: &[
-        Column::text("provider", "the execution provider's C++ constant").minor(),
-        DOMAIN,
-        OP,
-        Column::id("start", "the first opset"),
-        Column::id("end", "the last opset; missing if the range is open"),
-        Column::text("types", "the types in its name, joined by commas; missing if untyped"),
-        Column::text("verdict", "kept or disabled; needs --config"),
-        Column::text("reason", "why").minor(),
-        Column::text("guard", "the condition of the #if lines around it").minor(),
-        Column::text("file", "the source file").minor(),
-        Column::id("line", "its first line"),
-        Column::count("lines", "the number of its lines").minor(),
-        Column::text("macro", "the macro that it is written with").minor(),
-        Column::text("domain_constant", "the domain's C++ constant").minor(),
-        Column::text("upstream_sees", "yes, swallowed, unhandled or wrapper").minor(),
-    ],
+    columns: KERNEL_COLUMNS,
 };
 
 pub(super) static PROBLEMS: Table = Table {
@@ -86,13 +97,29 @@ pub(super) static MISSING: Table = Table {
         Column::id("opset", "the opset at which it is needed"),
         Column::text("types", "the needed types that cannot run; missing if none were named"),
         Column::text("reason", "why"),
+        Column::text("node", "the name in the model of the first node that needs it").minor(),
+        Column::text("add", "the config text that would mend it; missing if none can"),
     ],
 };
 
-fn kernels(units: &[Unit], dialect: &Dialect, has_config: bool, output: &mut Output) -> Result<()> {
-    output.begin(&KERNELS)?;
-    for Unit { file, role, reduction } in units {
-        for (index, registration) in file.scan.registrations.iter().enumerate() {
+fn unused(answer: &Answer<'_>, coverage: &Coverage, output: &mut Output) -> Result<()> {
+    let is_unused = |Unit { file, reduction, .. }: &Unit, index: usize| {
+        reduction.as_ref().is_some_and(|done| !done.verdicts[index].disables())
+            && !coverage.uses(&file.scan.registrations[index])
+    };
+    kernels(&UNUSED, answer, &is_unused, output)
+}
+
+fn kernels(
+    table: &'static Table,
+    &Answer { units, dialect, has_config, .. }: &Answer<'_>,
+    is_shown: &dyn Fn(&Unit, usize) -> bool,
+    output: &mut Output,
+) -> Result<()> {
+    output.begin(table)?;
+    for unit @ Unit { file, role, reduction } in units {
+        let registrations = file.scan.registrations.iter().enumerate();
+        for (index, registration) in registrations.filter(|&(index, _)| is_shown(unit, index)) {
             let Registration { kernel, form, guard, line, span, .. } = registration;
             let (verdict, reason) = match (reduction, role) {
                 (Some(done), _) => (done.verdicts[index].name(), done.reason(file, index)),
@@ -150,9 +177,10 @@ fn draw_problems(problems: &BTreeSet<Problem>, limit: usize, screen: &mut Screen
 
 fn missing(gaps: &[Gap], output: &mut Output) -> Result<()> {
     output.begin(&MISSING)?;
-    for Gap { domain, op, opset, types, reason } in gaps {
-        let [domain, op, types, reason] = [domain, op, types, reason].map(String::as_str);
-        output.row(row![domain, op, *opset, types, reason])?;
+    for Gap { domain, op, opset, types, reason, node, add } in gaps {
+        let [domain, op, types, reason, node, add] =
+            [domain, op, types, reason, node, add].map(String::as_str);
+        output.row(row![domain, op, *opset, types, reason, node, add])?;
     }
     output.end()
 }

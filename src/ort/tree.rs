@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::dialect::{self, Dialect, NEWEST, OLDEST, RegionFile};
-use super::text::split_word;
+use super::scan::{self, Definitions, tokens::Token};
+use super::text::{self, split_word};
 use crate::cli::Report;
 use crate::error::{Error, Result};
 
@@ -21,6 +22,10 @@ const OTHER_FILES: [&str; 4] = [
     "onnxruntime/contrib_ops/*/*_contrib_kernels.cc",
     "orttraining/orttraining/training_ops/*/*_training_kernels.cc",
 ];
+
+/// Where the runtime names its lists of types.
+const TYPE_LISTS: [&str; 2] =
+    ["onnxruntime/core/framework/element_type_lists.h", "onnxruntime/core/framework/data_types.cc"];
 
 /// The files that are reduced for `cpu` or `cuda`, relative to the root.
 pub(super) fn registration_files(provider: &str) -> [String; 3] {
@@ -70,6 +75,49 @@ impl Tree {
         files.filter(|file| !reduced.iter().any(|name| file.ends_with(name))).collect()
     }
 
+    /// Reads the sources beside the registration files, and shows each to `inspect`.
+    /// `is_compiled` judges the condition of an `#if`.
+    pub fn definitions(
+        &self,
+        use_cuda: bool,
+        is_compiled: &dyn Fn(&str) -> bool,
+        mut inspect: impl FnMut(&[Token]),
+    ) -> Definitions {
+        let providers = ["cpu", "cuda"].into_iter().take(1 + usize::from(use_cuda));
+        let paths = providers.flat_map(registration_files).flat_map(|table| {
+            let folder = table.rsplit_once('/').map_or("", |(folder, _)| folder);
+            let sources = self.matching(&format!("{folder}/**/*.cc"));
+            sources.into_iter().filter(move |path| !path.ends_with(&table))
+        });
+        let sources = paths.filter_map(|path| {
+            let source = optional_text(&path);
+            if !source.contains("OPERATOR_") && !source.contains("ORT_SPECIFY_") {
+                return None;
+            }
+            let stem = path.file_stem()?.display();
+            let header = |end| optional_text(&path.with_file_name(format!("{stem}{end}")));
+            let whole = [header("_base.h"), header(".h"), source].join("\n");
+            Some(scan::prepared(&whole, is_compiled))
+        });
+        let lists = TYPE_LISTS.map(|path| optional_text(&self.root.join(path))).join("\n");
+        Definitions::read(&scan::prepared(&lists, is_compiled), sources.inspect(|own| inspect(own)))
+    }
+
+    /// The release of ONNX that the build downloads, such as `1.17.0`.
+    pub fn onnx_version(&self) -> Option<String> {
+        let dependencies = optional_text(&self.root.join("cmake/deps.txt"));
+        let address = dependencies.lines().find_map(|line| line.strip_prefix("onnx;"))?;
+        Some(address.split_once("/tags/v")?.1.split_once(".zip")?.0.to_owned())
+    }
+
+    /// The version of the .ort format that it writes.
+    pub fn ort_format(&self) -> Option<i64> {
+        let header =
+            optional_text(&self.root.join("onnxruntime/core/flatbuffers/ort_format_version.h"));
+        let (_, value) = header.split_once("kOrtModelVersion = ")?;
+        split_word(value.trim_start_matches('"')).0.parse().ok()
+    }
+
     /// Forks renumber their releases, so the version number is asked last.
     pub fn dialect(&self, report: &Report) -> Dialect {
         let read = |name| fs::read_to_string(self.root.join(name)).ok();
@@ -105,6 +153,11 @@ impl Tree {
         dialect.own_domains = scanner.unwrap_or_default().lines().filter_map(domain_pair).collect();
         dialect
     }
+}
+
+/// A file that only adds to what is known, and that an excerpt of a tree may lack.
+fn optional_text(path: &Path) -> String {
+    text::tidy(&fs::read(path).unwrap_or_default())
 }
 
 /// A line such as `"kAcmeDomain": "com.acme",`.

@@ -76,6 +76,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             run::<ort::Ortkernels>(data, command, &views);
             run::<ort::Ortreduce>(data, "--merge input examples/model.config", &[""]);
         }
+        "onnx-model" | "ort-model" => {
+            let command = "examples/kernels.cc --config input --need input -t all";
+            run::<ort::Ortkernels>(data, command, &["", "--enable_type_reduction"]);
+        }
         "ipu-report" => {
             let views = [
                 "-t all -f table",

@@ -5,7 +5,7 @@ set -eu
 cd "$(dirname "$0")/../.."
 root=$PWD cases=$PWD/tests/cases host=$(rustc --print host-tuple) seconds=$1
 shift
-[ $# -gt 0 ] || set -- rccl digest topo topo-xml topo-json mlir mlir-timing ort-source ort-config ipu-report ipu-list gc-info
+[ $# -gt 0 ] || set -- rccl digest topo topo-xml topo-json mlir mlir-timing ort-source ort-config onnx-model ort-model ipu-report ipu-list gc-info
 
 RUSTFLAGS="--cfg fuzzing -C passes=sancov-module -C llvm-args=-sanitizer-coverage-level=3
     -C llvm-args=-sanitizer-coverage-inline-8bit-counters -C llvm-args=-sanitizer-coverage-pc-table
@@ -27,6 +27,8 @@ seed() {
     mlir) cp "$cases"/mlir/*.* "$cases"/mlir/faults/* "$cases"/mlir/frontends/*.* seeds ;;
     ort-source) cp "$cases"/ort/*.src.txt seeds ;;
     ort-config) cp "$cases"/ort/*.config seeds ;;
+    onnx-model) cp "$cases"/ort/models/*.onnx seeds ;;
+    ort-model) cp "$cases"/ort/models/*.ort seeds ;;
     ipu-report) cp "$cases"/ipu/*.txt "$root/examples/report.txt" seeds ;;
     ipu-list) cp "$cases"/ipu/*.allow seeds ;;
     gc-info) cp "$cases"/ipu/*gc-info* seeds ;;

@@ -1,11 +1,14 @@
-//! `ortreduce` and `ortkernels`. `real_tree.py` holds the tests that need ONNX Runtime's sources.
+//! `ortreduce` and `ortkernels`. `real_tree.py` and `real_models.py` hold the tests that
+//! need ONNX Runtime's sources.
 
 mod cases;
 mod checks;
 mod configs;
 mod corpus;
 mod listing;
+mod models;
 mod trees;
+mod verdicts;
 
 use std::fs;
 use std::path::PathBuf;

@@ -76,8 +76,15 @@ fn the_overview_and_each_man_page_refer_to_each_other() {
 
 #[test]
 fn the_pages_of_the_tools_show_what_their_commands_print() {
-    for text in
-        ["docs/diagnoses.md", "docs/nvpairs.md", "docs/mlirchains.md", "docs/ipu.md"].map(page)
+    for text in [
+        "docs/diagnoses.md",
+        "docs/nvpairs.md",
+        "docs/mlirchains.md",
+        "docs/ipu.md",
+        "docs/ortkernels.md",
+        "docs/ortreduce.md",
+    ]
+    .map(page)
     {
         let steps = transcript(&text);
         assert!(!steps.is_empty());

@@ -6,10 +6,28 @@ use super::catalog::Catalog;
 use super::problem::Problem;
 use crate::ort::config::{ALL_OPS, Mention, by_op};
 use crate::ort::dialect::{MICROSOFT, NCHWC, ONNX};
+use crate::ort::processors::processor;
 use crate::ort::reduce::region::AddedOp;
 use crate::ort::reduce::selection::Verdict;
-use crate::table::Severity::{Note, Warning};
+use crate::table::Severity::{Error, Note, Warning};
 use crate::text::lists::join;
+
+/// What an op between DequantizeLinear and QuantizeLinear may become.
+const QUANTISED: &[&str] = &[
+    "QLinearAdd",
+    "QLinearMul",
+    "QLinearConv",
+    "QLinearConcat",
+    "QLinearAveragePool",
+    "QLinearGlobalAveragePool",
+    "QLinearLeakyRelu",
+    "QLinearSigmoid",
+    "QLinearSoftmax",
+    "QLinearWhere",
+    "QGemm",
+    "MatMulIntegerToFloat",
+    "MatMulNBits",
+];
 
 /// For an op of ai.onnx, what the optimisers may put in its place when the model is loaded.
 const SUBSTITUTES: &[(&str, &str, &[&str])] = &[
@@ -28,12 +46,29 @@ const SUBSTITUTES: &[(&str, &str, &[&str])] = &[
     ("Erf", MICROSOFT, &["Gelu", "BiasGelu"]),
     ("Sigmoid", MICROSOFT, &["QuickGelu"]),
     ("ReduceMean", ONNX, &["LayerNormalization"]),
-    ("LayerNormalization", MICROSOFT, &["SkipLayerNormalization"]),
+    ("ReduceMean", ONNX, &["SimplifiedLayerNormalization"]),
+    ("LayerNormalization", MICROSOFT, &["SkipLayerNormalization", "EmbedLayerNormalization"]),
+    ("ReduceMean", MICROSOFT, &["SkipLayerNormalization", "EmbedLayerNormalization"]),
+    ("Softmax", MICROSOFT, &["Attention"]),
+    ("Gelu", MICROSOFT, &["BiasGelu", "FastGelu"]),
+    ("Tanh", MICROSOFT, &["FastGelu"]),
+    ("Gemm", ONNX, &["Reshape"]),
+    ("MatMul", ONNX, &["Reshape"]),
+    ("DequantizeLinear", ONNX, &["QLinearConv", "QLinearMatMul"]),
+    ("DequantizeLinear", MICROSOFT, QUANTISED),
 ];
 
 pub(super) fn all(catalog: &Catalog<'_>) -> Vec<Problem> {
     let label = catalog.plan.file.source.label();
-    let checks = [encoding, directives, new_opsets, optimiser_ops, shared_opsets];
+    let checks = [
+        encoding,
+        directives,
+        new_opsets,
+        onnx_for_minimal,
+        removed_types,
+        optimiser_ops,
+        shared_opsets,
+    ];
     let in_config = checks.into_iter().flat_map(|check| check(catalog));
     let in_config = in_config.map(|(line, problem)| problem.at(&label, line));
     in_config.chain(region_ops(catalog)).collect()
@@ -92,20 +127,56 @@ fn new_opsets(catalog: &Catalog<'_>) -> Found {
     found
 }
 
+/// What the optimisers may make of an op of ai.onnx, and the config disables.
+pub(super) fn gone_substitutes(catalog: &Catalog<'_>, op: &str) -> Vec<String> {
+    let rows = SUBSTITUTES.iter().filter(|row| row.0 == op);
+    let substitutes = rows.flat_map(|&(_, domain, ops)| ops.iter().map(move |&op| (domain, op)));
+    let gone = substitutes.filter(|&(domain, op)| {
+        let mut built = catalog.kernels(domain, op).to_vec();
+        built.retain(|item| catalog.blocking_guard(item).is_none());
+        !built.is_empty() && built.iter().all(|item| item.verdict.disables())
+    });
+    gone.map(|(domain, op)| format!("{domain} {op}")).collect()
+}
+
+fn onnx_for_minimal(catalog: &Catalog<'_>) -> Found {
+    let config = &catalog.plan.meant;
+    let message = "this config came from .onnx models, but a minimal build loads only .ort ones, \
+                   whose ops differ; make it from those";
+    let is_wrong = config.is_from_onnx_models && catalog.switches.is_minimal();
+    Vec::from_iter(is_wrong.then(|| (1, Problem::new(Warning, "onnx-for-minimal", message.into()))))
+}
+
+fn removed_types(catalog: &Catalog<'_>) -> Found {
+    let config = &catalog.plan.config;
+    let removed = |name: &String| {
+        let by = catalog.switches.removing(name)?;
+        let effect = match name.as_str() {
+            "std::string" => "no kernel is built for it",
+            _ => "the reduced sources do not compile",
+        };
+        let message =
+            format!("{by} removes the type {name}, so {effect}; drop the type or the flag");
+        Some(Problem::new(Error, "type-disabled", message))
+    };
+    let global = config.global_types.iter().flatten().filter_map(removed);
+    let mut found: Found = global.map(|own| (config.first_typed_line.unwrap_or(1), own)).collect();
+    for Mention { line, domain, op, opsets, types } in config.mentions() {
+        let lists =
+            types.filter(|_| processor(domain, op).is_some()).map(|own| own.arguments.values());
+        let own = lists.into_iter().flatten().flatten().filter_map(removed);
+        found.extend(own.map(|own| (line, own.about(domain, op, opsets.first().copied()))));
+    }
+    found
+}
+
 fn optimiser_ops(catalog: &Catalog<'_>) -> Found {
     let config = &catalog.plan.meant;
     let mentions = config.mentions().filter(|own| config.is_from_onnx_models && own.domain == ONNX);
     let mut found = Vec::new();
     for mentions in by_op(mentions).values() {
         let Mention { line, op, opsets, .. } = mentions[0];
-        let rows = SUBSTITUTES.iter().filter(|row| row.0 == op);
-        let substitutes =
-            rows.flat_map(|&(_, domain, ops)| ops.iter().map(move |&op| (domain, op)));
-        let gone = substitutes.filter(|&(domain, op)| {
-            let kernels = catalog.kernels(domain, op);
-            !kernels.is_empty() && kernels.iter().all(|item| item.verdict.disables())
-        });
-        let gone = join(gone.map(|(domain, op)| format!("{domain} {op}")), ", ");
+        let gone = gone_substitutes(catalog, op).join(", ");
         if !gone.is_empty() {
             let message = format!(
                 "this config came from unoptimised ONNX models, and at load the optimisers may \

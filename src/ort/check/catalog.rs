@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use super::knowledge::Knowledge;
 use super::spelling::nearest;
 use super::switches::SwitchArgs;
 use crate::ort::dialect::{MICROSOFT, ML, ONNX};
+use crate::ort::model::schema;
 use crate::ort::reduce::plan::Plan;
 use crate::ort::reduce::reduction::{Reduction, SourceFile};
 use crate::ort::reduce::selection::Verdict;
-use crate::ort::scan::{Kernel, Registration};
+use crate::ort::scan::{Constraints, Kernel, Registration};
 use crate::text::quote;
 
 /// With this many ops, the sources are taken to show a domain's newest opset.
@@ -38,6 +40,7 @@ pub(super) struct Item<'a> {
     pub registration: &'a Registration,
     pub kernel: &'a Kernel,
     pub verdict: Verdict,
+    pub constraints: Option<&'a Constraints>,
     /// The guard around the call that registers its table, which is in another place.
     outer_guard: &'static str,
 }
@@ -46,6 +49,7 @@ pub(in crate::ort) struct Catalog<'a> {
     pub(super) plan: &'a Plan,
     pub(super) units: &'a [Unit],
     pub(in crate::ort) switches: &'a SwitchArgs,
+    pub(super) knowledge: &'a Knowledge,
     is_tree: bool,
     pub(super) ops: BTreeMap<(&'a str, &'a str), Vec<Item<'a>>>,
     /// Each domain's number of ops and highest version.
@@ -53,7 +57,13 @@ pub(in crate::ort) struct Catalog<'a> {
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(plan: &'a Plan, units: &'a [Unit], switches: &'a SwitchArgs, is_tree: bool) -> Self {
+    pub fn new(
+        plan: &'a Plan,
+        units: &'a [Unit],
+        switches: &'a SwitchArgs,
+        knowledge: &'a Knowledge,
+        is_tree: bool,
+    ) -> Self {
         let mut ops: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for Unit { file, reduction, .. } in units {
             let verdicts = reduction.iter().flat_map(|reduction| &reduction.verdicts);
@@ -61,7 +71,8 @@ impl<'a> Catalog<'a> {
                 let kernel = &registration.kernel;
                 let domain = plan.dialect.domain_label(&kernel.constant);
                 let outer_guard = outer_guard(&file.label, domain);
-                let item = Item { file, registration, kernel, verdict, outer_guard };
+                let constraints = knowledge.definitions.of(kernel);
+                let item = Item { file, registration, kernel, verdict, constraints, outer_guard };
                 ops.entry((domain, kernel.op.as_str())).or_default().push(item);
             }
         }
@@ -71,7 +82,7 @@ impl<'a> Catalog<'a> {
             let versions = items.iter().map(|item| item.kernel.end.unwrap_or(item.kernel.start));
             (*count, *highest) = (*count + 1, versions.fold(*highest, i64::max));
         }
-        Self { plan, units, switches, is_tree, ops, domains }
+        Self { plan, units, switches, knowledge, is_tree, ops, domains }
     }
 
     pub(super) fn kernels<'s>(&'s self, domain: &'s str, op: &'s str) -> &'s [Item<'s>] {
@@ -91,13 +102,28 @@ impl<'a> Catalog<'a> {
                         && kernel.start <= opset
                 })
         };
-        let serves = |item: &Item<'_>| item.kernel.spans(opset) && !is_superseded(item.kernel);
+        let since = schema::revision(domain, op, opset).map(|revision| revision.since);
+        let serves = |&Item { kernel, .. }: &Item<'_>| match (kernel.end, since) {
+            (Some(_), Some(since)) => kernel.spans(since) || kernel.spans(opset),
+            (None, Some(since)) if kernel.start < since => false,
+            _ => kernel.spans(opset) && !is_superseded(kernel),
+        };
         all.iter().copied().filter(serves).collect()
     }
 
     /// The guard that keeps a kernel out of this build.
     pub(super) fn blocking_guard(&self, item: &Item<'a>) -> Option<&'a str> {
         item.guards().find(|guard| self.switches.usually_allow(guard) == Some(false))
+    }
+
+    /// A guard that hangs on a macro of which we were not told.
+    pub(super) fn open_guard(&self, item: &Item<'a>) -> Option<&'a str> {
+        item.guards().find(|guard| self.switches.usually_allow(guard).is_none())
+    }
+
+    pub(super) fn highest_opset(&self, domain: &str) -> Option<i64> {
+        let released = self.knowledge.onnx.and_then(|onnx| onnx.newest_opset(domain));
+        released.max(self.domains.get(domain).map(|&(_, highest)| highest))
     }
 
     pub(super) fn is_live(&self, item: &Item<'_>) -> bool {
@@ -108,7 +134,8 @@ impl<'a> Catalog<'a> {
     /// If `opset` is above every version in the domain: the highest, and whether that is the
     /// release's highest rather than an excerpt's.
     pub(super) fn exceeded_opset(&self, domain: &str, opset: i64) -> Option<(i64, bool)> {
-        let &(ops, highest) = self.domains.get(domain).filter(|(_, highest)| opset > *highest)?;
+        let &(ops, _) = self.domains.get(domain)?;
+        let highest = self.highest_opset(domain).filter(|&highest| opset > highest)?;
         let is_sure = ops >= WHOLE_DOMAIN_OPS
             || (self.is_tree && domain == ONNX)
             || opset - highest > LONGEST_OPSET_LEAD;
@@ -122,7 +149,24 @@ impl<'a> Catalog<'a> {
         let homes: Vec<_> = homes.collect();
         let siblings = self.ops.keys().filter(|key| key.0 == domain).map(|key| key.1);
         let close_domain = nearest(domain, self.domains.keys().copied());
-        if !homes.is_empty() {
+        if let Some((file, kernel)) = self.elsewhere(Role::OtherProvider, domain, op) {
+            let provider =
+                kernel.provider.trim_start_matches('k').trim_end_matches("ExecutionProvider");
+            let provider = if provider.is_empty() {
+                "another provider".into()
+            } else {
+                provider.to_uppercase()
+            };
+            format!(
+                "{absent} on the CPU; {provider} has one in {}, which is never reduced",
+                file.name
+            )
+        } else if schema::revision(domain, op, i64::MAX).is_some()
+            && self.elsewhere(Role::Unbuilt, domain, op).is_none()
+            && homes.is_empty()
+        {
+            absent
+        } else if !homes.is_empty() {
             let home = close_domain.filter(|close| homes.contains(close));
             let home = home.map_or(homes.join(" or "), str::to_owned);
             format!("{absent}; did you mean domain {home}?")
@@ -134,25 +178,36 @@ impl<'a> Catalog<'a> {
             format!("{absent}; did you mean {close} in domain {home}?")
         } else if op == "*" {
             format!("{absent}; there is no wildcard, so list each op")
-        } else if self.is_in_unbuilt_file(domain, op) {
+        } else if self.elsewhere(Role::Unbuilt, domain, op).is_some() {
             format!("{absent} on the CPU; CUDA has one, with --use_cuda")
         } else {
             format!("{absent}; unless it is a custom op or a function, the model will not load")
         }
     }
 
-    fn is_in_unbuilt_file(&self, domain: &str, op: &str) -> bool {
-        let unbuilt = self.units.iter().filter(|unit| unit.role == Role::Unbuilt);
-        unbuilt.flat_map(|unit| &unit.file.scan.registrations).any(
-            |Registration { kernel, .. }| {
-                kernel.op == op && self.plan.dialect.domain_label(&kernel.constant) == domain
-            },
-        )
+    /// A kernel for an op in a file that the checks do not count.
+    fn elsewhere(&self, role: Role, domain: &str, op: &str) -> Option<(&SourceFile, &Kernel)> {
+        self.units.iter().filter(|unit| unit.role == role).find_map(|Unit { file, .. }| {
+            let mut kernels = file.scan.registrations.iter().map(|own| &own.kernel);
+            let is_for_op = |own: &&Kernel| {
+                own.op == op && self.plan.dialect.domain_label(&own.constant) == domain
+            };
+            Some((file, kernels.find(is_for_op)?))
+        })
     }
 
     /// Why an op that has kernels has none at `opset`.
     pub(super) fn explain_opset(&self, domain: &str, op: &str, opset: i64) -> String {
         let starts = self.kernels(domain, op).iter().map(|item| item.kernel.start);
+        let since = schema::revision(domain, op, opset).map_or(0, |revision| revision.since);
+        let mut open = self.kernels(domain, op).iter().filter(|item| item.kernel.end.is_none());
+        if let Some(Item { kernel, .. }) = open.find(|item| item.kernel.start < since) {
+            let start = kernel.start;
+            return format!(
+                "{op} was revised at opset {since}, and its kernel from {start} does not serve that; export at opset {} or lower",
+                since - 1
+            );
+        }
         match starts.filter(|&start| start > opset).min() {
             Some(next) => format!("{op} has no kernel at opset {opset}; the next starts at {next}"),
             None => format!("{op} has no kernel at opset {opset}; all end before it"),
@@ -161,6 +216,15 @@ impl<'a> Catalog<'a> {
 }
 
 impl<'a> Item<'a> {
+    /// An opset at which a config keeps this kernel, which serves `opset`.
+    pub fn listed_opset(&self, opset: i64) -> i64 {
+        self.kernel.end.map_or(opset, |end| end.min(opset))
+    }
+
+    pub fn is_for_training(&self) -> bool {
+        self.guards().any(|guard| guard.starts_with("defined(ENABLE_TRAINING"))
+    }
+
     pub fn guards(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         [&*self.registration.guard, self.outer_guard].into_iter()
     }

@@ -1,229 +1,263 @@
-//! Whether the package built from one config runs the model that needs another.
+//! Whether the package built from a config runs some models.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::catalog::{Catalog, Item, needs_no_kernel};
-use super::type_control::TypeControl;
-use super::uses::{Use, deciding};
+use super::advice::gone_substitutes;
+use super::call::Call;
+use super::catalog::{Catalog, Item};
+use super::doubts::{Doubt, Doubts};
+use super::judge::{Judge, Lack};
+use super::mend::{Mend, Writer};
 use crate::ort::config::{Config, Mention, Rules, by_op};
-use crate::ort::processors::{Argument, processor};
+use crate::ort::dialect::ONNX;
+use crate::ort::model::{Format, Model};
 use crate::ort::reduce::region::Region;
-use crate::ort::reduce::selection::{Selection, Verdict};
+use crate::ort::reduce::selection::Selection;
+use crate::ort::scan::Registration;
 use crate::text::lists::join;
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+/// From this version on, a .ort model names its kernels by op and types, and not by hashes.
+const ORT_FORMAT_WITHOUT_HASHES: i64 = 5;
+
+pub(in crate::ort) enum Need {
+    /// With the name of its file.
+    Config(Config, String),
+    Model(Model),
+}
+
+/// A row of `missing`. One about a whole model has no op.
+#[derive(Default)]
 pub(in crate::ort) struct Gap {
     pub domain: String,
     pub op: String,
-    pub opset: i64,
+    pub opset: Option<i64>,
     /// Empty if the op is missing for every type.
     pub types: String,
     pub reason: String,
+    pub node: String,
+    pub add: String,
 }
 
 #[derive(Default)]
 pub(in crate::ort) struct Coverage {
     pub gaps: Vec<Gap>,
-    /// Ops that are kept for some types only, while the need does not say which it uses.
-    pub unproven: BTreeSet<String>,
-    /// Ops whose kernels are all behind an `#if` that we cannot work out.
-    pub conditional: BTreeSet<String>,
+    pub doubts: Doubts,
+    used: BTreeSet<*const Registration>,
+    /// Each domain, op and opset for which the runtime takes a kernel.
+    pub served: BTreeSet<(String, String, i64)>,
 }
 
-pub(in crate::ort) fn missing(
-    catalog: &Catalog<'_>,
-    need: &Config,
-    control: &TypeControl,
-) -> Coverage {
-    let mut check = Check { catalog, need, control, coverage: Coverage::default() };
-    if need.requires_all_ops() {
-        let needed = Selection::new(need, &Region::default(), Rules::Repaired);
-        for (&(domain, op), items) in &catalog.ops {
-            let is_needed = |item: &&Item<'_>| !needed.judge(domain, item.kernel).disables();
-            let opsets: Vec<i64> =
-                items.iter().filter(is_needed).map(|item| item.kernel.start).collect();
-            check.op(&[Mention { line: 0, domain, op, opsets: &opsets, types: None }]);
+impl Coverage {
+    pub fn uses(&self, registration: &Registration) -> bool {
+        self.used.contains(&std::ptr::from_ref(registration))
+    }
+}
+
+pub(in crate::ort) fn missing(catalog: &Catalog<'_>, needs: &[Need]) -> Coverage {
+    let mut check = Check { judge: Judge::new(catalog), rows: BTreeMap::new(), gaps: Vec::new() };
+    for need in needs {
+        match need {
+            Need::Config(config, name) => check.config(config, name),
+            Need::Model(model) => check.model(model),
         }
     }
-    by_op(need.mentions()).values().for_each(|mentions| check.op(mentions));
-    check.coverage
+    let Check { judge: Judge { doubts, used, served, .. }, rows, mut gaps } = check;
+    let writer = Writer::new(catalog.plan, rows.values().flat_map(|row| &row.mends));
+    gaps.extend(rows.iter().map(|((domain, op, opset, reason), row)| Gap {
+        domain: domain.clone(),
+        op: op.clone(),
+        opset: Some(*opset),
+        types: join(&row.types, ","),
+        reason: reason.clone(),
+        node: row.node.clone(),
+        add: writer.text(&row.mends),
+    }));
+    Coverage { gaps, doubts, used, served }
+}
+
+#[derive(Default)]
+struct Row {
+    types: BTreeSet<String>,
+    node: String,
+    mends: Vec<Mend>,
 }
 
 struct Check<'a> {
-    catalog: &'a Catalog<'a>,
-    need: &'a Config,
-    control: &'a TypeControl,
-    coverage: Coverage,
+    judge: Judge<'a>,
+    /// By domain, op, opset and reason.
+    rows: BTreeMap<(String, String, i64, String), Row>,
+    gaps: Vec<Gap>,
 }
 
 impl Check<'_> {
-    /// Takes all the mentions of one op.
-    fn op(&mut self, mentions: &[Mention<'_>]) {
-        let Mention { domain, op, .. } = mentions[0];
-        if needs_no_kernel(domain, op) {
-            return;
-        }
-        let opsets: BTreeSet<i64> = mentions.iter().flat_map(|own| own.opsets).copied().collect();
-        for &opset in &opsets {
-            let serving = self.catalog.serving(domain, op, opset);
-            let here = || mentions.iter().filter(|mention| mention.opsets.contains(&opset));
-            let uses: BTreeSet<_> =
-                here().flat_map(|own| own.types).flat_map(Use::all_of).collect();
-            let lacking = match self.absence(domain, op, opset, &serving, !uses.is_empty()) {
-                Some(reason) => {
-                    let by = processor(domain, op);
-                    let is_main =
-                        |used: &&Use<'_>| !matches!(used, Use::At(at, _) if *at != deciding(by));
-                    BTreeMap::from([(reason, uses.iter().filter(is_main).map(Use::name).collect())])
-                }
-                None => {
-                    let is_bare = here().any(|mention| mention.types.is_none());
-                    self.note_doubts(domain, op, &serving, is_bare);
-                    self.lacking_types(mentions, &serving, &uses)
-                }
-            };
-            self.coverage.gaps.extend(lacking.into_iter().map(|(reason, types)| Gap {
-                domain: domain.into(),
-                op: op.into(),
-                opset,
-                types: join(types, ","),
-                reason,
-            }));
-        }
-    }
-
-    /// Why the op cannot run at this opset at all.
-    fn absence(
-        &self,
-        domain: &str,
-        op: &str,
-        opset: i64,
-        serving: &[Item<'_>],
-        has_types: bool,
-    ) -> Option<String> {
-        let catalog = self.catalog;
-        if catalog.kernels(domain, op).is_empty() {
-            return Some(catalog.explain_unknown(domain, op));
-        } else if serving.is_empty() {
-            return Some(catalog.explain_opset(domain, op, opset));
-        } else if let Some((highest, true)) = catalog.exceeded_opset(domain, opset) {
-            return Some(format!("these sources know {domain} only up to opset {highest}"));
-        }
-        let is_for_types = |item: &Item<'_>| has_types && item.verdict == Verdict::TypeUnneeded;
-        let may_run = serving.iter().any(|item| catalog.is_live(item) || is_for_types(item));
-        (!may_run).then(|| self.why_gone(domain, serving))
-    }
-
-    /// Why none of these kernels, of which there is at least one, is in the package.
-    fn why_gone(&self, domain: &str, kernels: &[Item<'_>]) -> String {
-        let kept = kernels.iter().find(|item| !item.verdict.disables());
-        if let Some(guard) = kept.and_then(|item| self.catalog.blocking_guard(item)) {
-            return format!("compiled out: the kernel needs {guard}");
-        }
-        let Item { kernel, verdict, .. } = kernels[0];
-        let intent = &self.catalog.plan.intent;
-        let is_lost = kernels.iter().any(|item| !intent.judge(domain, item.kernel).disables());
-        let range = match kernel.end {
-            Some(end) => format!("opsets {}-{end}", kernel.start),
-            None => format!("opset {} and later", kernel.start),
-        };
-        let opsets = intent.wanted(domain, &kernel.op).map(|wanted| &wanted.opsets);
-        match opsets {
-            _ if is_lost => {
-                "the config asks for it, but upstream's rules drop it; see --repair".into()
+    fn record(&mut self, lacks: Vec<Lack>, node: &str) {
+        for Lack { domain, op, opset, reason, types, mends, .. } in lacks {
+            let row = self.rows.entry((domain, op, opset, reason)).or_default();
+            row.types.extend(types);
+            row.mends.extend(mends);
+            if row.node.is_empty() {
+                node.clone_into(&mut row.node);
             }
-            _ if verdict == Verdict::TypeUnneeded => "the config does not keep this type".into(),
-            Some(opsets) => format!(
-                "the kernel for {range} is disabled; the config has the op only at {}",
-                join(opsets.iter(), ",")
-            ),
-            None => format!("the kernel for {range} is disabled; the config lacks the op"),
         }
     }
 
-    /// The types that cannot run, by reason.
-    fn lacking_types(
-        &self,
-        mentions: &[Mention<'_>],
-        serving: &[Item<'_>],
-        uses: &BTreeSet<Use<'_>>,
-    ) -> BTreeMap<String, BTreeSet<String>> {
-        let Mention { domain, op, .. } = mentions[0];
-        let by = processor(domain, op);
-        let mut lacking: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-        let global = self.global_uses(domain, op, serving);
-        for used in uses.iter().chain(&global) {
-            let fitting = used.fitting(serving, by);
-            let live: Vec<_> = fitting.iter().filter(|item| self.catalog.is_live(item)).collect();
-            let reason = if fitting.is_empty() {
-                // A generated config repeats all of an op's types at each of its opsets.
-                let opsets = mentions.iter().flat_map(|mention| mention.opsets);
-                let mut elsewhere =
-                    opsets.flat_map(|&opset| self.catalog.serving(domain, op, opset));
-                if by.is_none()
-                    || !uses.contains(used)
-                    || elsewhere.any(|item| used.fits(&item, by))
-                {
-                    continue;
-                }
-                "no kernel has this type".to_owned()
-            } else if live.is_empty() {
-                self.why_gone(domain, &fitting)
-            } else if let Use::At(argument, name) = *used
-                && live.iter().all(|item| self.is_overridden(domain, item, argument, name))
-            {
-                let doubt = match self.control.is_known() {
-                    true => "",
-                    false => ", unless the kernel always keeps it, which --ort-root can tell",
+    fn refuse(&mut self, name: &str, problem: impl std::fmt::Display) {
+        self.gaps.push(Gap { reason: format!("{name}: {problem}"), ..Gap::default() });
+    }
+
+    /// Takes the ops of ai.onnx in what was, or was made from, a .onnx model.
+    fn unoptimised<'o>(&mut self, name: &str, ops: impl Iterator<Item = &'o str>) {
+        let catalog = self.judge.catalog;
+        if catalog.switches.is_minimal() {
+            let problem = "a minimal build loads only .ort models, so a .onnx proves nothing for \
+                           it; convert the model, and check that";
+            return self.refuse(name, problem);
+        }
+        for substitute in ops.flat_map(|op| gone_substitutes(catalog, op)) {
+            self.judge.doubts.add(Doubt::Optimisers, substitute);
+        }
+    }
+
+    fn config(&mut self, need: &Config, name: &str) {
+        if need.is_from_onnx_models {
+            self.judge.doubts.add(Doubt::Untyped, name);
+            self.unoptimised(
+                name,
+                need.mentions().filter(|own| own.domain == ONNX).map(|own| own.op),
+            );
+        }
+        if need.requires_all_ops() {
+            let catalog = self.judge.catalog;
+            let needed = Selection::new(need, &Region::default(), Rules::Repaired);
+            for (&(domain, op), items) in &catalog.ops {
+                let is_needed = |item: &&Item<'_>| {
+                    !needed.judge(domain, item.kernel).disables() && !item.is_for_training()
                 };
-                format!("the config's types for {argument} leave it out of the kernel{doubt}")
-            } else {
+                let starts = items.iter().filter(is_needed).map(|item| item.kernel.start);
+                for opset in starts.collect::<BTreeSet<_>>() {
+                    self.untyped(need, &Call::bare(domain, op, opset, None));
+                }
+            }
+        }
+        for mentions in by_op(need.mentions()).values() {
+            for mention in mentions {
+                mention
+                    .opsets
+                    .iter()
+                    .for_each(|&opset| self.mention(need, mention, opset, mentions));
+            }
+        }
+    }
+
+    /// `all` holds every mention of the op.
+    fn mention(&mut self, need: &Config, mention: &Mention<'_>, opset: i64, all: &[Mention<'_>]) {
+        let catalog = self.judge.catalog;
+        let calls = Call::typed(mention, opset);
+        if calls.is_empty() {
+            self.untyped(need, &Call::bare(mention.domain, mention.op, opset, None));
+        }
+        for call in calls {
+            let mut lacks = self.judge.call(&call);
+            // A generated config repeats all of an op's types at each of its opsets.
+            lacks.retain(|lack| !(lack.is_of_type && call.fits_at_any(catalog, all)));
+            self.record(lacks, "");
+        }
+    }
+
+    /// A need with global types uses each of them that the op has a kernel for.
+    fn untyped(&mut self, need: &Config, bare: &Call<'_>) {
+        let serving = self.judge.catalog.serving(bare.domain, bare.op, bare.opset);
+        let has_types =
+            bare.processor().is_some() || serving.iter().any(|item| item.kernel.types.is_some());
+        let names = need.global_types.iter().flatten().filter(|_| has_types);
+        let mut calls: Vec<_> = names.map(|name| bare.with(bare.deciding(), name)).collect();
+        calls.retain(|call| serving.iter().any(|item| call.fits(item)));
+        if calls.is_empty() {
+            calls.push(bare.clone());
+        }
+        for call in calls {
+            let lacks = self.judge.call(&call);
+            self.record(lacks, "");
+        }
+    }
+
+    fn model(&mut self, model: &Model) {
+        let catalog = self.judge.catalog;
+        for problem in refusals(catalog, model) {
+            self.refuse(&model.label, problem);
+        }
+        if model.format == Format::Onnx {
+            let own = model.nodes.keys().filter(|node| node.domain == ONNX);
+            self.unoptimised(&model.label, own.map(|node| node.op.as_str()));
+        }
+        let newest = |domain| catalog.highest_opset(domain).unwrap_or(i64::MAX);
+        self.judge.cast_opset = model.imports.get(ONNX).copied().unwrap_or_else(|| newest(ONNX));
+        for (node, name) in &model.nodes {
+            let mut call = Call::of_node(node, model);
+            if !model.imports.contains_key(&node.domain) && model.format == Format::Onnx {
+                call.opset = call.opset.min(newest(&node.domain));
+            }
+            if node.is_produced && !replays_optimisations(catalog) {
                 continue;
+            }
+            let removed = call
+                .known_types()
+                .find_map(|(_, own)| Some((own, catalog.switches.removing(own)?)));
+            let mut lacks = match removed {
+                Some((own, by)) => {
+                    let lack = Lack::new(&call, format!("compiled out: {by} removes this type"));
+                    vec![lack.with_type(own)]
+                }
+                None => self.judge.call(&call),
             };
-            lacking.entry(reason).or_default().insert(used.name());
-        }
-        lacking
-    }
-
-    /// A need with global types uses each of them.
-    fn global_uses(&self, domain: &str, op: &str, serving: &[Item<'_>]) -> Vec<Use<'_>> {
-        let by = processor(domain, op);
-        let is_typed = serving.iter().any(|item| item.kernel.types.is_some());
-        let names = self.need.global_types.iter().flatten();
-        let names = names.filter(|_| by.is_some() || is_typed);
-        names.map(|name| Use::At(deciding(by), name)).collect()
-    }
-
-    /// Whether the overrides file takes a type out of a kernel that stays registered.
-    fn is_overridden(&self, domain: &str, item: &Item<'_>, argument: Argument, name: &str) -> bool {
-        let (selection, kernel) = (&self.catalog.plan.selection, item.kernel);
-        let Some(by) = processor(domain, &kernel.op) else { return false };
-        let is_main = argument == deciding(Some(by));
-        let own = selection.wanted(domain, &kernel.op).and_then(|wanted| wanted.types.as_ref());
-        let allowed = own.and_then(|own| own.arguments.get(&argument));
-        let allowed = allowed.or(selection.global_types.as_ref()).filter(|names| !names.is_empty());
-        !(is_main && (kernel.types.is_some() || by.always_keeps(name)))
-            && allowed.is_some_and(|allowed| !allowed.contains(name))
-            && self.control.removes(kernel, argument, name)
-    }
-
-    fn note_doubts(&mut self, domain: &str, op: &str, serving: &[Item<'_>], is_bare: bool) {
-        let catalog = self.catalog;
-        let is_narrowed = |item: &Item<'_>| {
-            let arguments = [Argument::Input(0), Argument::Input(1), Argument::Output(0)];
-            item.verdict == Verdict::TypeUnneeded
-                || (item.kernel.types.is_none()
-                    && arguments.iter().any(|&at| self.is_overridden(domain, item, at, "")))
-        };
-        if is_bare && self.need.global_types.is_none() && serving.iter().any(is_narrowed) {
-            self.coverage.unproven.insert(op.to_owned());
-        }
-        let is_open = |guard| catalog.switches.usually_allow(guard).is_none();
-        let live = serving.iter().filter(|item| catalog.is_live(item));
-        let guards: Option<Vec<_>> =
-            live.map(|item| item.guards().find(|&guard| is_open(guard))).collect();
-        if let Some(guard) = guards.as_ref().and_then(|guards| guards.first()) {
-            self.coverage.conditional.insert(format!("{op} needs {guard}"));
+            for lack in lacks.iter_mut().filter(|_| node.is_produced) {
+                lack.reason += "; a saved optimisation makes this op at load";
+            }
+            self.record(lacks, name);
         }
     }
+}
+
+/// A basic minimal build ignores saved optimisations, and so does one without contrib ops.
+fn replays_optimisations(catalog: &Catalog<'_>) -> bool {
+    let guard = "!defined(ORT_MINIMAL_BUILD) || defined(ORT_EXTENDED_MINIMAL_BUILD)";
+    let has_contrib_ops = catalog.switches.usually_allow("!defined(DISABLE_CONTRIB_OPS)");
+    catalog.switches.usually_allow(guard) == Some(true) && has_contrib_ops == Some(true)
+}
+
+/// Why the runtime would refuse a model before it looked for any kernel.
+fn refusals(catalog: &Catalog<'_>, model: &Model) -> Vec<String> {
+    let (knowledge, version) = (catalog.knowledge, model.version);
+    let mut found = Vec::new();
+    match (model.format, knowledge.onnx, knowledge.ort_format) {
+        (Format::Onnx, Some(onnx), _) if version > onnx.ir => found.push(format!(
+            "its IR version is {version}, and this tree loads up to {}; export it with that",
+            onnx.ir
+        )),
+        (Format::Ort, _, Some(own))
+            if version > own
+                || (catalog.switches.is_minimal()
+                    && version < own.min(ORT_FORMAT_WITHOUT_HASHES)) =>
+        {
+            found.push(format!(
+                "this build does not load version {version} of the .ort format; convert the \
+                 model with the tree's own release"
+            ));
+        }
+        _ => {}
+    }
+    for (domain, &opset) in model.imports.iter().filter(|_| model.format == Format::Onnx) {
+        if let Some(highest) = knowledge.onnx.and_then(|onnx| onnx.newest_opset(domain))
+            && opset > highest
+            && model.nodes.keys().all(|node| node.domain != domain)
+        {
+            found.push(format!("it imports {domain} {opset}, and this tree loads up to {highest}"));
+        }
+    }
+    for container in &model.containers {
+        if let Some(by) = catalog.switches.removing(container) {
+            found.push(format!("it has the type {container}, which {by} removes"));
+        }
+    }
+    found
 }

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::advice;
+use super::call::Call;
 use super::catalog::{Catalog, Item, Unit, needs_no_kernel, outer_guard};
+use super::judge::Judge;
+use super::mend::Writer;
 use super::problem::Problem;
 use super::spelling::nearest;
-use super::uses::Use;
 use crate::ort::config::{Mention, by_op};
 use crate::ort::dialect::all_types;
 use crate::ort::processors::processor;
@@ -15,6 +17,7 @@ use crate::ort::reduce::reduction::{Reduction, SourceFile};
 use crate::ort::reduce::selection::Verdict;
 use crate::ort::scan::KernelTable;
 use crate::table::Severity;
+use crate::text::lists::join;
 use crate::text::quote;
 
 pub(in crate::ort) fn problems(catalog: &Catalog<'_>) -> BTreeSet<Problem> {
@@ -37,6 +40,9 @@ pub(in crate::ort) fn problems(catalog: &Catalog<'_>) -> BTreeSet<Problem> {
             own.extend(of_types(catalog, mention, mentions));
             found.extend(own.into_iter().map(|problem| problem.at(&config, line)));
         }
+    }
+    for problem in found.iter_mut().filter(|own| plan.file.is_derived && own.file == config) {
+        problem.line = None;
     }
     found.into_iter().collect()
 }
@@ -79,6 +85,11 @@ fn at_opset(catalog: &Catalog<'_>, mention: &Mention<'_>, opset: i64) -> Option<
     use Severity::{Error, Note, Warning};
     let Mention { domain, op, .. } = *mention;
     let serving = catalog.serving(domain, op, opset);
+    if serving.iter().all(|item| catalog.blocking_guard(item).is_some())
+        && let Some(problem) = as_function(catalog, &Call::bare(domain, op, opset, None))
+    {
+        return Some(problem);
+    }
     if catalog.kernels(domain, op).is_empty() {
         return Some(match needs_no_kernel(domain, op) {
             true => Problem::new(Note, "no-kernel", format!("{op} has no kernel, and needs none")),
@@ -100,9 +111,9 @@ fn at_opset(catalog: &Catalog<'_>, mention: &Mention<'_>, opset: i64) -> Option<
         // Any other cause is reported as a loss, and a type that has no kernel by its name.
         let is_global = intent.global_types.is_some();
         let is_told = !is_global
-            && mention.types.is_some_and(|types| {
-                Use::all_of(types).any(|used| lacks_kernel(catalog, &used, &[*mention]))
-            });
+            && Call::typed(mention, opset)
+                .iter()
+                .any(|call| !call.fits_at_any(catalog, &[*mention]));
         return (serving.iter().all(is_unwanted) && !is_told)
             .then(|| Problem::new(Warning, "no-kernel", message));
     };
@@ -112,22 +123,31 @@ fn at_opset(catalog: &Catalog<'_>, mention: &Mention<'_>, opset: i64) -> Option<
         let message = format!("{op} will not be built: its kernel at {place} needs {guard}");
         return Some(Problem::new(Error, "compiled-out", message));
     }
-    let is_open = |item: &Item<'_>| {
-        catalog.switches.allow(&item.registration.guard).is_none()
-            || item.guards().any(|guard| catalog.switches.usually_allow(guard).is_none())
-    };
-    let guard = first.guards().find(|guard| catalog.switches.allow(guard).is_none());
-    let guard = guard.filter(|_| kept.iter().all(|item| is_open(item)))?;
+    let guards: Option<Vec<_>> = kept
+        .iter()
+        .filter(|item| catalog.is_live(item))
+        .map(|item| catalog.open_guard(item))
+        .collect();
+    let guard = *guards?.first()?;
     let message =
         format!("{op} is built only if {guard}; say with -D or -U what the build defines");
     Some(Problem::new(Note, "guarded", message))
 }
 
-/// Whether an op has kernels at the opsets of `mentions`, but none for this use.
-fn lacks_kernel(catalog: &Catalog<'_>, used: &Use<'_>, mentions: &[Mention<'_>]) -> bool {
-    let serving = serving_any(catalog, mentions);
-    let by = processor(mentions[0].domain, mentions[0].op);
-    !serving.is_empty() && !serving.iter().any(|item| used.fits(item, by))
+/// What to say of an op without a kernel, if it has a function body that a config can keep.
+fn as_function(catalog: &Catalog<'_>, call: &Call<'_>) -> Option<Problem> {
+    let op = call.op;
+    let (severity, advice) = match Judge::new(catalog).call(call).first() {
+        _ if needs_no_kernel(call.domain, op) => return None,
+        None => (Severity::Note, "the config keeps the ops that it always needs".to_owned()),
+        Some(lack) if lack.mends.is_empty() => return None,
+        Some(lack) => {
+            let lines = Writer::new(catalog.plan, lack.mends.iter()).text(&lack.mends);
+            (Severity::Warning, format!("add {}", lines.replace('\n', " and ")))
+        }
+    };
+    let message = format!("{op} has no kernel, and the runtime expands it as a function; {advice}");
+    Some(Problem::new(severity, "no-kernel", message))
 }
 
 fn serving_any<'a>(catalog: &'a Catalog<'a>, mentions: &[Mention<'a>]) -> Vec<Item<'a>> {
@@ -140,10 +160,9 @@ fn serving_any<'a>(catalog: &'a Catalog<'a>, mentions: &[Mention<'a>]) -> Vec<It
 
 /// `all` holds every mention of the op, since a generated config repeats its types at each opset.
 fn of_types(catalog: &Catalog<'_>, mention: &Mention<'_>, all: &[Mention<'_>]) -> Vec<Problem> {
-    let Mention { domain, op, opsets, types, .. } = *mention;
-    let by = processor(domain, op);
-    let problem = |used: Use<'_>| {
-        let name = used.name();
+    let Mention { domain, op, opsets, .. } = *mention;
+    let problem = |used: Call<'_>| {
+        let name = join(used.known_types().map(|(_, name)| name), "/");
         if let Some(unknown) = name.split('/').find(|&name| all_types().all(|known| known != name))
         {
             let advice = meant_type(unknown).map(|meant| format!("; did you mean {meant}?"));
@@ -151,20 +170,21 @@ fn of_types(catalog: &Catalog<'_>, mention: &Mention<'_>, all: &[Mention<'_>]) -
             let message = format!("{unknown}, given for {op}, is no C++ type of a tensor{advice}");
             return Some(Problem::new(Severity::Warning, "unknown-type", message));
         }
-        if lacks_kernel(catalog, &used, all) {
+        let serving = serving_any(catalog, all);
+        if !serving.is_empty() && !used.fits_at_any(catalog, all) {
             let message = format!("{op} has no kernel for {name} at the config's opsets");
             return Some(Problem::new(Severity::Warning, "no-kernel", message));
         }
-        let serving = serving_any(catalog, all);
         let (live, blocked): (Vec<_>, Vec<_>) =
             serving.iter().partition(|item| catalog.is_live(item));
-        let fitting = |item: &&Item<'_>| used.fits(item, by) && !item.verdict.disables();
+        let fitting = |item: &&Item<'_>| used.fits(item) && !item.verdict.disables();
         let guard = catalog.blocking_guard(blocked.into_iter().find(fitting)?)?;
         let message = format!("{op} will not be built for {name}: that kernel needs {guard}");
         (!live.is_empty() && !live.iter().any(fitting))
             .then(|| Problem::new(Severity::Error, "compiled-out", message))
     };
-    let uses = types.filter(|_| by.is_some()).into_iter().flat_map(Use::all_of);
+    let opset = opsets.first().filter(|_| processor(domain, op).is_some());
+    let uses = opset.into_iter().flat_map(|&opset| Call::typed(mention, opset));
     uses.filter_map(problem).map(|found| found.about(domain, op, opsets.first().copied())).collect()
 }
 

@@ -1,7 +1,7 @@
 //! "Did you mean".
 
 /// The candidate that `name` is most likely a misspelling of.
-pub(super) fn nearest<'a>(
+pub(in crate::ort) fn nearest<'a>(
     name: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {

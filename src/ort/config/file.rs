@@ -1,11 +1,9 @@
 //! A config's bytes as text.
 
-use std::path::Path;
-
 use super::lines::{Config, Rules};
 use super::parse;
 use crate::error::Result;
-use crate::input::{Source, whole};
+use crate::input::Source;
 use crate::ort::dialect::Dialect;
 use crate::ort::text;
 
@@ -15,13 +13,17 @@ pub(in crate::ort) struct ConfigFile {
     text: String,
     /// Each line whose bytes upstream cannot read, and what is wrong with them.
     pub encoding_faults: Vec<(usize, &'static str)>,
+    /// Whether the text is ours, so that its line numbers mean nothing to the user.
+    pub is_derived: bool,
 }
 
 impl ConfigFile {
-    pub fn read(path: &Path) -> Result<Self> {
-        let source = Source::new(path);
-        let stored = whole::stored(&source)?;
-        let decoded = whole::decoded(&stored, &source)?;
+    /// The text that we wrote for the models in `source`.
+    pub fn derived(source: Source, text: String) -> Self {
+        Self { source, text, encoding_faults: Vec::new(), is_derived: true }
+    }
+
+    pub fn new(source: Source, stored: &[u8], decoded: &[u8]) -> Self {
         let mut encoding_faults = Vec::new();
         if decoded != stored {
             let fault = match stored[..] {
@@ -31,7 +33,7 @@ impl ConfigFile {
             };
             encoding_faults.push((1, fault));
         }
-        let text = text::unix_newlines(String::from_utf8_lossy(&decoded).into_owned());
+        let text = text::unix_newlines(String::from_utf8_lossy(decoded).into_owned());
         for (content, line) in text.split('\n').zip(1..) {
             if content.contains('\x1b') {
                 encoding_faults.push((line, "colour codes"));
@@ -40,11 +42,11 @@ impl ConfigFile {
             if content.starts_with('\u{FEFF}') {
                 encoding_faults.push((line, "a byte order mark (BOM)"));
             }
-            if content.contains('\u{FFFD}') && str::from_utf8(&decoded).is_err() {
+            if content.contains('\u{FFFD}') && str::from_utf8(decoded).is_err() {
                 encoding_faults.push((line, "bytes that are not UTF-8"));
             }
         }
-        Ok(Self { source, text: text::tidy(text.as_bytes()), encoding_faults })
+        Self { source, text: text::tidy(text.as_bytes()), encoding_faults, is_derived: false }
     }
 
     pub fn is_blank(&self) -> bool {

@@ -6,7 +6,7 @@ use super::types::OpTypes;
 use crate::ort::processors::{Processor, processor};
 
 pub(in crate::ort) const ALL_OPS: &str = "!no_ops_specified_means_all_ops_are_required";
-pub(super) const GLOBAL_TYPES: &str = "!globally_allowed_types;";
+pub(in crate::ort) const GLOBAL_TYPES: &str = "!globally_allowed_types;";
 /// How upstream's generator heads a config that it made from unoptimised models.
 pub(super) const FROM_ONNX_MODELS: &str = "# Generated from ONNX model/s:";
 
@@ -27,6 +27,8 @@ pub(in crate::ort) struct Config {
     /// The first line with type information, whether or not it was read.
     pub first_typed_line: Option<usize>,
     pub is_from_onnx_models: bool,
+    /// The models that we made it from.
+    pub models: Vec<String>,
 }
 
 /// `domain;opsets;ops`

@@ -8,13 +8,18 @@ use super::lines::{ALL_OPS, Config, FROM_ONNX_MODELS, GLOBAL_TYPES, by_op};
 use super::types::OpTypes;
 use crate::cli::Report;
 use crate::ort::processors::processor;
+use crate::text::human;
 use crate::text::lists::join;
 
 pub(in crate::ort) fn merge(configs: &[Config], report: &Report) -> String {
     let mut lines = Vec::new();
+    let models: BTreeSet<_> = configs.iter().flat_map(|config| &config.models).collect();
     if configs.iter().any(|config| config.is_from_onnx_models) {
         lines.push(FROM_ONNX_MODELS.to_owned());
+    } else if !models.is_empty() {
+        lines.push("# Generated from model/s:".to_owned());
     }
+    lines.extend(models.iter().map(|path| format!("# - {}", human::printable(path.as_bytes()))));
     if let Some(types) = global_types(configs, report) {
         lines.push(format!("{GLOBAL_TYPES}{}", join(types, ",")));
     }

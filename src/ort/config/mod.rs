@@ -7,6 +7,6 @@ mod parse;
 mod types;
 
 pub(super) use file::ConfigFile;
-pub(super) use lines::{ALL_OPS, Config, Mention, Rules, by_op};
+pub(super) use lines::{ALL_OPS, Config, GLOBAL_TYPES, Mention, OpLine, Rules, by_op};
 pub(super) use merge::merge;
 pub(super) use types::OpTypes;

@@ -87,17 +87,19 @@ impl<'a> Walker<'a> {
         let function = self.functions.get(callee).filter(|_| revision.is_none());
         let mut inner = Vec::new();
         for graph in attributes.iter().flat_map(|attribute| &attribute.graphs) {
-            inner = self.graph(graph, &subgraph_inputs(op, opset, &inputs), scope, deeper(depth)?)?;
+            inner =
+                self.graph(graph, &subgraph_inputs(op, opset, &inputs), scope, deeper(depth)?)?;
         }
         let made = match function {
             Some(function) => self.call(function, &inputs, settings.clone(), depth)?,
             None => inferred(op, revision, &inputs, &settings, &inner, outputs.len()),
         };
         let made = made.into_iter().chain(std::iter::repeat(Type::Unknown));
-        let declared = outputs.iter().zip(made).map(|(name, made)| match scope.types.get(&**name) {
-            _ if name.is_empty() => Type::Absent,
-            declared => declared.map_or(made, |declared| declared.or(made)),
-        });
+        let declared =
+            outputs.iter().zip(made).map(|(name, made)| match scope.types.get(&**name) {
+                _ if name.is_empty() => Type::Absent,
+                declared => declared.map_or(made, |declared| declared.or(made)),
+            });
         let outputs: Vec<_> = declared.collect();
         if function.is_none() {
             let is_function = revision.is_some_and(Revision::is_function);
@@ -191,7 +193,8 @@ fn inferred(
 
 /// The type of an output that shares its constraint with no input.
 fn unbound(op: &str, index: usize, inputs: &[Type], settings: &Settings<'_>) -> Type {
-    let input = |index: usize| inputs.get(index).copied().unwrap_or(Type::Unknown).or(Type::Unknown);
+    let input =
+        |index: usize| inputs.get(index).copied().unwrap_or(Type::Unknown).or(Type::Unknown);
     let chosen = settings.iter().find_map(|(&name, setting)| match (name, setting) {
         ("to" | "dtype" | "output_dtype" | "output_datatype", &&Setting::Integer(number))
         | ("stash_type", &&Setting::Integer(number))

@@ -10,10 +10,32 @@ use crate::ort::processors::Argument;
 
 /// The C++ names of ONNX's element types, from 1. The runtime has no complex types.
 const ELEMENTS: [&str; 26] = [
-    "float", "uint8_t", "int8_t", "uint16_t", "int16_t", "int32_t", "int64_t", "std::string",
-    "bool", "MLFloat16", "double", "uint32_t", "uint64_t", "complex64", "complex128", "BFloat16",
-    "Float8E4M3FN", "Float8E4M3FNUZ", "Float8E5M2", "Float8E5M2FNUZ", "UInt4x2", "Int4x2",
-    "Float4E2M1x2", "Float8E8M0", "UInt2x4", "Int2x4",
+    "float",
+    "uint8_t",
+    "int8_t",
+    "uint16_t",
+    "int16_t",
+    "int32_t",
+    "int64_t",
+    "std::string",
+    "bool",
+    "MLFloat16",
+    "double",
+    "uint32_t",
+    "uint64_t",
+    "complex64",
+    "complex128",
+    "BFloat16",
+    "Float8E4M3FN",
+    "Float8E4M3FNUZ",
+    "Float8E5M2",
+    "Float8E5M2FNUZ",
+    "UInt4x2",
+    "Int4x2",
+    "Float4E2M1x2",
+    "Float8E8M0",
+    "UInt2x4",
+    "Int2x4",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

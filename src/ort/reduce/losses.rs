@@ -8,7 +8,7 @@ use super::plan::Plan;
 use super::reduction::{Reduction, Sight, SourceFile};
 use super::selection::Verdict;
 use crate::ort::config::{Mention, OpTypes, Rules, by_op};
-use crate::ort::processors::{component_types, processor, upstream_type};
+use crate::ort::processors::{also_served, component_types, processor, upstream_type};
 use crate::ort::scan::Registration;
 use crate::text::lists::join;
 use crate::text::quote;
@@ -123,9 +123,16 @@ fn cause(
     }
     let types = kernel.types.as_deref().filter(|_| verdict == Verdict::TypeUnneeded)?;
     let is_plain = |types| component_types(types).eq([upstream_type(types)]);
+    let own = plan.selection.wanted(domain, &kernel.op).and_then(|wanted| wanted.types.as_ref());
+    let lists = own.into_iter().flat_map(|own| own.arguments.values());
+    let is_listed =
+        |name: &str| lists.chain(&plan.selection.global_types).any(|list| list.contains(name));
     match types {
         _ if types.contains(',') => {
             Some(("two-typed", "a two-typed entry never passes the type filter"))
+        }
+        _ if also_served(&kernel.op, types).is_some_and(is_listed) => {
+            Some(("shared-kernel", "it serves a listed type, but is named for another"))
         }
         _ if is_plain(types) || kernel.op == "OneHot" => None,
         _ => Some(("compound-type", "a compound type name never passes the type filter")),

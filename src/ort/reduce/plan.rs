@@ -1,16 +1,17 @@
 //! The options that describe a build, and the plan that follows from them and a config.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::region::Region;
 use super::selection::Selection;
 use crate::cli::Report;
 use crate::error::Result;
-use crate::ort::config::{Config, ConfigFile, Rules};
+use crate::input::Source;
+use crate::ort::config::{ALL_OPS, Config, ConfigFile, Rules};
 use crate::ort::dialect::{Dialect, NEWEST};
 use crate::ort::tree::Tree;
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "The build")]
 pub(in crate::ort) struct BuildArgs {
     /// The root of the ONNX Runtime source tree
@@ -19,6 +20,7 @@ pub(in crate::ort) struct BuildArgs {
 
     /// Apply the config's per-op or global types
     #[arg(long = "enable_type_reduction", alias = "enable-type-reduction")]
+    #[arg(visible_alias = "enable_reduced_operator_type_support")]
     pub enable_type_reduction: bool,
 
     /// The build has the CUDA provider, whose kernels are reduced too
@@ -55,17 +57,24 @@ impl BuildArgs {
         self.dialect.clone().or_else(detected).unwrap_or(Dialect::of_release(NEWEST))
     }
 
-    pub fn plan(&self, config: &Path, tree: Option<&Tree>, dialect: &Dialect) -> Result<Plan> {
-        let file = ConfigFile::read(config)?;
+    pub fn plan(&self, file: ConfigFile, tree: Option<&Tree>, dialect: &Dialect) -> Result<Plan> {
         let rules = if self.repair { Rules::Repaired } else { Rules::Upstream };
         let parse = |rules| file.parse(dialect, rules, self.enable_type_reduction);
         let config = parse(rules)?;
         let meant = parse(Rules::Repaired).unwrap_or_else(|_| config.clone());
         let region = tree.filter(|_| self.is_extended).map(|tree| Region::read(tree, dialect));
         let region = region.transpose()?.unwrap_or_default();
+        let mut selection = Selection::new(&config, &region, rules);
+        let mut intent = Selection::new(&meant, &region, Rules::Repaired);
+        let has_types = self.enable_type_reduction && config.first_typed_line.is_some();
+        if let Some(tree) = tree.filter(|_| self.repair && has_types) {
+            let definitions = tree.definitions(self.use_cuda, &|_| true, |_| {});
+            selection.learn_served_types(&definitions, dialect);
+            intent.learn_served_types(&definitions, dialect);
+        }
         Ok(Plan {
-            selection: Selection::new(&config, &region, rules),
-            intent: Selection::new(&meant, &region, Rules::Repaired),
+            selection,
+            intent,
             reads_types: self.enable_type_reduction,
             dialect: dialect.clone(),
             file,
@@ -89,4 +98,12 @@ pub(in crate::ort) struct Plan {
     /// The same as the author meant them.
     pub meant: Config,
     pub intent: Selection,
+}
+
+impl Plan {
+    /// That of a build which is not reduced.
+    pub fn of_all_ops(dialect: &Dialect) -> Result<Self> {
+        let file = ConfigFile::derived(Source::Stdin, ALL_OPS.to_owned());
+        BuildArgs::default().plan(file, None, dialect)
+    }
 }

@@ -6,10 +6,12 @@ use hashbrown::HashMap;
 
 use super::region::Region;
 use crate::ort::config::{Config, OpTypes, Rules, by_op};
+use crate::ort::dialect::Dialect;
+use crate::ort::model::schema;
 use crate::ort::processors::{
-    Argument, Processor, component_types, processor, split_compound, upstream_type,
+    Argument, Processor, also_served, component_types, processor, split_compound, upstream_type,
 };
-use crate::ort::scan::Kernel;
+use crate::ort::scan::{Definitions, Kernel};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::ort) enum Verdict {
@@ -70,6 +72,8 @@ pub(in crate::ort) struct Selection {
     pub global_types: Option<BTreeSet<String>>,
     /// By domain, then op.
     wanted: BTreeMap<String, HashMap<String, Wanted>>,
+    /// The types that each typed kernel really takes, by op and the types in its name.
+    served: HashMap<(String, String), BTreeSet<&'static str>>,
 }
 
 impl Selection {
@@ -79,6 +83,7 @@ impl Selection {
             requires_all_ops: config.requires_all_ops(),
             global_types: config.global_types.clone(),
             wanted: BTreeMap::new(),
+            served: HashMap::new(),
         };
         for ((domain, op), mentions) in by_op(config.mentions()) {
             let wanted = selection.entry(domain, op);
@@ -99,6 +104,29 @@ impl Selection {
             selection.share_opsets(config);
         }
         selection
+    }
+
+    pub fn learn_served_types(&mut self, definitions: &Definitions, dialect: &Dialect) {
+        for (kernel, constraints) in definitions.all() {
+            let domain = dialect.domain_label(&kernel.constant);
+            let deciding = processor(domain, &kernel.op).and_then(Processor::argument);
+            let deciding = deciding.unwrap_or(Argument::Input(0));
+            let revision = schema::revision(domain, &kernel.op, kernel.start);
+            let binding = revision.and_then(|own| own.bindings().find(|own| own.1 == deciding));
+            let constraint = constraints.iter().find(|own| binding.is_some_and(|by| own.0 == by.0));
+            if let (Some(named), Some((_, Some(types)))) = (&kernel.types, constraint) {
+                let key = (kernel.op.to_string(), named.replace(", ", "_"));
+                self.served.entry(key).or_default().extend(types);
+            }
+        }
+    }
+
+    /// Whether a kernel takes one of the `listed` types, though it is named for another.
+    fn also_serves(&self, kernel: &Kernel, types: &str, listed: &BTreeSet<String>) -> bool {
+        let read = || self.served.get(&(kernel.op.to_string(), types.replace(", ", "_")));
+        self.rules == Rules::Repaired
+            && (read().into_iter().flatten().copied().chain(also_served(&kernel.op, types)))
+                .any(|name| listed.contains(name) && component_types(types).all(|own| own != name))
     }
 
     fn entry(&mut self, domain: &str, op: &str) -> &mut Wanted {
@@ -141,7 +169,7 @@ impl Selection {
         }
         let added_at = wanted.map_or(&[][..], |wanted| &wanted.added_at);
         let verdict = match &kernel.types {
-            Some(types) => self.judge_types(processor(domain, &kernel.op), wanted, types),
+            Some(types) => self.judge_types(domain, kernel, wanted, types),
             None => Verdict::Required,
         };
         let is_exempt = verdict != Verdict::Required && !added_at.is_empty();
@@ -151,12 +179,19 @@ impl Selection {
         }
     }
 
-    fn judge_types(&self, by: Option<Processor>, wanted: Option<&Wanted>, types: &str) -> Verdict {
+    fn judge_types(
+        &self,
+        domain: &str,
+        kernel: &Kernel,
+        wanted: Option<&Wanted>,
+        types: &str,
+    ) -> Verdict {
         let verdict = |passes| if passes { Verdict::Required } else { Verdict::TypeUnneeded };
         let own = wanted.and_then(|wanted| Some((wanted.types.as_ref()?, wanted.types_line)));
         if own.is_none() && self.global_types.is_none() {
             return Verdict::Required;
         }
+        let by = processor(domain, &kernel.op);
         let names: Vec<&str> = match (self.rules, by) {
             (Rules::Repaired, _) => component_types(types).collect(),
             (_, Some(Processor::Triple)) => split_compound(types).map(upstream_type).collect(),
@@ -171,7 +206,11 @@ impl Selection {
         match (own, argument) {
             (Some((own, _)), None) => verdict(own.triples.iter().any(|triple| *triple == names)),
             (Some((own, line)), Some(argument)) => match own.arguments.get(&argument) {
-                Some(listed) => verdict(is_always_kept || listed.contains(first)),
+                Some(listed) => verdict(
+                    is_always_kept
+                        || listed.contains(first)
+                        || self.also_serves(kernel, types, listed),
+                ),
                 None => Verdict::Undecidable { argument, line },
             },
             (None, Some(argument)) if Some(argument) != by.and_then(Processor::argument) => {
@@ -180,7 +219,14 @@ impl Selection {
             (None, _) => {
                 let is_allowed =
                     |name: &&str| self.global_types.as_ref().is_some_and(|set| set.contains(*name));
-                verdict(names.iter().skip(usize::from(is_always_kept)).all(is_allowed))
+                verdict(
+                    names.iter().skip(usize::from(is_always_kept)).all(is_allowed)
+                        || (names.len() == 1
+                            && self
+                                .global_types
+                                .as_ref()
+                                .is_some_and(|set| self.also_serves(kernel, types, set))),
+                )
             }
         }
     }

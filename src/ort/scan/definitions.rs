@@ -17,12 +17,13 @@ pub(in crate::ort) type Constraints = Vec<(Token, Option<Types>)>;
 #[derive(Default)]
 pub(in crate::ort) struct Definitions(HashMap<String, (Kernel, Constraints)>);
 
-/// A source as tokens that `Definitions::read` takes.
+/// A source as the tokens that `Definitions::read` takes.
 pub(in crate::ort) fn prepared(text: &str, is_compiled: &dyn Fn(&str) -> bool) -> Vec<Token> {
     let mut pieces = text.split(CONSTRAINT);
     let mut unquoted = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let named = piece.split_once('"').and_then(|(open, rest)| Some((open, rest.split_once('"')?)));
+        let named =
+            piece.split_once('"').and_then(|(open, rest)| Some((open, rest.split_once('"')?)));
         match named.filter(|(open, _)| open.trim_matches([' ', '\n', '\\']) == "(") {
             Some((open, (name, rest))) => unquoted.extend([CONSTRAINT, open, MARK, name, rest]),
             None => unquoted.extend([CONSTRAINT, piece]),
@@ -33,11 +34,11 @@ pub(in crate::ort) fn prepared(text: &str, is_compiled: &dyn Fn(&str) -> bool) -
 
 impl Definitions {
     /// `shared` holds the runtime's own lists of types.
-    pub fn read<'a>(shared: &[Token], sources: impl IntoIterator<Item = &'a [Token]>) -> Self {
+    pub fn read(shared: &[Token], sources: impl Iterator<Item = Vec<Token>>) -> Self {
         let shared = Names::new(shared, None);
         let mut all = HashMap::new();
         for tokens in sources {
-            let names = Names::new(tokens, Some(&shared));
+            let names = Names::new(&tokens, Some(&shared));
             for at in 0..tokens.len() {
                 if let Some((kernel, builder)) = definition(&tokens[at..]) {
                     let constraints = constraints(builder, &names);

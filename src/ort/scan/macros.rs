@@ -27,7 +27,7 @@ pub(super) struct Shape {
 
 impl Shape {
     /// From the middle of a macro's name, such as `VERSIONED_TWO_TYPED_`.
-    fn named(middle: &str) -> Option<Self> {
+    pub fn named(middle: &str) -> Option<Self> {
         let rest = middle.strip_prefix("VERSIONED_");
         let counts = ["", "TYPED_", "TWO_TYPED_", "THREE_TYPED_"];
         let types = counts.iter().position(|&name| name == rest.unwrap_or(middle))?;
@@ -35,7 +35,7 @@ impl Shape {
     }
 
     /// From the start version to the op.
-    fn length(self) -> usize {
+    pub fn length(self) -> usize {
         2 + usize::from(self.is_versioned) + self.types
     }
 

@@ -130,7 +130,9 @@ impl Macro {
             let start = replaced.len();
             match parameters.iter().position(|name| name == token) {
                 Some(index) => replaced.extend_from_slice(given.get(index)?),
-                None if token == "__VA_ARGS__" => replaced.extend(surplus().join(&Token::from(","))),
+                None if token == "__VA_ARGS__" => {
+                    replaced.extend(surplus().join(&Token::from(",")))
+                }
                 None => replaced.push(token.clone()),
             }
             if start > 0 && start < replaced.len() && self.body[at - 1] == "##" {

@@ -99,7 +99,9 @@ fn definition<'a>(before: &Token, tokens: &'a [Token]) -> Option<(String, &'a [T
         let skipped: usize = inside[..count].iter().map(|item| item.len() + 1).sum();
         return Some((key, &through(rest)?[skipped..]));
     }
-    if !matches!(before.as_str(), "using" | "auto" | ">" | "&" | "::") {
+    // A template that turns a list into the runtime's own form adds no type.
+    let is_name = name.starts_with(char::is_alphabetic) && !name.ends_with("FromTypeList");
+    if !is_name || !matches!(before.as_str(), "using" | "auto" | ">" | "&" | "::") {
         return None;
     }
     let meaning = match rest.first()?.as_str() {
