@@ -44,7 +44,7 @@ impl Given {
             report.note(format_args!("{path}: passed over {count}, for the .ort of the same name"));
         }
         if models.is_empty() {
-            let problem = "no .onnx or .ort model in this directory; name a config or a model";
+            let problem = "Is a directory with no .onnx or .ort model; name a config or a model";
             return Err(Error::unusable(path.display(), problem));
         }
         Ok(Self::Models(models))
