@@ -56,7 +56,7 @@ pub(super) struct Judge<'a> {
     /// The model's opset of ai.onnx, at which Casts are inserted.
     pub cast_opset: i64,
     pub doubts: Doubts,
-    /// The kernels that some call would take, and the calls that found one.
+    /// The kernels that some call would take, and the ops that were looked up.
     pub used: BTreeSet<*const Registration>,
     pub served: BTreeSet<(String, String, i64)>,
     depth: usize,
@@ -102,6 +102,10 @@ impl<'a> Judge<'a> {
         }
         if !fitting.is_empty() {
             return Vec::from_iter(self.kept(call, &fitting));
+        }
+        if !built.is_empty() {
+            // Whoever checks the config without the model will expect this op in it.
+            self.served.insert((domain.to_owned(), op.to_owned(), opset));
         }
         let lack = self.no_kernel(call, &built, &blocked);
         // A config with types was made from a .ort model, whose functions are already expanded.

@@ -43,7 +43,7 @@ pub(in crate::ort) struct Coverage {
     pub gaps: Vec<Gap>,
     pub doubts: Doubts,
     used: BTreeSet<*const Registration>,
-    /// Each domain, op and opset for which the runtime takes a kernel.
+    /// Each domain, op and opset among whose kernels the runtime looks.
     pub served: BTreeSet<(String, String, i64)>,
 }
 
