@@ -200,6 +200,9 @@ fn what_cannot_be_known_is_said() {
 #[test]
 fn a_model_that_is_newer_than_the_tree_does_not_load() {
     let desk = tree();
+    desk.write("ort/cmake/deps.txt", "onnx;https://example.com/tags/v1.22.0.zip;0\n")
+        .write("need", "ai.onnx;26,27;Abs");
+    assert_eq!(desk.missing("-c config --need need", "opset"), ["27"]);
     desk.write("ort/cmake/deps.txt", "onnx;https://example.com/tags/v1.13.0.zip;0\n").write(
         "ort/onnxruntime/core/flatbuffers/ort_format_version.h",
         "int kOrtModelVersion = 5;",

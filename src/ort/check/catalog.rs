@@ -123,7 +123,7 @@ impl<'a> Catalog<'a> {
 
     pub(super) fn highest_opset(&self, domain: &str) -> Option<i64> {
         let released = self.knowledge.onnx.and_then(|onnx| onnx.newest_opset(domain));
-        released.max(self.domains.get(domain).map(|&(_, highest)| highest))
+        released.or(self.domains.get(domain).map(|&(_, highest)| highest))
     }
 
     pub(super) fn is_live(&self, item: &Item<'_>) -> bool {

@@ -40,7 +40,9 @@ fn note(doubt: Doubt, about: &str) -> String {
             format!("taken as built, though {about}; say with -D or -U what is defined")
         }
         Doubt::HalfKernel => {
-            format!("taken as not built, as on x86-64: {about}; say with -D or -U what is defined")
+            format!(
+                "float16 kernels are taken as not built, as on x86-64: {about}; say with -D or -U what is defined"
+            )
         }
         Doubt::KernelTypes => format!(
             "types not checked in full, since the kernels' own sources were not found under \

@@ -91,7 +91,7 @@ impl<'a> Judge<'a> {
         let open = fitting.iter().map(|item| catalog.open_guard(item)).collect::<Option<Vec<_>>>();
         match open.as_deref() {
             Some([guard, ..]) if is_half => {
-                self.doubts.add(Doubt::HalfKernel, format_args!("float16 {op} needs {guard}"));
+                self.doubts.add(Doubt::HalfKernel, format_args!("those that need {guard}"));
                 self.used
                     .extend(fitting.drain(..).map(|item| std::ptr::from_ref(item.registration)));
             }
