@@ -23,7 +23,7 @@ _rcclrun() {
 
     case "${cmd}" in
         rcclrun)
-            opts="-t -f -H -o -h -V --log --hide --subsys --linger --buffering --check --stopped --hosts --dot --digest --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
+            opts="-t -f -H -o -h -V --log --hide --subsys --linger --buffering --stall --kill-on-stall --check --stopped --hosts --baseline --dot --digest --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -45,6 +45,10 @@ _rcclrun() {
                     COMPREPLY=($(compgen -W "auto line pty off" -- "${cur}"))
                     return 0
                     ;;
+                --stall)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --check)
                     COMPREPLY=($(compgen -W "error warning" -- "${cur}"))
                     return 0
@@ -53,12 +57,16 @@ _rcclrun() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --baseline)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --table)
-                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p verdict timeline events all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p verdict timeline waits bandwidth changes events all" -- "${cur}"))
                     return 0
                     ;;
                 -t)
-                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p verdict timeline events all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p verdict timeline waits bandwidth changes events all" -- "${cur}"))
                     return 0
                     ;;
                 --format)

@@ -5,9 +5,11 @@ complete -c rcclrun -l buffering -d 'How to make the command flush each record, 
 line\t'Preload the library of stdbuf -oL; without it, pty'
 pty\t'Give the command a raw pseudo-terminal as stdout'
 off\t'Plain pipes; a crash loses what was not flushed'"
+complete -c rcclrun -l stall -d 'Print the verdict so far when the job has made no progress for this long' -r
 complete -c rcclrun -l check -d 'Exit 1 if there is a finding of this severity or worse' -r -f -a "error\t''
 warning\t''"
 complete -c rcclrun -l hosts -d 'Keep only these hosts: a Slurm host list such as \'node[01-04],login\'' -r
+complete -c rcclrun -l baseline -d 'Say what has changed since these logs or digests of a good run; may be repeated' -r -F
 complete -c rcclrun -s t -l table -d 'Tables to write; `all` is every table that is a summary of the input' -r -f -a "findings\t''
 stats\t''
 system\t''
@@ -28,6 +30,9 @@ replay\t''
 p2p\t''
 verdict\t''
 timeline\t''
+waits\t''
+bandwidth\t''
+changes\t''
 events\t''
 all\t''"
 complete -c rcclrun -s f -l format -d 'Output format [default: table on a terminal, else tsv]' -r -f -a "table\t'Aligned and in human units'
@@ -40,6 +45,7 @@ complete -c rcclrun -l color -d 'When to use colour; auto honours NO_COLOR' -r -
 always\t''
 never\t''"
 complete -c rcclrun -l hide -d 'Leave INFO records out of what is passed on'
+complete -c rcclrun -l kill-on-stall -d 'Then end the job, with TERM and after 10 seconds KILL, and exit 124'
 complete -c rcclrun -l stopped -d 'The job is over, so a rank that is missing or behind counts against it'
 complete -c rcclrun -l dot -d 'Draw rings, trees and transports for Graphviz, instead of tables'
 complete -c rcclrun -l digest -d 'Write a digest, which rcclsum reads and merges as it does logs, instead of tables'

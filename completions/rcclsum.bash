@@ -23,7 +23,7 @@ _rcclsum() {
 
     case "${cmd}" in
         rcclsum)
-            opts="-j -t -f -H -o -h -V --tee --jobs --explain --check --stopped --hosts --dot --digest --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
+            opts="-j -t -f -H -o -h -V --tee --jobs --explain --check --stopped --hosts --baseline --dot --digest --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -49,12 +49,16 @@ _rcclsum() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --baseline)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --table)
-                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p verdict timeline events all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p verdict timeline waits bandwidth changes events all" -- "${cur}"))
                     return 0
                     ;;
                 -t)
-                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p verdict timeline events all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "findings stats system env graph transfers transports calls tuning errors sizes comms ranks links nics rings replay p2p verdict timeline waits bandwidth changes events all" -- "${cur}"))
                     return 0
                     ;;
                 --format)

@@ -1,8 +1,9 @@
-complete -c rcclsum -s j -l jobs -d 'Read with N threads; 0 is one for each core' -r
+complete -c rcclsum -s j -l jobs -d 'Read with N threads; 0 is one for each core [default: the cores, up to 8]' -r
 complete -c rcclsum -l explain -d 'Describe a code of the findings, with its messages and what to do' -r
 complete -c rcclsum -l check -d 'Exit 1 if there is a finding of this severity or worse' -r -f -a "error\t''
 warning\t''"
 complete -c rcclsum -l hosts -d 'Keep only these hosts: a Slurm host list such as \'node[01-04],login\'' -r
+complete -c rcclsum -l baseline -d 'Say what has changed since these logs or digests of a good run; may be repeated' -r -F
 complete -c rcclsum -s t -l table -d 'Tables to write; `all` is every table that is a summary of the input' -r -f -a "findings\t''
 stats\t''
 system\t''
@@ -23,6 +24,9 @@ replay\t''
 p2p\t''
 verdict\t''
 timeline\t''
+waits\t''
+bandwidth\t''
+changes\t''
 events\t''
 all\t''"
 complete -c rcclsum -s f -l format -d 'Output format [default: table on a terminal, else tsv]' -r -f -a "table\t'Aligned and in human units'

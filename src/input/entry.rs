@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 
 use super::block::Block;
-use super::buffer::{CHUNK_BYTES, aligned};
+use super::buffer::{CHUNK_BYTES, MAX_HELD_BYTES, aligned};
 use super::decode::Decoded;
 use super::lines::Lines;
 use super::subject::Subject;
@@ -28,6 +28,25 @@ pub(crate) struct Entry<'a> {
 }
 
 impl Entry<'_> {
+    /// The first bytes of the content: up to 64 KiB of a file, and at least a line of a pipe.
+    pub fn start(&self) -> &[u8] {
+        self.content.start()
+    }
+
+    /// The whole content, for a form that cannot be read as a stream.
+    pub fn read_whole(&mut self) -> Result<Vec<u8>> {
+        let (mut whole, name) = (Vec::new(), self.name.clone());
+        self.read(|chunk| {
+            whole.extend_from_slice(chunk);
+            let problem =
+                || format!("this is held whole, and {} MiB is the limit", MAX_HELD_BYTES >> 20);
+            (whole.len() <= MAX_HELD_BYTES)
+                .then_some(())
+                .ok_or_else(|| Error::unusable(&name, problem()))
+        })?;
+        Ok(whole)
+    }
+
     /// Pushes the content, less its compression, to `feed` in chunks that are cut anywhere.
     ///
     /// After an error, everything that could be read has been fed.

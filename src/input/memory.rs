@@ -15,9 +15,9 @@ use crate::text::human;
 
 /// The rest is for a table that doubles, and for the rows made from what was read.
 const SHARE_FOR_READING: u64 = 4;
-const BYTES_BETWEEN_LOOKS: u64 = 2 << 20;
+const BYTES_BETWEEN_LOOKS: u64 = 1 << 20;
 /// Less than this is no danger anywhere, which spares usual runs the search for the cap.
-const HARMLESS_BYTES: u64 = 16 << 20;
+const HARMLESS_BYTES: u64 = 8 << 20;
 
 #[derive(Default)]
 pub(crate) struct MemoryWatch {
@@ -63,6 +63,16 @@ pub(crate) fn memory_budget() -> u64 {
 /// How many threads fit under `ulimit -v`. The allocator reserves 64 MiB of addresses for each.
 pub(crate) fn most_threads() -> usize {
     getrlimit(Resource::As).current.map_or(usize::MAX, |cap| (cap >> 29).max(1) as usize)
+}
+
+/// Under `ulimit -v`, a thread that cannot reserve a heap of its own takes a page for each allocation.
+#[allow(unsafe_code, reason = "no safe wrapper sets glibc's options")]
+pub(crate) fn share_one_heap() {
+    #[cfg(target_env = "gnu")]
+    if getrlimit(Resource::As).current.is_some() {
+        // SAFETY: the call takes two numbers, and only sets a limit.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    }
 }
 
 fn resident() -> Option<u64> {

@@ -30,7 +30,7 @@ pub(crate) use entry::Entry;
 pub(crate) use envelope::unescaped;
 pub(crate) use interrupt::is_ignored;
 pub(crate) use lines::Lines;
-pub(crate) use memory::{MemoryWatch, memory_budget, most_threads};
+pub(crate) use memory::{MemoryWatch, memory_budget, most_threads, share_one_heap};
 pub(crate) use prefix::{Prefix, Shape, is_host_byte};
 pub(crate) use segments::{Segments, Turn};
 pub(crate) use source::Source;

@@ -2,6 +2,7 @@
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::time::Duration;
 
 use hashbrown::{HashMap, HashSet};
 
@@ -64,6 +65,11 @@ impl<'a> Collector<'a> {
         };
         let (kind, text, number) = (Kind::Exit, text.into(), Some(number));
         self.merger.append(Incident { kind, text, number, records: 1, ..Incident::default() });
+    }
+
+    pub fn add_stall(&mut self, patience: Duration) {
+        let text = format!("the job made no progress for {} s", patience.as_secs_f64()).into();
+        self.merger.append(Incident { kind: Kind::Stall, text, records: 1, ..Incident::default() });
     }
 
     pub fn finish(self) -> Summary {

@@ -10,7 +10,7 @@ use hashbrown::HashSet;
 use super::collect::Collector;
 use super::events::EventWriter;
 use super::parse::Scanner;
-use super::reader::{Contents, Reader};
+use super::reader::{Contents, Reader, read_document, starts_document};
 use super::summary::Summary;
 use super::tables;
 use crate::cli::Report;
@@ -24,7 +24,7 @@ pub(super) static LOGS: Subject = Subject {
     wants_times: true,
     // An idle rank's log has no records.
     needs_every_argument: false,
-    ..Subject::TEXT
+    takes_binary: |_, start| starts_document(start),
 };
 
 /// What one entry held, and how the reading ended.
@@ -63,6 +63,10 @@ impl Loader<'_> {
                 let index = claimed.fetch_add(1, Ordering::Relaxed);
                 let Some(source) = sources.get(index) else { break };
                 self.input.visit(source, self.report, &mut |mut entry| {
+                    if starts_document(entry.start()) {
+                        enqueue(index, Some(document(entry)?));
+                        return Ok(Reading::Used);
+                    }
                     let (contents, read) = read(&mut entry, threads / workers);
                     Ok(keep(entry, contents, read, |loaded| enqueue(index, Some(loaded))))
                 });
@@ -93,6 +97,10 @@ impl Loader<'_> {
         output.begin(&tables::EVENTS)?;
         let mut written = Ok(());
         self.input.for_each(sources, self.report, |mut entry| {
+            if starts_document(entry.start()) {
+                self.collect(document(entry)?, &mut collector);
+                return Ok(Reading::Used);
+            }
             let label = entry.label.clone();
             let mut events = EventWriter { file: &label, hosts, output };
             let mut reader = Reader::new(label.clone());
@@ -145,6 +153,13 @@ fn keep(
     }
     take(Loaded { name: entry.name, contents, read });
     Reading::Used
+}
+
+fn document(mut entry: Entry<'_>) -> Result<Loaded> {
+    let bytes = entry.read_whole()?;
+    let contents =
+        read_document(&entry.label, &bytes).map_err(|problem| Error::unusable(&entry, problem))?;
+    Ok(Loaded { name: entry.name, contents, read: Ok(()) })
 }
 
 fn read(entry: &mut Entry<'_>, threads: usize) -> (Contents, Result<()>) {

@@ -3,15 +3,18 @@
 //! `parse` finds events, `reader` folds one log's into a `summary`, summaries merge, `runs` sorts
 //! them into attempts, `job` interprets each, `findings` applies the `rules`, and `tables` and `dot` show it.
 
+mod baseline;
 mod collect;
 mod digest;
 mod dot;
 mod events;
 mod explain;
 mod findings;
+mod flight;
 mod job;
 mod load;
 mod parse;
+mod perftest;
 mod rcclrun;
 mod rcclsum;
 mod reader;

@@ -13,17 +13,18 @@ use crate::error::{Error, Result};
 use crate::input::{Input, Source, most_threads};
 use crate::table::{Destination, Table};
 
+const MOST_THREADS_UNASKED: usize = 8;
 const MAX_THREADS: usize = 256;
 
 /// Say why a job failed, and summarise its RCCL or NCCL records
-#[derive(Debug, clap::Parser)]
+#[derive(clap::Parser)]
 #[command(
     name = "rcclsum",
     version,
     after_help = "Example: NCCL_DEBUG=INFO mpirun app 2>&1 | rcclsum"
 )]
 pub(crate) struct Rcclsum {
-    /// Logs or digests, or directories or archives of them; none, or -, is standard input
+    /// Logs, flight-recorder dumps or digests, or directories or archives of them; none, or -, is standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -31,9 +32,9 @@ pub(crate) struct Rcclsum {
     #[arg(long)]
     tee: bool,
 
-    /// Read with N threads; 0 is one for each core
-    #[arg(short, long, value_name = "N", default_value_t = 1)]
-    jobs: u16,
+    /// Read with N threads; 0 is one for each core [default: the cores, up to 8]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<u16>,
 
     /// Describe a code of the findings, with its messages and what to do
     #[arg(long, value_name = "CODE", conflicts_with_all = ["files", "table", "digest", "dot"])]
@@ -47,7 +48,7 @@ impl Tool for Rcclsum {
     const NAME: &'static str = "rcclsum";
     const TABLES: &'static [&'static Table] = tables::ALL;
 
-    fn run(self, report: &Report) -> Result<Ending> {
+    fn run(mut self, report: &Report) -> Result<Ending> {
         if self.view.output.list_tables {
             return self.view.output.list(Self::TABLES);
         }
@@ -57,7 +58,9 @@ impl Tool for Rcclsum {
         }
         let hint = "name a log, or pipe one in: NCCL_DEBUG=INFO mpirun app 2>&1 | rcclsum";
         let sources = Source::all(&self.files, hint)?;
-        let mut output = self.view.output.open(Self::TABLES, tables::DEFAULT, &sources)?;
+        let all_read = [self.view.read_baseline(report)?, sources.clone()].concat();
+        let mut output =
+            self.view.output.open(Self::TABLES, &self.view.default_tables(), &all_read)?;
         let has_events = output.shows(&tables::EVENTS);
         let mut input = Input::new(&LOGS).with_interrupt()?;
         if self.tee {
@@ -93,11 +96,13 @@ impl Tool for Rcclsum {
 
 impl Rcclsum {
     fn threads(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         match self.jobs {
             // Copies from several threads would be jumbled.
             _ if self.tee => 1,
-            0 => std::thread::available_parallelism().map_or(1, usize::from),
-            jobs => usize::from(jobs).min(MAX_THREADS),
+            None => cores().min(MOST_THREADS_UNASKED),
+            Some(0) => cores(),
+            Some(jobs) => usize::from(jobs).min(MAX_THREADS),
         }
     }
 }

@@ -1,19 +1,25 @@
 //! The options that say what to show of a job, and showing it.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use hashbrown::HashSet;
 
-use super::findings::Inquest;
+use super::baseline::Comparison;
+use super::collect::Collector;
+use super::findings::{Finding, Inquest, slow_hosts};
 use super::job::Job;
+use super::load::{LOGS, Loader};
 use super::runs::{self, Run};
 use super::summary::Summary;
 use super::{digest, dot, tables};
 use crate::cli::{OutputArgs, Report};
 use crate::error::{Error, Result};
-use crate::table::Output;
-use crate::table::Severity;
+use crate::input::{Input, Source};
+use crate::table::{Output, Severity, Table};
 use crate::text::lists::{expand_hosts, fold_hosts};
 
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct ViewArgs {
     /// Exit 1 if there is a finding of this severity or worse
     #[arg(long, value_name = "SEVERITY", num_args = 0..=1, require_equals = true, default_missing_value = "warning")]
@@ -26,6 +32,13 @@ pub(super) struct ViewArgs {
     /// Keep only these hosts: a Slurm host list such as 'node[01-04],login'
     #[arg(long, value_name = "LIST", value_parser = parse_hosts)]
     pub hosts: Option<HashSet<String>>,
+
+    /// Say what has changed since these logs or digests of a good run; may be repeated
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["dot", "digest"])]
+    baseline: Vec<PathBuf>,
+
+    #[arg(skip)]
+    good_run: Option<Arc<Summary>>,
 
     /// Draw rings, trees and transports for Graphviz, instead of tables
     #[arg(long, conflicts_with_all = ["table", "format", "out_dir"])]
@@ -50,6 +63,37 @@ fn parse_hosts(list: &str) -> Result<HashSet<String>, String> {
 }
 
 impl ViewArgs {
+    /// Reads `--baseline`, and returns its files.
+    pub fn read_baseline(&mut self, report: &Report) -> Result<Vec<Source>> {
+        if self.baseline.is_empty() {
+            let is_wanted = self.output.table.iter().any(|name| name == tables::CHANGES.name);
+            return if is_wanted {
+                Err(Error::usage("the changes table needs --baseline PATH"))
+            } else {
+                Ok(Vec::new())
+            };
+        }
+        let (sources, input, mut collector) =
+            (Source::all(&self.baseline, "")?, Input::new(&LOGS), Collector::new(report));
+        Loader { input: &input, report }.load(&sources, 1, &mut collector);
+        input.finish(report);
+        let summary = collector.finish();
+        if !summary.has_evidence() {
+            return Err(Error::unusable(
+                Source::name_all(&sources),
+                "the baseline has no records, tests or dumps",
+            ));
+        }
+        self.good_run = Some(Arc::new(summary));
+        Ok(sources)
+    }
+
+    pub fn default_tables(&self) -> Vec<&'static Table> {
+        let mut tables = tables::DEFAULT.to_vec();
+        tables.splice(1..1, self.good_run.as_ref().map(|_| &tables::CHANGES));
+        tables
+    }
+
     pub fn show(&self, summary: &Summary, mut output: Output, report: &Report) -> Result<()> {
         if self.digest {
             self.check_only(summary, report);
@@ -71,47 +115,84 @@ impl ViewArgs {
             report.note(format_args!("--hosts: no record is from {absent}"));
         }
         let runs = runs::divide(summary);
-        let inquests = self.inquests(&job, &runs);
+        let Comparison { changes, findings } = self.compare(&job);
+        let inquests = self.inquests(&job, &runs, findings);
         let is_shown =
             !self.dot && (output.shows(&tables::FINDINGS) || output.shows(&tables::VERDICT));
         self.check(&inquests, is_shown, report);
         if self.dot {
-            let picture = dot::draw(&job);
+            let picture = dot::draw(&job, &inquests);
             if !picture.contains("->") {
                 report
                     .note("no ring, tree or link to draw; NCCL_DEBUG_SUBSYS=INIT,GRAPH logs them");
             }
             return output.document(picture.as_bytes());
         }
-        if self.output.table.is_empty() {
-            tables::choose_for_screen(&job, &inquests, &mut output);
+        let is_short =
+            self.output.table.is_empty() && tables::choose_for_screen(&job, &inquests, &mut output);
+        tables::write(&job, &inquests, &changes, &mut output, report)?;
+        output.finish()?;
+        if is_short {
+            report.note("-t all shows the versions, settings, transports and calls too");
         }
-        tables::write(&job, &inquests, &mut output, report)?;
-        output.finish()
+        Ok(())
+    }
+
+    /// The verdict so far, in words.
+    pub fn tell(&self, summary: &Summary, report: &Report) {
+        let (job, runs) = (Job::new(summary, self.hosts.as_ref()), runs::divide(summary));
+        let inquests = self.inquests(&job, &runs, Vec::new());
+        if let Some((inquest, cause)) =
+            inquests.iter().rev().find_map(|inquest| Some((inquest, inquest.cause()?)))
+        {
+            let (outcome, code) = (inquest.verdict.outcome.name(), cause.code().name());
+            report.note(format_args!(
+                "verdict so far: {outcome}, {code}: {} {}",
+                cause.message, cause.diagnosis.advice
+            ));
+        }
+    }
+
+    fn compare<'a>(&self, job: &Job<'a>) -> Comparison<'a> {
+        self.good_run
+            .as_ref()
+            .map(|good| Comparison::of(&Job::new(good, None), job))
+            .unwrap_or_default()
     }
 
     /// Answers `--check` where no table is shown.
     pub fn check_only(&self, summary: &Summary, report: &Report) {
         if self.check.is_some() {
             let (job, runs) = (Job::new(summary, self.hosts.as_ref()), runs::divide(summary));
-            self.check(&self.inquests(&job, &runs), false, report);
+            self.check(&self.inquests(&job, &runs, self.compare(&job).findings), false, report);
         }
     }
 
-    /// `whole` is the job of all the logs.
-    fn inquests<'a>(&'a self, whole: &Job<'a>, runs: &'a [Run<'_>]) -> Vec<Inquest<'a>> {
+    /// `whole` is the job of all the logs. What is found of several runs stands with the last.
+    fn inquests<'a>(
+        &'a self,
+        whole: &Job<'a>,
+        runs: &'a [Run<'_>],
+        regressions: Vec<Finding<'a>>,
+    ) -> Vec<Inquest<'a>> {
         let hold = |run: &'a Run<'_>| {
             let logs = || run.logs.iter().map(AsRef::as_ref).collect();
             let own =
                 (runs.len() > 1).then(|| Job::of_logs(whole.summary, logs(), self.hosts.as_ref()));
             Inquest::hold(own.as_ref().unwrap_or(whole), (run.job, run.attempt), self.stopped)
         };
-        runs.iter().map(hold).collect()
+        let mut inquests = Vec::from_iter(runs.iter().map(hold));
+        if let Some(last) = inquests.last_mut() {
+            last.findings.extend(regressions.into_iter().chain(slow_hosts(whole)));
+        }
+        inquests
     }
 
     fn check(&self, inquests: &[Inquest<'_>], are_shown: bool, report: &Report) {
         let findings = inquests.iter().rev().flat_map(|inquest| &inquest.findings);
-        let Some((worst, bar)) = findings.min_by_key(|finding| finding.severity).zip(self.check)
+        let Some((worst, bar)) = findings
+            .min_by_key(|finding| (finding.severity, !finding.is_across_runs()))
+            .zip(self.check)
         else {
             return;
         };

@@ -166,7 +166,7 @@ fn draw_row(screen: &mut Screen, shown: &[Shown], row: &[String], tone: Tone, ba
 }
 
 /// Any value above zero shows.
-fn bar(value: i128, longest: i128, width: usize) -> String {
+pub(crate) fn bar(value: i128, longest: i128, width: usize) -> String {
     const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
     let eighths = (value as f64 / longest.max(1) as f64 * (width * 8) as f64).ceil() as usize;
     "█".repeat(eighths / 8) + EIGHTHS[eighths % 8]

@@ -10,6 +10,7 @@ mod severity;
 
 pub(crate) use cell::{Cell, Decimal};
 pub(crate) use destination::{Destination, Sink};
+pub(crate) use grid::bar;
 pub(crate) use output::{Format, Output, Settings};
 pub(crate) use screen::{Screen, Tone};
 pub(crate) use severity::Severity;

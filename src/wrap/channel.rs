@@ -22,6 +22,10 @@ const LINE_BUFFERING_LIBRARIES: [&str; 5] = [
     "/usr/lib/aarch64-linux-gnu/coreutils/libstdbuf.so",
 ];
 
+/// A way round to `/` that only glibc's loader finds, since it alone expands `$LIB`. musl's would
+/// load the library and fail on its symbols, but passes over one that is not there.
+const ONLY_FOR_GLIBC: &str = "/$LIB/../../../..";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Buffering {
     /// pty if stdout is a terminal, else line
@@ -119,7 +123,7 @@ fn preload_line_buffering(command: &mut Command) -> bool {
     };
     // AddressSanitizer otherwise refuses to start behind a preloaded library.
     command.envs([
-        appended("LD_PRELOAD", library),
+        appended("LD_PRELOAD", &format!("{ONLY_FOR_GLIBC}{library}")),
         appended("ASAN_OPTIONS", "verify_asan_link_order=0"),
     ]);
     command.env("_STDBUF_O", "L");

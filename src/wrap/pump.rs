@@ -28,7 +28,7 @@ pub(crate) trait Tap: Send + 'static {
 }
 
 /// A tap that can be taken from a pump that is stuck in a write. Empty once the tap has panicked.
-pub(super) struct Slot<T>(Mutex<Option<T>>);
+pub(crate) struct Slot<T>(Mutex<Option<T>>);
 
 impl<T: Tap> Slot<T> {
     pub fn new() -> Self {
@@ -53,7 +53,7 @@ impl<T: Tap> Slot<T> {
         }
     }
 
-    fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
+    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
         let mut slot = self.lock();
         let tap = slot.as_mut()?;
         catch_unwind(AssertUnwindSafe(|| work(tap))).inspect_err(|_| *slot = None).ok()

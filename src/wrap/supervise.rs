@@ -1,9 +1,10 @@
 //! Waits for the child and its streams, and passes signals on meanwhile.
 
 use std::io::{self, PipeWriter};
+use std::ops::ControlFlow;
 use std::process::{Child, ExitStatus};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -13,8 +14,9 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 use super::channel::Channel;
+use super::family::Family;
 use super::pump::{Pumped, Slot, Tap, pump};
-use super::{Run, Wrapping};
+use super::run::{Run, Wrapping};
 use crate::error::Error;
 use crate::input::is_ignored;
 
@@ -25,6 +27,13 @@ const FORWARDED: [i32; 9] =
 const ENDING: [i32; 2] = [SIGINT, SIGTERM];
 /// How long we wait for a reader once we were told to end. Slurm kills after 30 seconds.
 const PATIENCE: Duration = Duration::from_secs(5);
+
+/// How long a job that we end has between TERM and KILL.
+const GRACE: Duration = Duration::from_secs(10);
+const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
+
+/// Looks at the taps now and then. To break is to end the child, and all that it has started.
+pub(crate) type Watcher<'a, T> = dyn FnMut(&[Arc<Slot<T>>]) -> ControlFlow<()> + 'a;
 
 struct Origin {
     signal: i32,
@@ -48,6 +57,7 @@ pub(super) struct Supervisor<T> {
     channels: Vec<Channel>,
     slots: Vec<Arc<Slot<T>>>,
     was_told_to_end: bool,
+    has_ended_child: bool,
     /// Dropping it stops the pumps.
     stop: Option<PipeWriter>,
     wrapping: Wrapping,
@@ -99,11 +109,16 @@ impl<T: Tap> Supervisor<T> {
             wrapping,
             pumped: Vec::new(),
             was_told_to_end: false,
+            has_ended_child: false,
         })
     }
 
-    pub fn wait(mut self, mut child: Child) -> io::Result<Run<T>> {
-        let status = self.wait_for_child(&mut child)?;
+    pub fn wait(
+        mut self,
+        mut child: Child,
+        watcher: Option<&mut Watcher<'_, T>>,
+    ) -> io::Result<Run<T>> {
+        let status = self.wait_for_child(&mut child, watcher)?;
         self.wait_for_streams();
         let mut write_errors = Vec::new();
         for (channel, slot) in self.channels.iter().zip(&self.slots) {
@@ -127,16 +142,29 @@ impl<T: Tap> Supervisor<T> {
             status,
             write_errors,
             was_held_open,
+            was_ended: self.has_ended_child,
         })
     }
 
     /// Only this thread reaps the child, so its pid cannot have been reused when we signal it.
-    fn wait_for_child(&mut self, child: &mut Child) -> io::Result<ExitStatus> {
+    fn wait_for_child(
+        &mut self,
+        child: &mut Child,
+        mut watcher: Option<&mut Watcher<'_, T>>,
+    ) -> io::Result<ExitStatus> {
         loop {
             if let Some(status) = child.try_wait()? {
                 return Ok(status);
             }
-            match self.events.recv() {
+            if watcher.as_mut().is_some_and(|watch| watch(&self.slots).is_break()) {
+                self.has_ended_child = true;
+                return end(child);
+            }
+            match self
+                .events
+                .recv_timeout(watcher.as_ref().map_or(Duration::MAX, |_| BETWEEN_LOOKS))
+            {
+                Err(RecvTimeoutError::Timeout) => {}
                 Ok(Event::Pumped(pumped)) => self.pumped.push(pumped),
                 Ok(Event::Signal(origin)) => {
                     self.was_told_to_end |= ENDING.contains(&origin.signal);
@@ -189,4 +217,14 @@ impl<T: Tap> Supervisor<T> {
             }
         }
     }
+}
+
+fn end(child: &mut Child) -> io::Result<ExitStatus> {
+    let (mut family, start) = (Family::of(Pid::from_child(child)), Instant::now());
+    family.signal(Signal::TERM);
+    while family.is_alive() && start.elapsed() < GRACE {
+        thread::sleep(BETWEEN_LOOKS / 4);
+    }
+    family.signal(Signal::KILL);
+    child.kill().and_then(|()| child.wait())
 }

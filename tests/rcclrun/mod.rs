@@ -1,7 +1,9 @@
+mod harmless;
 mod mpi;
 mod passing;
 mod ranks;
 mod signals;
+mod stall;
 
 use std::path::Path;
 use std::process::Command;

@@ -63,3 +63,11 @@ fn peer_digests_come_back_through_files_and_through_the_launcher() {
     }
     assert_eq!(with_mpi(&scratch, piped).ok(), scratch.run("rcclsum *.log").ok());
 }
+
+#[test]
+#[ignore = "needs Open MPI"]
+fn peer_a_stalled_job_is_named_and_ended() {
+    let script =
+        "ODD_RANK=-1 LATE_RANK=3 rcclrun --stall 8 --kill-on-stall -t verdict $MPIRUN $APP 5 hang";
+    with_mpi(&Scratch::new(), script).fails(124, &["hung\trank-behind\tbox\t3\t"]);
+}

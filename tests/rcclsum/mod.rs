@@ -1,4 +1,6 @@
 mod attempts;
+mod bandwidth;
+mod baseline;
 mod cascades;
 mod cases;
 mod corpus;
@@ -6,10 +8,14 @@ mod diagnoses;
 mod dialects;
 mod digests;
 mod failures;
+mod flight;
 mod job;
 mod kernel;
 mod launchers;
+mod picture;
 mod planted;
+mod progress_corpus;
+mod recorder;
 mod verdicts;
 
 use std::path::PathBuf;

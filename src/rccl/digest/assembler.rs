@@ -14,7 +14,7 @@ use crate::text::Cursor;
 /// A launcher has at most one cut line open for each rank.
 const MAX_HALVES: usize = 1 << 14;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Assembler {
     digests: Map<u64, Parts>,
     /// The starts of lines that were cut, each with its line number, until the rest turns up.
@@ -26,6 +26,7 @@ pub(crate) struct Assembler {
     is_in_use: bool,
 }
 
+#[derive(Clone)]
 struct Parts {
     first_line: u64,
     /// The first line whose checksum is cut or wrong.

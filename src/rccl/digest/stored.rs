@@ -24,7 +24,7 @@ macro_rules! stored_as_they_are {
     )*};
 }
 
-stored_as_they_are!(bool, u8, u16, u32, u64, i16, i32, i64, [i32; 3], [u64; 2], String, Text);
+stored_as_they_are!(bool, u8, u16, u32, u64, i16, i32, i64, f64, [i32; 3], [u64; 2], String, Text);
 
 /// Declares a stored struct. Fields after `absent` are not stored, and are loaded as given.
 macro_rules! stored {

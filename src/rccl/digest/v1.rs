@@ -28,7 +28,7 @@ stored! {
         speakers: Vec<Speaker>,
         watches: Vec<WatchdogLine>,
     }
-    absent { incidents: Vec::new() }
+    absent { incidents: Vec::new(), tests: Vec::new(), dump: None }
 
     struct Speaker = summary::Speaker {
         host: Text,

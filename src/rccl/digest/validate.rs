@@ -1,6 +1,6 @@
 //! Checks what the rest of the program takes for granted about a summary that we did not build.
 
-use crate::rccl::summary::{Log, Member, Speaker, Summary, Track};
+use crate::rccl::summary::{Dump, Lane, Log, Member, Speaker, Summary, Track};
 
 /// No log has this many of anything, and sums of such counts cannot overflow.
 const MAX_COUNT: u64 = 1 << 42;
@@ -27,7 +27,26 @@ fn is_sound_log(summary: &Summary, log: &Log) -> bool {
         && are_counts(log.incidents.iter().flat_map(|one| [one.line, one.last_line, one.records]))
         && log.incidents.is_sorted_by_key(|incident| incident.line)
         && log.last_fact.is_none_or(|fact| (fact as usize) < summary.facts.len())
+        && log.dump.as_deref().is_none_or(is_sound_dump)
         && log.speakers.iter().all(|speaker| is_sound_speaker(summary, speaker))
+}
+
+fn is_sound_dump(dump: &Dump) -> bool {
+    let is_call = |call: u32| (call as usize) < dump.calls.len();
+    let is_sound_lane = |lane: &Lane| {
+        let size = lane.members.iter().map(|stride| u64::from(stride.count)).sum::<u64>();
+        size <= Dump::MOST_RANKS.into()
+            && lane.members.iter().all(|stride| stride.end() <= u64::from(Dump::MOST_RANKS) * 2)
+            && lane.collectives().all(|one| is_call(one.call))
+            && lane.collectives().last().map(|last| last.sequence) == lane.last
+    };
+    dump.rank < Dump::MOST_RANKS
+        && are_counts([dump.entries])
+        && dump.lanes.iter().all(is_sound_lane)
+        && dump
+            .front
+            .as_ref()
+            .is_none_or(|front| is_call(front.call) && (front.lane as usize) < dump.lanes.len())
 }
 
 fn is_sound_speaker(summary: &Summary, speaker: &Speaker) -> bool {

@@ -6,7 +6,7 @@ use super::evidence::{Case, Evidence};
 use super::finding::capitalised;
 use super::mismatch;
 use super::signs::Sign;
-use crate::rccl::job::{Comm, Place, Rank};
+use crate::rccl::job::{Comm, Job, Place, Rank};
 use crate::rccl::parse::Stage;
 use crate::rccl::rules::{CALL_MISMATCH, LOG_PARTIAL, RANK_BEHIND};
 use crate::table::Severity;
@@ -16,13 +16,13 @@ use crate::text::human::{count, counted};
 const TELLING_SILENCE: u64 = 8;
 
 /// A communicator whose ranks made different numbers of collectives.
-struct Lag<'j, 'a> {
-    index: usize,
-    comm: &'j Comm,
-    /// Those that made the fewest, and are not themselves waiting in another communicator.
-    behind: Vec<&'j Rank<'a>>,
-    ahead: Vec<&'j Rank<'a>>,
-    fewest: u64,
+pub(super) struct Lag<'j, 'a> {
+    pub index: usize,
+    pub comm: &'j Comm,
+    /// Those that made the fewest.
+    pub behind: Vec<&'j Rank<'a>>,
+    pub ahead: Vec<&'j Rank<'a>>,
+    pub fewest: u64,
     is_deadlock: bool,
 }
 
@@ -36,8 +36,8 @@ enum Verdict {
     Explained,
 }
 
-fn lags<'j, 'a>(case: &Evidence<'j, 'a>) -> Vec<Lag<'j, 'a>> {
-    let (job, mismatched) = (case.job, mismatch::differing(case.job));
+/// Leaves out the `mismatched` communicators, whose counts say nothing.
+pub(super) fn uneven<'j, 'a>(job: &'j Job<'a>, mismatched: &HashSet<usize>) -> Vec<Lag<'j, 'a>> {
     let comparable =
         |(index, comm): &(usize, &Comm)| comm.is_certain() && !mismatched.contains(index);
     let mut lags = Vec::new();
@@ -49,6 +49,13 @@ fn lags<'j, 'a>(case: &Evidence<'j, 'a>) -> Vec<Lag<'j, 'a>> {
             lags.push(Lag { index, comm, behind, ahead, fewest, is_deadlock: false });
         }
     }
+    lags
+}
+
+/// Keeps of those behind only the ranks that do not themselves wait in another communicator.
+fn lags<'j, 'a>(case: &Evidence<'j, 'a>) -> Vec<Lag<'j, 'a>> {
+    let (job, mismatched) = (case.job, mismatch::differing(case.job));
+    let mut lags = uneven(job, &mismatched);
     let stuck = mismatched.iter().flat_map(|&index| job.members(&job.comms[index]));
     let waiting: HashSet<_> = lags
         .iter()

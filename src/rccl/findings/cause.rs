@@ -19,6 +19,8 @@ pub(crate) struct Verdict<'a> {
     pub exclude: Suspects<'a>,
     /// The decisive line.
     pub evidence: Option<&'a str>,
+    /// The last frame of the user's own code.
+    pub location: Option<&'a str>,
 }
 
 /// Puts the cause first, if there is one, and the rest by severity.
@@ -41,6 +43,7 @@ pub(super) fn link<'a>(
             action: Action::None,
             exclude: Suspects::default(),
             evidence: None,
+            location: None,
         };
     };
     adopt_the_missing_rank(evidence, &mut cause, findings);
@@ -49,6 +52,7 @@ pub(super) fn link<'a>(
             Basis::Sign(_) if finding.basis == cause.basis => Role::Cause,
             _ if finding.severity == Severity::Note
                 || finding.basis == Basis::Hosts
+                || finding.code() == Code::Straggler
                 || is_survived(evidence, finding) =>
             {
                 Role::Advisory
@@ -137,6 +141,7 @@ fn pick(evidence: &Evidence<'_, '_>, findings: &[Finding<'_>]) -> Option<usize> 
     let has_hung = |code| {
         first(&|found| found.code() == code && (found.severity == Severity::Error || is_over))
     };
+    let has_stalled = evidence.signs.iter().any(|sign| sign.kind() == Some(Kind::Stall));
     let is_init_stuck = has_hung(Code::InitIncomplete).is_some();
     let odd_hosts = || {
         let is_odd =
@@ -154,6 +159,7 @@ fn pick(evidence: &Evidence<'_, '_>, findings: &[Finding<'_>]) -> Option<usize> 
                     && matches!(found.basis, Basis::Calls | Basis::Timeouts)
             })
         })
+        .or_else(|| of_code(Code::WrongResult))
         .or_else(odd_hosts)
         .or_else(|| root(Weight::Network))
         .or_else(local_interface)
@@ -166,10 +172,12 @@ fn pick(evidence: &Evidence<'_, '_>, findings: &[Finding<'_>]) -> Option<usize> 
                     && found.severity == Severity::Error
             })
         })
+        .or_else(|| has_hung(Code::InitIncomplete).filter(|_| has_stalled))
         .or_else(|| of_code(Code::WatchdogTimeout))
         .or_else(|| of_weight(Weight::LostPeer).filter(|_| !evidence.was_stopped_from_outside()))
         .or_else(|| has_hung(Code::InitIncomplete).filter(|_| !is_cancelled))
         .or(stop)
+        .or_else(|| of_code(Code::TestIncomplete))
 }
 
 /// A launcher shows that the job failed, and no rule fits anything that was said.
@@ -275,7 +283,11 @@ fn verdict<'a>(evidence: &Evidence<'_, 'a>, cause: &Finding<'a>) -> Verdict<'a> 
         Outcome::Hung if sign.is_some_and(|sign| sign.rule.weight > Weight::Waiting) => {
             Outcome::Failed
         }
-        Outcome::Failed if sign.is_none() && evidence.root.is_none() => Outcome::Hung,
+        Outcome::Failed
+            if sign.is_none() && evidence.root.is_none() && cause.basis != Basis::Test =>
+        {
+            Outcome::Hung
+        }
         outcome => outcome,
     };
     let at_place = || evidence.signs.iter().find(|sign| Some(sign.place) == cause.place);
@@ -292,5 +304,6 @@ fn verdict<'a>(evidence: &Evidence<'_, 'a>, cause: &Finding<'a>) -> Verdict<'a> 
         action,
         exclude: Suspects { hosts: exclude, ranks: Vec::new() },
         evidence: line,
+        location: sign.and_then(|sign| sign.incident()?.location.as_deref()),
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use hashbrown::HashSet;
 
 use super::finding::{Basis, Finding, Role, Suspects, numbered};
+use super::flight::{Disagreement, Flight, Standstill, disagreements};
 use super::signs::{self, Sign, Standing};
 use super::timeouts::{self, Group};
 use super::{harm, kernel, root};
@@ -27,14 +28,18 @@ pub(super) struct Evidence<'j, 'a> {
     pub waiters: HashSet<u32>,
     /// The first place where lines are missing, and how that shows.
     pub gap: Option<(Place<'a>, &'a str)>,
-    /// Whether the user says that the job is over.
+    /// Whether the user says that the job is over, or it has stalled.
     pub is_stopped: bool,
+    pub flight: Flight<'a>,
+    pub standstill: Standstill,
+    pub disagreements: Vec<Disagreement>,
 }
 
 impl<'j, 'a> Evidence<'j, 'a> {
     pub fn gather(job: &'j Job<'a>, is_stopped: bool) -> Self {
         let (roster, timeouts) = (Roster::new(job), timeouts::gather(job));
         let mut signs = signs::gather(job, &roster, &timeouts);
+        let is_stopped = is_stopped || signs.iter().any(|sign| sign.kind() == Some(Kind::Stall));
         harm::judge(job, &mut signs, is_stopped);
         kernel::join(job, &roster, &mut signs);
         let waiting =
@@ -44,7 +49,21 @@ impl<'j, 'a> Evidence<'j, 'a> {
             Some((Place::in_log(job.summary, log, gap.line), gap.text.as_str()))
         });
         let (waiters, gap) = (waiting.filter_map(|sign| sign.who.rank).collect(), gaps.min());
-        Self { job, root: root::find(&signs), roster, signs, timeouts, waiters, gap, is_stopped }
+        let (root, flight) = (root::find(&signs), Flight::of(job));
+        let (standstill, disagreements) = (Standstill::of(&flight), disagreements(&flight));
+        Self {
+            job,
+            root,
+            roster,
+            signs,
+            timeouts,
+            waiters,
+            gap,
+            is_stopped,
+            flight,
+            standstill,
+            disagreements,
+        }
     }
 
     /// The error that came before any timeout, and so may explain it.

@@ -35,6 +35,10 @@ pub(crate) enum Basis {
     Coverage,
     /// That ranks are missing from a communicator.
     Absence,
+    /// The table of a bandwidth test.
+    Test,
+    /// A comparison of several runs.
+    Runs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,7 +58,29 @@ impl Role {
     }
 }
 
-impl Finding<'_> {
+impl<'a> Finding<'a> {
+    pub fn across_runs(
+        severity: Severity,
+        diagnosis: &'static Diagnosis,
+        suspects: Suspects<'a>,
+        place: Option<Place<'a>>,
+        message: String,
+    ) -> Self {
+        Self {
+            severity,
+            diagnosis,
+            suspects,
+            place,
+            message,
+            basis: Basis::Runs,
+            role: Role::Advisory,
+        }
+    }
+
+    pub fn is_across_runs(&self) -> bool {
+        self.basis == Basis::Runs
+    }
+
     pub fn code(&self) -> Code {
         self.diagnosis.code
     }

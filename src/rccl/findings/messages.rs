@@ -141,6 +141,21 @@ fn report_alike<'a>(case: &mut Case<'_, 'a>, peers: &Peers<'a>, alike: &Alike<'_
         return;
     }
     let mut suspects = blame::suspects(evidence, peers, &signs);
+    // Of several that only exit with a code, any but one may have followed.
+    if *rule == system::EXITED
+        && signs.iter().any(|sign| {
+            sign.who.name() != first.who.name()
+                && sign.place != place
+                && sign.who.name().is_some()
+                && first.who.name().is_some()
+        })
+    {
+        let message = format!(
+            "Several processes ended with an error, and nothing in the log says why. The first report is \"{}\".",
+            excerpt(first.text.as_bytes(), LONGEST_QUOTE)
+        );
+        return case.report(Severity::Error, &rule.diagnosis, Suspects::default(), place, message);
+    }
     let mut message = describe(evidence, peers, first, &signs, &suspects);
     if rule.code() == Code::ApplicationError
         && let Some(count) = all_ranks(evidence, &suspects)
@@ -378,7 +393,7 @@ fn lost_peers<'a>(case: &mut Case<'_, 'a>, peers: &Peers<'a>) {
         .filter(|host| !complainers.contains(host))
         .for_each(|host| *silent.entry(host).or_default() += 1);
     let is_placed = lost().all(|(_, sign)| sign.who.host.is_some());
-    let mut suspects = evidence
+    let suspects = evidence
         .whole_hosts(silent.keys().copied().filter(|_| is_placed || silent.len() == 1).collect());
     let peer = peers.named_in(first).map_or(String::new(), |peer| format!(" The peer is {peer}."));
     let message = format!(
@@ -394,11 +409,6 @@ fn lost_peers<'a>(case: &mut Case<'_, 'a>, peers: &Peers<'a>) {
             first.place,
             message.clone(),
         );
-    }
-    // nccl-tests says no more than this for any error of the network, the host's own included.
-    if first.text.contains("Test NCCL failure") && complainers.len() == 1 {
-        suspects =
-            Suspects::of(blame::speakers(evidence, &Vec::from_iter(lost().map(|(_, sign)| sign))));
     }
     let has_died = evidence.signs.iter().any(|sign| sign.did_harm() && sign.warning().is_none());
     case.report(

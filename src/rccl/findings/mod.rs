@@ -11,8 +11,10 @@ mod behind;
 mod blame;
 mod cause;
 mod coverage;
+mod dumps;
 mod evidence;
 mod finding;
+mod flight;
 mod harm;
 mod init;
 mod kernel;
@@ -22,9 +24,12 @@ mod network;
 mod peers;
 mod root;
 mod signs;
+mod sweep;
+mod test_runs;
 mod timeline;
 mod timeouts;
 mod waiting;
+mod waits;
 mod watchdog;
 
 use super::job::Job;
@@ -33,11 +38,14 @@ use evidence::{Case, Check, Evidence};
 use finding::Basis;
 pub(super) use finding::{Finding, Role, Suspects};
 pub(super) use signs::{Sign, Source, Standing};
+pub(super) use sweep::slow_hosts;
 pub(super) use timeline::Moment;
+pub(super) use waits::Wait;
 
 /// Their order is only that of findings of equal severity.
-const CHECKS: [(Basis, Check); 9] = [
+const CHECKS: [(Basis, Check); 11] = [
     (Basis::Coverage, messages::check),
+    (Basis::Calls, dumps::check),
     (Basis::Calls, mismatch::check),
     (Basis::Calls, behind::check),
     (Basis::Timeouts, watchdog::check),
@@ -45,6 +53,7 @@ const CHECKS: [(Basis, Check); 9] = [
     (Basis::Hosts, agreement::check),
     (Basis::Hosts, network::check),
     (Basis::Init, init::check),
+    (Basis::Test, test_runs::check),
     (Basis::Coverage, coverage::check),
 ];
 
@@ -56,6 +65,7 @@ pub(super) struct Inquest<'a> {
     /// The cause first, if there is one, and then the gravest.
     pub findings: Vec<Finding<'a>>,
     pub timeline: Vec<Moment<'a>>,
+    pub waits: Vec<Wait<'a>>,
     /// Those of WARN records, the earliest first.
     pub warnings: Vec<Sign<'a>>,
 }
@@ -68,13 +78,12 @@ impl<'a> Inquest<'a> {
             CHECKS.iter().flat_map(|&(basis, check)| Case::run(&evidence, basis, check)),
         );
         let verdict = cause::link(&evidence, &mut findings);
-        let timeline = timeline::moments(
-            &evidence,
-            findings.first().filter(|first| first.role == Role::Cause),
-        );
+        let cause = findings.first().filter(|first| first.role == Role::Cause);
+        let (timeline, waits) =
+            (timeline::moments(&evidence, cause), waits::gather(&evidence, cause));
         let mut warnings = evidence.signs;
         warnings.retain(|sign| sign.warning().is_some());
-        Self { job: number, attempt, verdict, findings, timeline, warnings }
+        Self { job: number, attempt, verdict, findings, timeline, waits, warnings }
     }
 
     pub fn cause(&self) -> Option<&Finding<'a>> {

@@ -7,6 +7,7 @@ use super::evidence::{Case, Evidence};
 use super::finding::{Suspects, capitalised, numbered};
 use super::peers::Peers;
 use super::signs::Standing;
+use crate::rccl::parse::Kind;
 use crate::rccl::rules::{Blame, Code, RANK_BEHIND, Weight};
 use crate::table::Severity;
 use crate::text::human::counted;
@@ -29,8 +30,10 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
     } else {
         numbered("rank", &speakers.ranks)
     };
-    let message =
-        format!("{}: {who} said \"{}\".", rule.meaning, excerpt(first.text.as_bytes(), 200));
+    let message = match first.kind() {
+        Some(Kind::Stall) => format!("{}.", capitalised(first.text)),
+        _ => format!("{}: {who} said \"{}\".", rule.meaning, excerpt(first.text.as_bytes(), 200)),
+    };
     let silent = silent_rank(evidence).filter(|_| rule.code() != Code::RankBehind);
     if let Some(rank) = silent {
         let (suspects, others) =

@@ -1,7 +1,5 @@
 //! Links between ranks. A network link is printed at both ends, and is one link here.
 
-use std::collections::BTreeMap;
-
 use super::model::Job;
 use super::place::Place;
 use super::ranks::Rank;
@@ -49,9 +47,20 @@ impl<'a> Job<'a> {
     }
 
     /// By communicator, then by the ranks at the ends.
-    pub fn edges(&self) -> Vec<Edge<'a>> {
-        let mut edges = BTreeMap::new();
-        for LinkEnd { rank, link, used, .. } in self.link_ends() {
+    pub fn edges(&self) -> impl Iterator<Item = Edge<'a>> {
+        let key = |&(rank, link, _): &(&Rank<'a>, &'a Link, &LinkUse)| {
+            let (own, sends) = (Some(link.rank), link.direction == Direction::Send);
+            let (from, to) = if sends { (own, link.peer) } else { (link.peer, own) };
+            // Outside a known communicator, the same ranks on other hosts are another link.
+            let host = self.processes[rank.process].host.filter(|_| rank.comm.is_none());
+            (rank.comm, from, to, link.transport.as_str(), host)
+        };
+        let mut ends = Vec::with_capacity(self.link_ends().count());
+        ends.extend(self.link_ends().map(|end| (end.rank, end.link, end.used)));
+        ends.sort_by_key(key);
+        let mut ends = ends.into_iter().peekable();
+        std::iter::from_fn(move || {
+            let first @ (rank, link, _) = ends.next()?;
             let host = self.processes[rank.process].host;
             let own = Terminal {
                 rank: Some(link.rank),
@@ -60,21 +69,31 @@ impl<'a> Job<'a> {
                 nics: 0,
             };
             let peer = self.peer(rank, link);
-            let sends = link.direction == Direction::Send;
-            let (from, to) = if sends { (own, peer) } else { (peer, own) };
-            let (comm, transport) = (rank.comm, link.transport.as_str());
-            // Outside a known communicator, the same ranks on other hosts are another link.
-            let key = (comm, from.rank, to.rank, transport, comm.map_or(host, |_| None));
-            let new = Edge { comm, from, to, transport, gdr: None, channels: 0, records: 0 };
-            let (edge, channels) = edges.entry(key).or_insert((new, 0_u128));
-            *channels |= u128::from(used.channels[0]) | u128::from(used.channels[1]) << 64;
-            edge.channels = channels.count_ones();
-            edge.records += used.tally.records;
-            edge.gdr = edge.gdr.into_iter().chain(link.gdr).min();
-            let own = if sends { &mut edge.from } else { &mut edge.to };
-            own.nics |= link.nic.map_or(0, |nic| 1 << (nic % 64));
-        }
-        edges.into_values().map(|(edge, _)| edge).collect()
+            let (from, to) =
+                if link.direction == Direction::Send { (own, peer) } else { (peer, own) };
+            let mut edge = Edge {
+                comm: rank.comm,
+                from,
+                to,
+                transport: &link.transport,
+                gdr: None,
+                channels: 0,
+                records: 0,
+            };
+            let mut channels = 0_u128;
+            for (_, link, used) in [first]
+                .into_iter()
+                .chain(std::iter::from_fn(|| ends.next_if(|next| key(next) == key(&first))))
+            {
+                channels |= u128::from(used.channels[0]) | u128::from(used.channels[1]) << 64;
+                edge.records += used.tally.records;
+                edge.gdr = edge.gdr.into_iter().chain(link.gdr).min();
+                let own =
+                    if link.direction == Direction::Send { &mut edge.from } else { &mut edge.to };
+                own.nics |= link.nic.map_or(0, |nic| 1 << (nic % 64));
+            }
+            Some(Edge { channels: channels.count_ones(), ..edge })
+        })
     }
 
     /// The member of a communicator that has this rank in it.

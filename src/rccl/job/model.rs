@@ -9,7 +9,7 @@ use super::processes::{self, Process};
 use super::ranks::{self, Rank};
 use super::world::find_world_ranks;
 use crate::rccl::parse::Fact;
-use crate::rccl::summary::{Log, Summary};
+use crate::rccl::summary::{Log, Summary, TestRun};
 use crate::text::lists::fold_hosts;
 
 pub(crate) struct Job<'a> {
@@ -87,6 +87,13 @@ impl<'a> Job<'a> {
 
     pub fn logs(&self) -> impl Iterator<Item = &'a Log> + Clone {
         self.logs.iter().copied()
+    }
+
+    pub fn test_runs(&self) -> impl Iterator<Item = (&'a Log, &'a TestRun)> {
+        let runs = self.logs().flat_map(|log| log.tests.iter().map(move |run| (log, run)));
+        runs.filter(|(_, run)| {
+            run.hosts.is_empty() || run.host_names().any(|host| self.keeps(Some(host)))
+        })
     }
 
     pub fn ranks_of(&self, process: usize) -> &[Rank<'a>] {

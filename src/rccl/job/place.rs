@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use crate::rccl::summary::{FileId, Log, Summary};
 use crate::text::lists::natural_order;
 
-/// A line of a log. Places sort by file name, then line.
+/// A line of a log, or with line 0 a whole file. Places sort by file name, then line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Place<'a> {
     pub file: &'a str,
@@ -15,6 +15,10 @@ pub(crate) struct Place<'a> {
 impl<'a> Place<'a> {
     pub fn new(summary: &'a Summary, file: FileId, line: u64) -> Self {
         Self { file: &summary.files[file as usize], line }
+    }
+
+    pub fn line_number(self) -> Option<u64> {
+        Some(self.line).filter(|&line| line > 0)
     }
 
     pub fn in_log(summary: &'a Summary, log: &Log, line: u64) -> Self {
@@ -42,6 +46,7 @@ impl PartialOrd for Place<'_> {
 impl std::fmt::Display for Place<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.file {
+            file if self.line == 0 => formatter.write_str(file),
             "-" => write!(formatter, "line {}", self.line),
             file => write!(formatter, "{file}:{}", self.line),
         }

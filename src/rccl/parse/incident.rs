@@ -52,6 +52,8 @@ kinds! {
     /// A process was sent a signal from outside.
     Signal = "signal",
     Kernel = "kernel",
+    /// `rcclrun` saw no progress.
+    Stall = "stall",
     /// Ties some of host, pid, task and rank together.
     Identity = "identity",
     WorldSize = "world-size",
@@ -79,7 +81,7 @@ impl Kind {
     /// Whether it tells of the end of a process or a job, from outside.
     pub fn is_ending(self) -> bool {
         use Kind::*;
-        matches!(self, Exit | FirstExit | Teardown | Scheduler | Signal)
+        matches!(self, Exit | FirstExit | Teardown | Scheduler | Signal | Stall)
     }
 
     pub fn is_trouble(self) -> bool {
@@ -128,6 +130,8 @@ pub(crate) struct Incident {
     pub tasks: Option<Text>,
     /// What it belongs to: a Slurm job, torchrun's agent, the node that starts.
     pub tag: Option<Text>,
+    /// The last frame of the user's own code in an exception's traceback.
+    pub location: Option<Text>,
     pub line: u64,
     pub last_line: u64,
     pub time: Option<Time>,

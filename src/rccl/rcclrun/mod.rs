@@ -1,12 +1,15 @@
 //! The `rcclrun` command.
 
+mod copy;
 mod debug_files;
 mod hide;
 mod placement;
 mod settings;
+mod stall;
 mod tap;
 
 use std::ffi::OsString;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -19,15 +22,17 @@ use super::tables;
 use super::view::ViewArgs;
 use crate::cli::{Ending, Report, Tool, refuse_overwriting};
 use crate::error::{Error, Result};
-use crate::input::{Input, Source};
+use crate::input::{Input, Source, share_one_heap};
 use crate::table::{Destination, Format, Output, Table};
-use crate::wrap::{self, Buffering, Wrapping};
+use crate::wrap::{self, Buffering, Slot, Watcher, Wrapping};
+use copy::LogCopy;
 use debug_files::DebugFiles;
 use placement::Placement;
+use stall::{Alarm, Pulse};
 use tap::{LogTap, Shared};
 
 /// Run a command with RCCL or NCCL logging on, pass its output through, and summarise it
-#[derive(Debug, clap::Parser)]
+#[derive(clap::Parser)]
 #[command(
     name = "rcclrun",
     version,
@@ -59,6 +64,14 @@ pub(crate) struct Rcclrun {
     #[arg(long, value_name = "HOW", default_value = "auto")]
     buffering: Buffering,
 
+    /// Print the verdict so far when the job has made no progress for this long
+    #[arg(long, value_name = "SECONDS", value_parser = parse_patience)]
+    stall: Option<Duration>,
+
+    /// Then end the job, with TERM and after 10 seconds KILL, and exit 124
+    #[arg(long, requires = "stall")]
+    kill_on_stall: bool,
+
     #[command(flatten)]
     view: ViewArgs,
 }
@@ -66,6 +79,12 @@ pub(crate) struct Rcclrun {
 fn parse_seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or_else(|| "expected a number of seconds, such as 0.5".to_owned())
+}
+
+fn parse_patience(text: &str) -> Result<Duration, String> {
+    Some(parse_seconds(text)?)
+        .filter(|time| !time.is_zero())
+        .ok_or_else(|| "expected more than 0 seconds".to_owned())
 }
 
 impl Tool for Rcclrun {
@@ -83,17 +102,27 @@ impl Tool for Rcclrun {
         settings::turn_logging_on(command.args(arguments), self.subsys.as_deref());
 
         // Everything of ours that can fail does so now, before the job has cost anything.
+        share_one_heap();
+        let baseline = self.view.read_baseline(report)?;
         let placement = Placement::detect();
         let is_per_rank = self.is_per_rank();
         let is_shown = is_per_rank || placement.rank.is_none_or(|rank| rank == 0);
-        let output = is_shown.then(|| self.open_output(&placement)).transpose()?;
+        let output = is_shown.then(|| self.open_output(&placement, &baseline)).transpose()?;
         let log = self.log.as_deref().map(|path| placement.create_log(path)).transpose()?;
         if let Some(((name, _), output)) = log.as_ref().zip(output.as_ref()) {
             refuse_overwriting(&output.settings.destination, &[Source::File(name.into())])
                 .map_err(|_| Error::usage("--log and -o name the same file; give each its own"))?;
         }
-        let debug_files = DebugFiles::before_run(&placement, is_per_rank || !is_shown);
-        let shared = Arc::new(Shared::new(log, self.view.hosts.clone()));
+        if let Some((name, _)) = &log {
+            refuse_overwriting(&Destination::File(name.into()), &baseline)?;
+        }
+        let log = log.map(|(name, file)| LogCopy::new(name, file)).transpose()?;
+        let mut debug_files = DebugFiles::before_run(&placement, is_per_rank || !is_shown);
+        let shared = Arc::new(Shared::new(
+            log,
+            self.stall.map(|_| Pulse::default()),
+            self.view.hosts.clone(),
+        ));
         let mut output = shared.lend_for_events(output)?;
 
         let wrapping = Wrapping {
@@ -102,24 +131,50 @@ impl Tool for Rcclrun {
             keeps_lines_whole: placement.rank.is_some(),
         };
         let (hide, for_taps) = (self.hide, Arc::clone(&shared));
-        let mut run = match wrap::run(command, wrapping, move |stream| {
-            LogTap::new(stream, hide, Arc::clone(&for_taps))
-        }) {
+        // From here on the job runs, and no fault of ours may change how it ends.
+        let (aside, mut alarm, mut at_stall) =
+            (Report::new(Self::NAME), self.stall.map(Alarm::new), None);
+        let mut watch = |taps: &[Arc<Slot<LogTap>>]| {
+            let Some((alarm, pulse)) = alarm.as_mut().zip(shared.pulse.as_ref()) else {
+                return ControlFlow::Continue(());
+            };
+            debug_files.iter_mut().for_each(|files| files.feel(alarm.patience / 4, pulse));
+            if !alarm.goes_off(pulse) {
+                return ControlFlow::Continue(());
+            }
+            let mut collector = Collector::new(&aside);
+            taps.iter().for_each(|slot| _ = slot.with(|tap| tap.add_so_far(&mut collector)));
+            read_debug_files(debug_files.as_ref(), None, &mut collector, &aside);
+            collector.add_stall(alarm.patience);
+            let (summary, next) = (
+                collector.finish(),
+                if self.kill_on_stall { "ending it" } else { "it is left running" },
+            );
+            aside.note(format_args!(
+                "the job has stalled, with no progress for {} s; {next}",
+                alarm.patience.as_secs_f64()
+            ));
+            self.view.tell(&summary, &aside);
+            at_stall = self.kill_on_stall.then_some(summary);
+            if self.kill_on_stall { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let new_tap = move |stream| LogTap::new(stream, hide, Arc::clone(&for_taps));
+        let watcher = self.stall.map(|_| &mut watch as &mut Watcher<'_, LogTap>);
+        let mut run = match wrap::run(command, wrapping, new_tap, watcher) {
             Ok(run) => run,
             Err(failure) => return failure.report(report),
         };
 
-        shared.empty_log();
-        // From here on the job has run, and no fault of ours may change how it ended.
-        let aside = Report::new(Self::NAME);
         let mut collector = Collector::new(&aside);
         std::mem::take(&mut run.taps).into_iter().for_each(|tap| tap.finish(&mut collector));
         output = output.or(shared.take_back_output());
         shared.faults().iter().for_each(|fault| aside.trouble(fault));
-        let files = debug_files.as_ref().map_or(Vec::new(), |files| files.after_run(run.pid));
-        Loader { input: &Input::new(&LOGS), report: &aside }.load(&files, 1, &mut collector);
-        collector.add_ending(run.status());
-        let summary = collector.finish();
+        // What a job says as we end it is no evidence of why it hung.
+        let summary = at_stall.unwrap_or_else(|| {
+            read_debug_files(debug_files.as_ref(), Some(run.pid), &mut collector, &aside);
+            collector.add_ending(run.status());
+            collector.finish()
+        });
         match output {
             Some(output) => {
                 explain_gaps(
@@ -145,12 +200,13 @@ impl Rcclrun {
         }
     }
 
-    fn open_output(&mut self, placement: &Placement) -> Result<Output> {
+    fn open_output(&mut self, placement: &Placement, baseline: &[Source]) -> Result<Output> {
+        let default = self.view.default_tables();
         let options = &mut self.view.output;
         options.output =
             options.output.as_deref().map(|path| placement.prepare(path)).transpose()?;
         options.out_dir = options.out_dir.as_deref().map(|path| placement.expand(path));
-        options.open_or(Destination::Stderr, Self::TABLES, tables::DEFAULT, &[])
+        options.open_or(Destination::Stderr, Self::TABLES, &default, baseline)
     }
 
     fn show(&mut self, summary: &Summary, output: Output, report: &Report) {
@@ -173,6 +229,16 @@ impl Rcclrun {
     }
 }
 
+fn read_debug_files(
+    files: Option<&DebugFiles>,
+    child: Option<u32>,
+    collector: &mut Collector<'_>,
+    report: &Report,
+) {
+    let files = files.map_or(Vec::new(), |files| files.written(child));
+    Loader { input: &Input::new(&LOGS), report }.load(&files, 1, collector);
+}
+
 /// Says why the summary is empty, or that it is of one rank among many.
 fn explain_gaps(
     summary: &Summary,
@@ -184,7 +250,7 @@ fn explain_gaps(
     let mut processes = speakers.filter_map(|speaker| speaker.pid);
     // A batch script has a rank too, and may wrap the launcher of all the others.
     let is_one_process = processes.next().is_none_or(|first| processes.all(|pid| pid == first));
-    if !summary.has_records() {
+    if !summary.has_records() && summary.logs.iter().all(|log| log.tests.is_empty()) {
         let usual =
             "the command may not use them, or NCCL_DEBUG=INFO may not have reached its ranks";
         let cause = debug_files.map_or(usual.to_owned(), DebugFiles::excuse);

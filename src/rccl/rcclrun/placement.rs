@@ -8,8 +8,15 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, Result};
 
 /// The innermost launcher first: torchrun under srun sets both RANK and SLURM_PROCID.
-const RANK_VARIABLES: [&str; 6] =
-    ["RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID", "SLURM_PROCID"];
+const RANK_VARIABLES: [&str; 7] = [
+    "RANK",
+    "OMPI_COMM_WORLD_RANK",
+    "PMIX_RANK",
+    "PMI_RANK",
+    "PALS_RANKID",
+    "FLUX_TASK_RANK",
+    "SLURM_PROCID",
+];
 
 pub(super) struct Placement {
     /// None if no launcher started us.

@@ -1,6 +1,7 @@
 //! The environment that makes the library log.
 
 use std::env;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const VARIABLES: [&str; 2] = ["NCCL_DEBUG", "NCCL_DEBUG_SUBSYS"];
@@ -19,6 +20,25 @@ const FORWARDING: [(&str, &str, &str); 2] = [
     ("PMIX_MCA_pmdl_ompi_include_envars", ",", "OMPI_*,OPAL_*"),
 ];
 
+/// A variable as the library sees it: from the environment, else the user's file, else the host's.
+pub(super) fn setting(name: &str) -> Option<String> {
+    let named = env::var_os("NCCL_CONF_FILE").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let in_home = |file| env::home_dir().map(|home| home.join(file)).filter(|_| named.is_none());
+    let own = [in_home(".nccl.conf"), in_home(".rccl.conf"), named.clone()].into_iter().flatten();
+    let mut files = own.chain(["/etc/nccl.conf", "/etc/rccl.conf"].map(PathBuf::from));
+    env::var(name)
+        .ok()
+        .or_else(|| files.find_map(|file| setting_in(&file, name)))
+        .filter(|value| !value.is_empty())
+}
+
+fn setting_in(file: &Path, name: &str) -> Option<String> {
+    let text = std::fs::read(Some(file).filter(|file| file.is_file())?).ok()?;
+    String::from_utf8_lossy(&text)
+        .lines()
+        .find_map(|line| Some(line.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+}
+
 pub(super) fn turn_logging_on(command: &mut Command, subsystems: Option<&str>) {
     let inherited = |name| env::var(name).ok().filter(|value| !value.is_empty());
     let [level, subsystem] = VARIABLES;
@@ -27,11 +47,11 @@ pub(super) fn turn_logging_on(command: &mut Command, subsystems: Option<&str>) {
     {
         command.env(level, "INFO");
     }
-    let subsystems = subsystems.map(str::to_owned).or_else(|| inherited(subsystem));
+    let subsystems = subsystems.map(str::to_owned).or_else(|| setting(subsystem));
     command.env(subsystem, subsystems.as_deref().unwrap_or("ALL"));
-    for (setting, separator, default) in FORWARDING {
-        let earlier = inherited(setting).unwrap_or_else(|| default.to_owned());
+    for (list, separator, default) in FORWARDING {
+        let earlier = inherited(list).unwrap_or_else(|| default.to_owned());
         let names = [earlier.as_str()].into_iter().chain(VARIABLES).filter(|name| !name.is_empty());
-        command.env(setting, names.collect::<Vec<_>>().join(separator));
+        command.env(list, names.collect::<Vec<_>>().join(separator));
     }
 }

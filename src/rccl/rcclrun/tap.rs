@@ -1,12 +1,12 @@
 //! What `rcclrun` does with the bytes of one stream: keep them, parse them, perhaps hide some.
 
-use std::fs::File;
-use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashSet;
 
+use super::copy::LogCopy;
 use super::hide::Hider;
+use super::stall::{Novelty, Pulse};
 use crate::error::{Error, Result};
 use crate::input::{Block, Lines, MemoryWatch};
 use crate::rccl::collect::Collector;
@@ -19,10 +19,11 @@ use crate::wrap::Tap;
 
 /// What the taps of stdout and stderr both write to. Whatever fails is dropped, and noted.
 pub(super) struct Shared {
-    log: Mutex<Option<(String, File)>>,
+    log: Option<LogCopy>,
+    /// Only with `--stall`.
+    pub pulse: Option<Pulse>,
     /// The output while it takes events, and whether it still does.
     events: Mutex<Option<(Output, bool)>>,
-    emptied: Once,
     hosts: Option<HashSet<String>>,
     faults: Mutex<Vec<Error>>,
 }
@@ -32,14 +33,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Shared {
-    pub fn new(log: Option<(String, File)>, hosts: Option<HashSet<String>>) -> Self {
-        Self {
-            log: Mutex::new(log),
-            events: Mutex::new(None),
-            emptied: Once::new(),
-            hosts,
-            faults: Mutex::default(),
-        }
+    pub fn new(log: Option<LogCopy>, pulse: Option<Pulse>, hosts: Option<HashSet<String>>) -> Self {
+        Self { log, pulse, events: Mutex::new(None), hosts, faults: Mutex::default() }
     }
 
     /// Keeps `output` until `take_back_output` if it wants events; else returns it.
@@ -57,13 +52,9 @@ impl Shared {
         Some(output)
     }
 
-    /// Drops what an earlier run left in the log, the first time that it is called.
-    pub fn empty_log(&self) {
-        // A device or a pipe cannot be emptied, and need not be.
-        self.emptied.call_once(|| lock(&self.log).iter().for_each(|(_, file)| _ = file.set_len(0)));
-    }
-
+    /// Call it last, since it waits for the copy.
     pub fn faults(&self) -> Vec<Error> {
+        self.log.iter().for_each(|log| _ = self.survive(log.finish()));
         std::mem::take(&mut lock(&self.faults))
     }
 
@@ -92,6 +83,7 @@ pub(super) struct LogTap {
     memory: MemoryWatch,
     is_full: bool,
     hider: Option<Hider>,
+    novelty: Novelty,
     shared: Arc<Shared>,
 }
 
@@ -104,8 +96,17 @@ impl LogTap {
             memory: MemoryWatch::default(),
             is_full: false,
             hider: hides.then(Hider::new),
+            novelty: Novelty::default(),
             shared,
         }
+    }
+
+    pub fn add_so_far(&self, collector: &mut Collector<'_>) {
+        let mut contents = self.reader.so_far();
+        if self.is_full {
+            contents.mark_cut_short();
+        }
+        collector.add(self.stream, contents);
     }
 
     pub fn finish(self, collector: &mut Collector<'_>) {
@@ -130,15 +131,17 @@ impl Tap for LogTap {
 
     fn observe(&mut self, chunk: &[u8]) {
         let shared = &*self.shared;
-        shared.empty_log();
-        lock(&shared.log).take_if(|(name, file)| {
-            !shared.survive(file.write_all(chunk).map_err(|error| Error::io(name, error)))
-        });
+        shared.log.iter().for_each(|log| log.write(chunk));
         self.is_full = self.is_full || !shared.survive(self.memory.admit(chunk.len(), self.stream));
-        if self.is_full {
-            return;
+        let Self { stream, lines, reader, novelty, is_full, .. } = self;
+        let before = reader.work_done();
+        if !*is_full {
+            shared.survive(lines.feed(chunk, &mut |block| shared.read(stream, reader, block)));
         }
-        let Self { stream, lines, reader, .. } = self;
-        shared.survive(lines.feed(chunk, &mut |block| shared.read(stream, reader, block)));
+        match (&shared.pulse, reader.work_done()) {
+            (None, _) => {}
+            (Some(pulse), now) if now != before || *is_full => pulse.beat(now.0 > before.0),
+            (Some(pulse), _) => novelty.take(chunk, pulse),
+        }
     }
 }

@@ -24,7 +24,7 @@ const FAILURES: [&str; 10] = [
 const BOILERPLATE: [&str; 4] =
     ["Killing subprocess", "a non-zero exit code. Per", "=   ", "srun: "];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Epilogue {
     /// The end of the text that is no record. Its last `KEPT_BYTES` count.
     text: Vec<u8>,
@@ -41,9 +41,13 @@ impl Epilogue {
         }
     }
 
+    pub fn text(&self) -> &[u8] {
+        &self.text[self.text.len().saturating_sub(KEPT_BYTES)..]
+    }
+
     /// The last line that is not a launcher's, of `task` if that has any.
     pub fn last_words(&self, task: Option<u32>) -> Option<&[u8]> {
-        let text = &self.text[self.text.len().saturating_sub(KEPT_BYTES)..];
+        let text = self.text();
         let is_own = |line: &Prefix<'_>| {
             let words = line.body.trim_ascii();
             words.iter().any(u8::is_ascii_alphabetic)
@@ -57,7 +61,7 @@ impl Epilogue {
 
     /// Only the last `lines` count: those that follow the last record.
     pub fn tells_of_failure(&self, lines: u64) -> bool {
-        let text = &self.text[self.text.len().saturating_sub(KEPT_BYTES)..];
+        let text = self.text();
         let mut last = text.lines().rev().take(lines as usize);
         last.any(|line| FAILURES.iter().any(|failure| line.contains_str(failure)))
     }

@@ -40,7 +40,7 @@ const CONTINUATIONS: [&str; 8] = [
 const NO_START: &str = "the start is missing";
 
 /// What is open for one writer.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Writer {
     tracebacks: Tracebacks,
     /// Whom the lines of a report have named so far, and its time.
@@ -50,7 +50,7 @@ struct Writer {
     awaits_last_error: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Incidents {
     pub ledger: Ledger,
     writers: HashMap<Who, Writer>,
@@ -105,8 +105,12 @@ impl Incidents {
         self.add(line, Incident { kind: Kind::Gap, text: how.into(), ..Incident::default() });
     }
 
+    pub fn expect_at(&mut self, line: u64) {
+        self.alert_until = self.alert_until.max(line);
+    }
+
     fn stay_alert(&mut self, line: u64) {
-        self.alert_until = self.alert_until.max(line + REPORT_LINES);
+        self.expect_at(line + REPORT_LINES);
     }
 
     fn take(&mut self, line: u64, said: &Said<'_>, before: &Epilogue) {
@@ -179,6 +183,7 @@ impl Incidents {
                 .map(|at| text(at.take_while(|byte| byte != b',' && byte != b')')));
             writer.subject.0 = Who { host, pid, ..Who::default() };
         }
+        let location = writer.tracebacks.take_location();
         let (subject, time) = &writer.subject;
         let (who, time) = (subject.clone().or(&said.who), time.or(said.time));
         if !exception.contains_str("RayTaskError(") {
@@ -187,7 +192,7 @@ impl Incidents {
         self.complain(
             line,
             said,
-            Incident { kind, who, text: text(exception), time, ..Incident::default() },
+            Incident { kind, who, text: text(exception), time, location, ..Incident::default() },
         );
     }
 

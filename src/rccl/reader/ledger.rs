@@ -13,7 +13,7 @@ const KEPT_OF_ONE: (usize, usize) = (48, 16);
 const KEPT_OF_UNNAMED: (usize, usize) = (4096, 256);
 const LONGEST_TEXT: usize = 1000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Ledger {
     incidents: Vec<(u64, Incident)>,
     by_key: HashMap<u64, usize>,

@@ -3,6 +3,7 @@
 mod banners;
 mod calls;
 mod contents;
+mod document;
 mod epilogue;
 mod incidents;
 mod ledger;
@@ -19,6 +20,7 @@ mod warnings;
 use super::parse::{Event, Scanner};
 use crate::input::{Block, BlockEnd};
 pub(super) use contents::{Contents, EventRow, Listener};
+pub(super) use document::{read_document, starts_document};
 use state::Recorder;
 
 pub(super) struct Reader {
@@ -48,6 +50,16 @@ impl Reader {
         let first = self.recorder.log.lines + 1;
         events.iter().for_each(|(line, event)| self.recorder.apply(first + line, event, &mut None));
         self.recorder.log.lines += newlines;
+    }
+
+    /// What the log has held so far.
+    pub fn so_far(&self) -> Contents {
+        self.recorder.clone().finish()
+    }
+
+    /// How many calls have been read, and a number that changes with each row of a test.
+    pub fn work_done(&self) -> (u64, usize) {
+        (self.recorder.call_records, self.recorder.tests.measures())
     }
 
     pub fn finish(self) -> Contents {

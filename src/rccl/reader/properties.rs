@@ -81,7 +81,10 @@ fn outcome<'a>(scanner: Scanner, chunks: impl Iterator<Item = &'a [u8]>) -> Vec<
     seen.extend(
         Inquest::hold(&job, (1, 1), false).findings.into_iter().map(|finding| finding.message),
     );
-    seen.extend([dot::draw(&job), String::from_utf8(digest::encode(&summary).unwrap()).unwrap()]);
+    seen.extend([
+        dot::draw(&job, &[]),
+        String::from_utf8(digest::encode(&summary).unwrap()).unwrap(),
+    ]);
     seen
 }
 

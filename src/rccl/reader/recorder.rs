@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::contents::{Contents, EventRow, Listener};
 use super::state::{LastEffect, Recorder};
 use crate::rccl::parse::{
-    Event, Fact, Level, Message, Record, RecordEnd, Topic, Watch, backtrace_result,
+    Event, Fact, Head, Level, Message, Record, RecordEnd, Topic, Watch, backtrace_result,
 };
 use crate::rccl::summary::{FactId, Summary, Tally, WatchdogLine};
 use crate::text::Time;
@@ -31,6 +31,7 @@ impl Recorder {
         self.log.ends_in_failure =
             self.epilogue.tells_of_failure(self.log.lines - self.log.last_record);
         self.log.incidents = std::mem::take(&mut self.incidents).ledger.finish();
+        self.log.tests = std::mem::take(&mut self.tests).finish();
         let Self { file, log, calls, facts, recording, digests, .. } = self;
         let (files, tracks) = ([file].into_iter().collect(), recording.tracks);
         Contents { summary: Summary { files, calls, facts, tracks, logs: vec![log] }, digests }
@@ -43,6 +44,9 @@ impl Recorder {
             Event::Hole => self.incidents.add_gap(line, "a run of NUL bytes"),
             Event::Digest(text) => self.digests.take_line(line, text),
             Event::Text(text) | Event::Notable(text) => {
+                if self.tests.is_open() || matches!(event, Event::Notable(_)) {
+                    self.test_lines(line, text);
+                }
                 match event {
                     Event::Notable(_) => self.incidents.take_line(line, text, &self.epilogue),
                     _ => self.incidents.take_plain(line, text, &self.epilogue),
@@ -72,6 +76,9 @@ impl Recorder {
 
     #[inline(always)]
     fn record(&mut self, line: u64, record: &Record<'_>, listener: &mut Listener<'_, '_>) {
+        if self.tests.is_open() {
+            self.tests.take_lead(line, record.lead, Head::split(record.head.who).0);
+        }
         let who = self.speaker_of(line, record);
         self.cross_seam(line, who, record);
         let speaker = &mut self.log.speakers[who];
@@ -79,6 +86,7 @@ impl Recorder {
         speaker.last_line = line;
         let kind = match &record.call {
             Some(call) => {
+                self.call_records += 1;
                 self.call(line, who, record.head.device, call);
                 if call.has_broken_tail || record.ending == RecordEnd::Cut {
                     self.damaged(line, who, record);
@@ -157,6 +165,15 @@ impl Recorder {
         let tallies = &mut self.log.speakers[who].facts;
         tallies.entry(id).or_insert(Tally { records: 0, first_line: line }).records += 1;
         id
+    }
+
+    fn test_lines(&mut self, first_line: u64, text: &[u8]) {
+        for (line, text) in (first_line..).zip(text.lines()) {
+            // The line after a footer says that the run has succeeded.
+            if self.tests.take_line(line, text, self.epilogue.text()) && !self.tests.is_open() {
+                return self.incidents.expect_at(line + 1);
+            }
+        }
     }
 
     fn torch(&mut self, line: u64, text: &[u8]) {

@@ -6,16 +6,18 @@ use super::epilogue::Epilogue;
 use super::incidents::Incidents;
 use crate::rccl::digest::Assembler;
 use crate::rccl::parse::{Call, Fact, Text, Watch};
+use crate::rccl::perftest::TestReader;
 use crate::rccl::summary::{CallId, FactId, Log, Map, Recording, Set};
 use crate::text::Time;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Recorder {
     pub file: String,
     pub log: Log,
     pub calls: Set<Call>,
     pub known_calls: Vec<CallStats>,
     pub latest_call: CallId,
+    pub call_records: u64,
     pub facts: Set<Fact>,
     pub recording: Recording,
     /// What reading needs to know about each of `log.speakers`, by the same index.
@@ -26,12 +28,13 @@ pub(super) struct Recorder {
     pub epilogue: Epilogue,
     pub digests: Assembler,
     pub incidents: Incidents,
+    pub tests: TestReader,
     /// When each was last kept: the ledger's epoch, and the time.
     pub watches: HashMap<Watch, (u64, Option<Time>)>,
     pub scratch: Vec<u8>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Names {
     /// From `host:pid`, `host` alone or nothing, to an index into the speakers.
     pub by_who: HashMap<Box<[u8]>, usize>,
@@ -42,7 +45,7 @@ pub(super) struct Names {
 }
 
 /// The state of one speaker while its log is read.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct SpeakerState {
     /// The members that have not ended, by pointer.
     pub live: HashMap<u64, usize>,
@@ -60,6 +63,7 @@ pub(super) struct SpeakerState {
 }
 
 /// What reading keeps for each distinct call, by the same index.
+#[derive(Clone)]
 pub(super) struct CallStats {
     /// Its records that are not in doubt.
     pub records: u64,
@@ -97,7 +101,7 @@ pub(super) enum Between {
     LinkTail,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Seams {
     pub previous: Option<usize>,
     pub between: Between,
@@ -114,11 +118,12 @@ pub(super) struct Seams {
 }
 
 /// RCCL banners whose last line, the library's path, has not come yet.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Banners {
     pub open: Vec<Banner>,
 }
 
+#[derive(Clone)]
 pub(super) struct Banner {
     pub line: u64,
     /// The launcher's prefix, which tells the ranks' banners apart.

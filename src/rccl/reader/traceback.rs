@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex_automata::meta::Regex;
 
-use crate::rccl::parse::{Kind, Said, compile};
+use crate::rccl::parse::{Kind, Said, Text, compile, user_frame};
 use crate::text::Cursor;
 
 const START: &str = "Traceback (most recent call last)";
@@ -29,7 +29,7 @@ static ANY_CLASS: LazyLock<Regex> = LazyLock::new(|| {
     compile(&[r"^(?:(?:[A-Za-z_]\w*\.)*[A-Z_]\w*[a-z]\w*|\w+\.(?:\w*error|timeout))(?:: |$)"])
 });
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Tracebacks {
     /// Processes with no prefix of their own interleave theirs.
     open: u32,
@@ -38,6 +38,8 @@ pub(super) struct Tracebacks {
     follows_frame: bool,
     /// What the line before says of a traceback that may come next.
     announced: Option<Kind>,
+    /// The latest frame of the user's own code.
+    location: Option<Text>,
 }
 
 pub(super) enum Step<'a> {
@@ -50,6 +52,11 @@ pub(super) enum Step<'a> {
 impl Tracebacks {
     pub fn has_begun(&self) -> bool {
         self.last_line > 0
+    }
+
+    /// None where several tracebacks are mixed, and a frame may be of any.
+    pub fn take_location(&mut self) -> Option<Text> {
+        self.location.take().filter(|_| self.open == 0)
     }
 
     pub fn take<'a>(&mut self, line: u64, said: &Said<'a>) -> Step<'a> {
@@ -81,6 +88,7 @@ impl Tracebacks {
         }
         if is_indented && self.open > 0 {
             self.last_line = line;
+            self.location = frame_in(unboxed).or(self.location.take());
             if ["in _run_finalizers", "in __del__", "in _exitfunc"]
                 .iter()
                 .any(|frame| text.ends_with_str(frame))
@@ -144,4 +152,11 @@ fn kind_of(said: &Said<'_>, lead: &[u8], announced: Option<Kind>) -> Kind {
 fn is_nccl_result(text: &[u8]) -> bool {
     let mut at = Cursor::new(text);
     at.skip("nccl") && at.rest.first().is_some_and(u8::is_ascii_uppercase)
+}
+
+/// `File "train.py", line 9, in step`.
+fn frame_in(text: &[u8]) -> Option<Text> {
+    let mut at = Cursor::new(text);
+    let file = at.expect("File \"")?.take_while(|byte| byte != b'"');
+    user_frame(&file.to_str_lossy(), at.expect("\", line ")?.number()?)
 }

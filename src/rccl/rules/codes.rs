@@ -120,6 +120,10 @@ codes! {
         "Hosts of one job have different versions or paths of the library, or a handshake failed as it then does. The suspects are the minority.";
     NetworkMismatch = "network-mismatch", Failed, Exclude,
         "Hosts of one job chose different networks. The suspects are those on sockets, or else the minority.";
+    WrongResult = "wrong-result", Failed, Investigate,
+        "A run of nccl-tests or rccl-tests got other values than it expected, so data is being corrupted. One run does not show where.";
+    TestIncomplete = "test-incomplete", Failed, Investigate,
+        "A run of nccl-tests or rccl-tests has neither its footer nor its last size. It is the verdict only if nothing says why.";
     FirstError = "first-error", Failed, Investigate,
         "NCCL's earliest warning that is neither harmless nor the echo of another failure. It is a place to start reading, and never a verdict. It is only a note if we do not know the warning and nothing died.";
     EnvMismatch = "env-mismatch", NoFailure, None,
@@ -128,6 +132,12 @@ codes! {
         "Traffic between hosts goes over TCP, which is far slower than RDMA. It is a note if every host asked for that.";
     GdrOff = "gdr-off", NoFailure, None,
         "Network traffic is copied through host memory, because GPU Direct RDMA is off. It is a note if that was asked for, or if only sending goes without.";
+    Straggler = "straggler", NoFailure, None,
+        "By flight-recorder dumps, a rank keeps arriving late at its collectives, which costs at least a tenth of the time. A rank that is late because it waited for another is not named, and neither is one whose clock is only ahead.";
+    SlowHost = "slow-host", NoFailure, None,
+        "In runs of one test on several sets of hosts, the median bus bandwidth with this host is under 90% of that without it. Nobody is named if only some pairs are slow, or if the slow runs have a second host in common.";
+    Regression = "regression", NoFailure, None,
+        "Against --baseline, a fast transport or GPU Direct RDMA was lost, or a test's bus bandwidth at large sizes is under 90%.";
     HostAdvice = "host-advice", NoFailure, None,
         "The library or the kernel remarked on a host's set-up or health, and the job went on.";
     LogIncomplete = "log-incomplete", NoFailure, None,

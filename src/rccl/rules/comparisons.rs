@@ -77,6 +77,46 @@ pub(crate) static DEVICE_CALL: Diagnosis = diagnosis(
     DeviceError,
     "This is the same error as the finding of the narrower code, which has the advice.",
 );
+pub(crate) static RANK_STUCK: Diagnosis = diagnosis(
+    RankBehind,
+    "Its GPU has probably stopped: read that rank's own output for a CUDA error, and check dmesg on its host for an Xid.",
+);
+pub(crate) static INSIDE_COLLECTIVE: Diagnosis = diagnosis(
+    WatchdogTimeout,
+    "Give the ranks' logs together with the dumps. If no rank is missing, test the network between these ranks with all_reduce_perf, and check dmesg on their hosts.",
+);
+pub(crate) static DUMPS_MISSING: Diagnosis = diagnosis(
+    LogIncomplete,
+    "Gather the dumps of all hosts. PyTorch writes them on a timeout if TORCH_FR_BUFFER_SIZE is above 0, to the prefix in TORCH_FR_DUMP_TEMP_FILE.",
+);
+pub(crate) static STRAGGLER: Diagnosis = diagnosis(
+    Straggler,
+    "Profile that rank between its collectives. Usual causes are a slow data loader, uneven work, a throttled GPU (nvidia-smi -q -d PERFORMANCE), and shared cores.",
+);
+pub(crate) static SLOW_HOST: Diagnosis = diagnosis(
+    SlowHost,
+    "Leave it out with sbatch --exclude, and check its links (ibstat, the error counters) and its PCIe widths (lspci -vv).",
+);
+pub(crate) static WRONG_RESULT: Diagnosis = diagnosis(
+    WrongResult,
+    "Do not train on these hosts. Run the test on halves of them to find the one at fault, and with NCCL_NET_GDR_LEVEL=LOC and NCCL_P2P_DISABLE=1 to find the path.",
+);
+pub(crate) static TEST_INCOMPLETE: Diagnosis = diagnosis(
+    TestIncomplete,
+    "If it is not still running, it hung or was killed: give its stderr too, or rerun it with NCCL_DEBUG=INFO.",
+);
+pub(crate) static TEST_UNREAD: Diagnosis = diagnosis(
+    LogIncomplete,
+    "Give the test's output as it printed it, with the header of its table.",
+);
+pub(crate) static REGRESSION: Diagnosis = diagnosis(
+    Regression,
+    "-t changes lists all that differs from the baseline, the likeliest cause first.",
+);
+pub(crate) static NOTHING_COMPARED: Diagnosis = diagnosis(
+    LogIncomplete,
+    "Log both runs alike, with NCCL_DEBUG=INFO, or run the same test on as many ranks.",
+);
 pub(crate) static UNEXPLAINED: Diagnosis = Diagnosis {
     action: Action::Investigate,
     ..diagnosis(
@@ -104,4 +144,12 @@ pub(crate) static COMPARISONS: &[&Diagnosis] = &[
     &LOG_FOLDED,
     &LOG_PARTIAL,
     &LOG_WITHOUT_INIT,
+    &RANK_STUCK,
+    &INSIDE_COLLECTIVE,
+    &DUMPS_MISSING,
+    &STRAGGLER,
+    &SLOW_HOST,
+    &WRONG_RESULT,
+    &TEST_INCOMPLETE,
+    &REGRESSION,
 ];

@@ -60,6 +60,7 @@ pub(super) fn of_incident(incident: &Incident) -> (&'static Rule, &str) {
     let text = incident.text.as_str();
     match incident.kind {
         Kind::Exit | Kind::FirstExit | Kind::Crash => (system::of_ending(incident.number), text),
+        Kind::Stall => (&system::STALLED, text),
         Kind::Signal => (&system::STOPPED, text),
         Kind::Scheduler | Kind::Kernel => (SYSTEM.find(text).unwrap_or(&system::STOPPED), text),
         Kind::Notice => (of_warning(text), text),
@@ -92,7 +93,8 @@ fn quoted_by(incident: &Incident) -> Option<&str> {
 /// Every rule that can give a finding with `code`.
 pub(super) fn giving(code: Code) -> impl Iterator<Item = &'static Rule> {
     let listed = [library::RULES, program::RULES, system::RULES].into_iter().flatten();
-    let all = listed.chain(system::ENDINGS).chain([&library::UNKNOWN, &program::ERROR]);
+    let all =
+        listed.chain(system::ENDINGS).chain([&library::UNKNOWN, &program::ERROR, &system::STALLED]);
     all.filter(move |rule| rule.code() == code && !rule.meaning.is_empty())
 }
 

@@ -93,6 +93,8 @@ pub(super) static RULES: &[Rule] = &[
     only(LostPeer,
         r"Connection (closed|reset) by (remote )?peer|Connection was likely closed|[Ff]ailed to recv, got 0 bytes|remote process exited or there was a network error|NCCL communicator was aborted|(Dist\w+Error|RuntimeError): Broken pipe|^BrokenPipeError|^ConnectionResetError|^EOFError$|Socket closed|gloo/transport[ -~]*(Read error|Write error|writev|Socket unexpectedly closed)|retrieving ncclUniqueId from|RendezvousClosedError|Terminating process because the|ActorDiedError|RayActorError",
         &["RuntimeError: [gloo/transport/tcp/pair.cc:561] Connection closed by peer [127.0.0.1]:9912", "DistBackendError: NCCL error in: NCCLUtils.cpp:230, remote process exited or there was a network error"]),
+    // The same, where the log ends within the message.
+    only(LostPeer, r"^RuntimeError: \[[^\] ]*$|\.cc:\d+\] ?(C[a-z]*( [a-z]*){0,3})?$", &["RuntimeError: [gloo/transport/tcp/pair.cc:561] Connection closed by"]),
     rule((RendezvousFailed, Network), r"Rendezvous\w*Error|Dist(Network|Store)Error|client socket has (timed out|failed)|waiting for clients|Timed out initializing process group|store based barrier|(RuntimeError|TimeoutError): (Socket Timeout|connect\(\) timed out|Connection refused)|connectFullMesh|Unable to find (address for|interface)|gaierror",
         "The ranks could not meet at the store",
         "Check MASTER_ADDR and MASTER_PORT from every host, the firewall, and that all nodes were started with the same --nnodes. The first node may also have died earlier.",

@@ -54,6 +54,15 @@ pub(crate) static STOPPED: Rule = rule(
 )
 .blaming(Blame::Nobody);
 
+pub(crate) static STALLED: Rule = rule(
+    (WatchdogTimeout, Waiting),
+    "stalled",
+    "The job made no progress for as long as rcclrun's --stall allows",
+    "Take the ranks' stacks with py-spy dump or gdb. With COLL in NCCL_DEBUG_SUBSYS, or with flight-recorder dumps, the rank that the others wait for can be named.",
+    &[],
+)
+.blaming(Blame::Nobody);
+
 pub(crate) static KILLED: Rule = rule(
     (KilledBySignal, Program),
     "killed",

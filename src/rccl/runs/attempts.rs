@@ -23,6 +23,8 @@ const LAST_WORDS: [&str; 7] = [
     "=   KILLED",
     "flux-job: ",
 ];
+/// Each run of nccl-tests has it once.
+const TEST_BANNER: &str = "nThread";
 /// So many other lines after a launcher's report end it.
 const REPORT_GAP: u64 = 50;
 /// No job is started again sooner, and clocks differ by less.
@@ -152,6 +154,11 @@ impl<'a> Attempt<'a> {
                 let is_later =
                     |earlier| since(incident.time, earlier) >= Some(SOONEST_RESTART_SECONDS);
                 let is_again = match incident.kind {
+                    Kind::Start
+                        if incident.tag.as_deref() == Some(TEST_BANNER) && earlier.is_some() =>
+                    {
+                        true
+                    }
                     Kind::Start => {
                         self.end.is_some_and(|end| {
                             is_later(end.time) || !self.has_substance && incident.tag.is_some()
@@ -317,6 +324,7 @@ fn slices(log: &Log, starts: &[u64]) -> Vec<Log> {
     });
     log.watches.iter().for_each(|seen| slices[attempt_of(seen.line)].watches.push(seen.clone()));
     log.incidents.iter().for_each(|one| slices[attempt_of(one.line)].incidents.push(one.clone()));
+    log.tests.iter().for_each(|run| slices[attempt_of(run.line)].tests.push(run.clone()));
     for speaker in &log.speakers {
         let firsts = speaker.members.iter().map(|member| member.first_line);
         let lines = firsts.chain(speaker.warnings.values().map(|warning| warning.line));

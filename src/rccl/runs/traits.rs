@@ -28,6 +28,9 @@ pub(super) enum Slot<'a> {
     Timeout(u32),
     Exit(u32),
     Launcher,
+    /// One rank's dump may be given in both of its forms.
+    Dump(u32),
+    Test,
 }
 
 /// What shows that two logs belong together.
@@ -104,6 +107,8 @@ impl<'a> Traits<'a> {
                     .insert(Slot::Init(&speaker.host, first.gpu, first.rank, first.nranks), own);
             }
         }
+        traits.slots.extend(log.dump.as_ref().map(|dump| (Slot::Dump(dump.rank), dump.time)));
+        traits.slots.extend(log.tests.first().map(|_| (Slot::Test, own)));
         for seen in &log.watches {
             traits.widen(seen.time);
             if let Some((rank, _)) = seen.watch.world_rank.zip(seen.watch.work.as_ref()) {

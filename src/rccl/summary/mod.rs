@@ -2,7 +2,10 @@
 //!
 //! Nothing here depends on another log having been read, so summaries merge in any order.
 
+mod dump;
 mod merge;
+mod packed;
+mod test_run;
 mod track;
 
 use hashbrown::DefaultHashBuilder;
@@ -11,7 +14,9 @@ use super::parse::{
     Call, Fact, Identity, Incident, Kind, Link, RingOrder, RingStep, Stage, Text, TreeNode, Watch,
 };
 use crate::text::Time;
+pub(super) use dump::{Collective, Dump, Front, Lane, Stride};
 pub(super) use merge::Merger;
+pub(super) use test_run::{Measure, TestRun};
 pub(super) use track::{Position, Recording, Step, Track};
 
 pub(super) type Map<K, V> = indexmap::IndexMap<K, V, DefaultHashBuilder>;
@@ -46,7 +51,10 @@ impl Log {
     /// Whether a job left anything in it that we know, if only a launcher's line.
     pub fn has_evidence(&self) -> bool {
         let is_telling = |incident: &Incident| !matches!(incident.kind, Kind::Opening | Kind::Gap);
-        self.has_records() || self.incidents.iter().any(is_telling)
+        self.has_records()
+            || self.dump.is_some()
+            || !self.tests.is_empty()
+            || self.incidents.iter().any(is_telling)
     }
 
     pub fn has_records(&self) -> bool {
@@ -79,6 +87,9 @@ pub(crate) struct Log {
     pub watches: Vec<WatchdogLine>,
     /// By line.
     pub incidents: Vec<Incident>,
+    pub tests: Vec<TestRun>,
+    /// A dump is a file of its own, with nothing else in it.
+    pub dump: Option<Box<Dump>>,
 }
 
 #[derive(Clone)]

@@ -4,6 +4,7 @@
 
 use hashbrown::HashMap;
 
+use super::packed::{read_change, read_number, write_change, write_number};
 use super::{CallId, FileId};
 
 /// Ranks that differ in more ways than this are counted but no longer compared.
@@ -48,9 +49,8 @@ impl Track {
         if self.files.last().is_none_or(|&(_, file)| file != step.file) {
             self.files.push((self.length, step.file));
         }
-        let change = step.line.wrapping_sub(self.line) as i64;
         write_number(&mut self.steps, u64::from(step.call));
-        write_number(&mut self.steps, (change << 1 ^ change >> 63) as u64);
+        write_change(&mut self.steps, self.line, step.line);
         self.length += 1;
         self.line = step.line;
     }
@@ -63,15 +63,14 @@ impl Track {
                 file = next;
             }
             let call = read_number(&self.steps, &mut offset)?.try_into().ok()?;
-            let change = read_number(&self.steps, &mut offset)?;
-            line = line.wrapping_add(change >> 1 ^ (change & 1).wrapping_neg());
+            line = read_change(&self.steps, &mut offset, line)?;
             Some(Step { call, file, line })
         })
     }
 }
 
 /// The tracks of the one log that is being read.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Recording {
     pub tracks: Vec<Track>,
     /// For each key: its first track, and how many it has.
@@ -127,26 +126,4 @@ impl Recording {
         position.track = self.forks[&turning];
         self.advance(position, call, line)
     }
-}
-
-fn write_number(bytes: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8);
-}
-
-#[inline(always)]
-fn read_number(bytes: &[u8], offset: &mut usize) -> Option<u64> {
-    let mut number = 0;
-    for shift in (0..64).step_by(7) {
-        let byte = *bytes.get(*offset)?;
-        *offset += 1;
-        number |= u64::from(byte & 0x7F) << shift;
-        if byte < 0x80 {
-            return Some(number);
-        }
-    }
-    None
 }

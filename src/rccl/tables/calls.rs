@@ -24,6 +24,8 @@ const PROGRAMS: [(&str, &str); 13] = [
     ("send", "sendrecv_perf"),
     ("recv", "sendrecv_perf"),
 ];
+/// The tests round a rank's share of a gather down to a multiple of these bytes.
+const SMALLEST_SHARE: u128 = 16;
 /// A communicator that is larger than this is taken to span hosts, even if the log shows one.
 const MOST_GPUS_ON_A_HOST: u32 = 16;
 
@@ -96,11 +98,13 @@ pub(super) fn replay(job: &Job<'_>, output: &mut Output) -> Result<()> {
         .try_for_each(|(command, count, records)| output.row(row![command, count, records]))
 }
 
-/// None for an op or a type that the tests do not have.
+/// None for an op or a type that the tests do not have, and for a call that moves nothing.
 fn command(CallTotal { call, spans_hosts, .. }: &CallTotal<'_>, is_rccl: bool) -> Option<String> {
     let (_, program) = PROGRAMS.iter().find(|(op, _)| op.eq_ignore_ascii_case(call.plain_op()))?;
     // The tests take the whole buffer, where the log has one rank's share.
-    let bytes = call.buffer_bytes()?;
+    let bytes = call.buffer_bytes().filter(|&bytes| bytes > 0)?;
+    let is_rounded = matches!(call.plain_op(), "AllGather" | "ReduceScatter");
+    let bytes = bytes.max(if is_rounded { SMALLEST_SHARE * u128::from(call.nranks) } else { 0 });
     let name = call.datatype_name();
     let datatype = match name.as_str() {
         "float16" => "half".to_owned(),

@@ -63,6 +63,7 @@ pub(crate) static VERDICT: Table = grid(
         LINE,
         Column::text("evidence", "the decisive line, without its prefixes"),
         Column::text("message", "what happened"),
+        Column::text("location", "the last frame of the user's own code in its traceback"),
     ],
 );
 
@@ -82,6 +83,65 @@ pub(crate) static TIMELINE: Table = grid(
         FILE,
         LINE,
         Column::text("message", "the first one's text"),
+    ],
+);
+
+pub(crate) static WAITS: Table = grid(
+    "waits",
+    "who waits in which collective for whom",
+    "nobody is seen to wait",
+    &[
+        Column::text("ranks", "the world ranks that wait there"),
+        Column::text("hosts", "their hosts, if a log names them").minor(),
+        Column::text(
+            "group",
+            "PyTorch's name of the process group, or `comm N` of the comms table",
+        ),
+        Column::id("sequence", "the collective's number in that group, from 1"),
+        Column::text("op", "the call, as its source names it"),
+        Column::text("waits_for", "the world ranks that have not got there, as far as is known"),
+        Column::text(
+            "location",
+            "the innermost frame of the user's own code; only pickled dumps have it",
+        ),
+        JOB.minor(),
+        ATTEMPT.minor(),
+    ],
+);
+
+pub(crate) static BANDWIDTH: Table = grid(
+    "bandwidth",
+    "the results of nccl-tests and rccl-tests",
+    "none; the output of all_reduce_perf and the like fills it",
+    &[
+        Column::id("run", "the run's number in the input, from 1"),
+        Column::text("test", "the program; missing if an older release's columns fit several"),
+        Column::text("hosts", "the hosts that it ran on"),
+        Column::count("nranks", "the size of its communicator"),
+        Column::bytes("bytes", "the whole buffer"),
+        Column::count("count", "elements; for all_gather and the like, one rank's share"),
+        Column::text("datatype", "the element type"),
+        Column::text("redop", "the reduction; missing if there is none"),
+        Column::text("placement", "out (of place) or in (place)"),
+        Column::decimal("time_us", "microseconds for one call"),
+        Column::decimal("algbw", "bytes over time, in GB/s"),
+        Column::decimal("busbw", "the same, scaled to compare with a link's speed"),
+        Column::count("wrong", "wrong elements; missing if they were not counted"),
+        FILE,
+        LINE,
+    ],
+);
+
+pub(crate) static CHANGES: Table = grid(
+    "changes",
+    "what differs from --baseline, the likeliest cause of a slowdown first",
+    "none",
+    &[
+        Column::text("table", "the table that shows it in full"),
+        Column::text("name", "what has changed"),
+        Column::text("before", "its values in the baseline; missing if it had none"),
+        Column::text("after", "its values now"),
+        Column::text("hosts", "the hosts that have a new value"),
     ],
 );
 

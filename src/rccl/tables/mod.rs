@@ -1,5 +1,6 @@
 //! The job as rows.
 
+mod bandwidth;
 mod calls;
 mod comms;
 mod declarations;
@@ -7,25 +8,29 @@ mod facts;
 mod findings;
 mod network;
 mod overview;
+mod progress;
 mod verdict;
 
-use super::findings::Inquest;
+use super::baseline::Change;
+use super::findings::{Inquest, Moment, Role};
 use super::job::Job;
 use crate::cli::Report;
 use crate::error::Result;
 use crate::table::{Output, Table, View, tables_of};
 use declarations::*;
-pub(super) use declarations::{EVENTS, FINDINGS, VERDICT};
+pub(super) use declarations::{CHANGES, EVENTS, FINDINGS, VERDICT};
 
 enum Rows {
     OfJob(fn(&Job<'_>, &mut Output) -> Result<()>),
-    /// It begins and ends its table, or draws it.
+    /// These three begin and end their table, or draw it.
+    OfTests(fn(&Job<'_>, &mut Output) -> Result<()>),
+    OfChanges,
     OfInquests(fn(&[Inquest<'_>], &mut Output) -> Result<()>),
     /// They were written while reading.
     Streamed,
 }
 
-const VIEWS: [View<Rows>; 21] = [
+const VIEWS: [View<Rows>; 24] = [
     View(&FINDINGS, Rows::OfInquests(findings::findings)),
     View(&STATS, Rows::OfJob(overview::stats)),
     View(&SYSTEM, Rows::OfJob(facts::system)),
@@ -46,6 +51,9 @@ const VIEWS: [View<Rows>; 21] = [
     View(&P2P, Rows::OfJob(facts::p2p)),
     View(&VERDICT, Rows::OfInquests(verdict::verdict)),
     View(&TIMELINE, Rows::OfInquests(verdict::timeline)),
+    View(&WAITS, Rows::OfInquests(progress::waits)),
+    View(&BANDWIDTH, Rows::OfTests(bandwidth::bandwidth)),
+    View(&CHANGES, Rows::OfChanges),
     View(&EVENTS, Rows::Streamed),
 ];
 pub(super) const ALL: &[&Table] = &tables_of(&VIEWS);
@@ -58,38 +66,61 @@ pub(super) const DEFAULT: &[&Table] =
 pub(super) fn write(
     job: &Job<'_>,
     inquests: &[Inquest<'_>],
+    changes: &[Change<'_>],
     output: &mut Output,
     report: &Report,
 ) -> Result<()> {
     for View(table, rows) in output.chosen(&VIEWS) {
-        let rows = match rows {
-            Rows::OfJob(rows) => rows,
-            Rows::OfInquests(write) => {
-                write(inquests, output)?;
-                continue;
+        match rows {
+            Rows::OfJob(rows) => {
+                output.begin(table)?;
+                rows(job, output)?;
+                output.end()?;
+                if output.is_silently_empty() && table.when_empty.contains("NCCL_DEBUG") {
+                    report.note(format_args!("{}: {}", table.name, table.when_empty));
+                }
             }
-            Rows::Streamed => continue,
-        };
-        output.begin(table)?;
-        rows(job, output)?;
-        output.end()?;
-        if output.is_silently_empty() && table.when_empty.contains("NCCL_DEBUG") {
-            report.note(format_args!("{}: {}", table.name, table.when_empty));
+            Rows::OfTests(write) => write(job, output)?,
+            Rows::OfChanges => progress::changes(changes, output)?,
+            Rows::OfInquests(write) => write(inquests, output)?,
+            Rows::Streamed => {}
         }
     }
     Ok(())
 }
 
 /// What a terminal shows by default: the verdict first, and no table that has nothing to go on.
-pub(super) fn choose_for_screen(job: &Job<'_>, inquests: &[Inquest<'_>], output: &mut Output) {
+///
+/// Returns whether tables were left out that a failure or a comparison would scroll away.
+pub(super) fn choose_for_screen(
+    job: &Job<'_>,
+    inquests: &[Inquest<'_>],
+    output: &mut Output,
+) -> bool {
     if !output.is_on_screen() {
-        return;
+        return false;
     }
-    let tables = &mut output.settings.tables;
-    tables.retain(|table| !job.processes.is_empty() || **table == FINDINGS);
-    let has_timeline =
-        inquests.iter().any(|inquest| inquest.cause().is_some() && inquest.timeline.len() > 1);
-    tables.splice(1..1, has_timeline.then_some(&TIMELINE));
-    tables.insert(0, &VERDICT);
-    tables.extend((job.calls.len() > 1).then_some(&SIZES));
+    let failed = inquests.iter().rfind(|inquest| inquest.cause().is_some());
+    let has_tests = job.test_runs().any(|(_, run)| !run.measures.is_empty());
+    let has_answer = inquests.last().is_some_and(|last| last.cause().is_some())
+        || has_tests
+        || output.shows(&CHANGES);
+    let is_short = has_answer && output.settings.destination.is_terminal();
+    let is_harm = |moment: &&Moment<'_>| moment.role != Role::Advisory;
+    let first = [
+        (&VERDICT, true),
+        (
+            &TIMELINE,
+            failed.is_some_and(|inquest| inquest.timeline.iter().filter(is_harm).count() > 1),
+        ),
+        (&WAITS, inquests.iter().any(|inquest| !inquest.waits.is_empty())),
+        (&FINDINGS, true),
+        (&CHANGES, output.shows(&CHANGES)),
+        (&BANDWIDTH, has_tests),
+    ];
+    let has_records = !job.processes.is_empty();
+    let details = DEFAULT[1..].iter().copied().chain((job.calls.len() > 1).then_some(&SIZES));
+    let first = first.into_iter().filter(|(_, is_shown)| *is_shown).map(|(table, _)| table);
+    output.settings.tables = first.chain(details.filter(|_| has_records && !is_short)).collect();
+    has_records && is_short
 }

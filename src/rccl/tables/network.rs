@@ -24,7 +24,7 @@ pub(super) fn transports(job: &Job<'_>, output: &mut Output) -> Result<()> {
 
 pub(super) fn links(job: &Job<'_>, output: &mut Output) -> Result<()> {
     let nics = |bits: u64| fold_numbers((0..u64::BITS).filter(|bit| bits >> bit & 1 == 1));
-    job.edges().into_iter().try_for_each(|edge| {
+    job.edges().try_for_each(|edge| {
         let (from, to) = (edge.from, edge.to);
         output.row(row![
             edge.comm,

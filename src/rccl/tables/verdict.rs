@@ -2,20 +2,28 @@
 
 use super::declarations::{TIMELINE, VERDICT};
 use crate::error::Result;
-use crate::rccl::findings::{Inquest, Moment, Verdict};
+use crate::rccl::findings::{Inquest, Moment, Role, Verdict};
+use crate::rccl::job::Place;
 use crate::rccl::rules::{Action, Code, Outcome};
 use crate::table::{Output, Screen, Tone, row};
+use crate::text::human::counted;
+use crate::text::quote::excerpt;
+
+/// What fits one screen, beside the other tables.
+const MOST_VERDICTS: usize = 2;
+const MOST_MOMENTS: usize = 6;
+const LONGEST_LIST: usize = 60;
 
 const NO_FAILURE: &str = "No failure is in the log. That does not show that the job finished.";
 
 pub(super) fn verdict(inquests: &[Inquest<'_>], output: &mut Output) -> Result<()> {
     if output.is_for_people() {
-        let limit = output.settings.row_limit.unwrap_or(usize::MAX);
+        let limit = output.settings.row_limit.map_or(usize::MAX, |_| MOST_VERDICTS);
         return output.draw(&VERDICT, |screen| draw(inquests, limit, screen));
     }
     output.begin(&VERDICT)?;
     for inquest in inquests {
-        let (cause, Verdict { outcome, action, exclude, evidence }) =
+        let (cause, Verdict { outcome, action, exclude, evidence, location }) =
             (inquest.cause(), &inquest.verdict);
         let place = cause.and_then(|cause| cause.place);
         output.row(row![
@@ -28,9 +36,10 @@ pub(super) fn verdict(inquests: &[Inquest<'_>], output: &mut Output) -> Result<(
             action.name(),
             exclude.hosts(),
             place.map(|place| place.file),
-            place.map(|place| place.line),
+            place.and_then(Place::line_number),
             *evidence,
             cause.map_or(NO_FAILURE, |cause| &cause.message),
+            *location,
         ])?;
     }
     output.end()
@@ -47,9 +56,22 @@ pub(super) fn which(inquest: &Inquest<'_>, all: &[Inquest<'_>]) -> String {
 }
 
 fn draw(inquests: &[Inquest<'_>], limit: usize, screen: &mut Screen) {
-    let earlier = inquests.len().saturating_sub(limit);
-    screen.more(earlier, "earlier verdict", VERDICT.name);
-    for inquest in &inquests[earlier..] {
+    let mut shown = Vec::from_iter(inquests);
+    if inquests.len() > limit {
+        shown.retain(|inquest| inquest.cause().is_some());
+        let (tone, failed) = (if shown.is_empty() { Tone::Good } else { Tone::Plain }, shown.len());
+        let text = format!(
+            "{} of the {} in the input failed; -t verdict shows each",
+            if failed == 0 { "none".to_owned() } else { failed.to_string() },
+            counted(inquests.len(), "run")
+        );
+        screen.paragraph((Tone::Strong, "verdicts: "), 2, (tone, &text));
+        shown.drain(..failed.saturating_sub(1));
+        shown.extend(inquests.last().filter(|last| {
+            last.cause().is_none() && last.attempt > 1 && last.job == 1 && failed > 0
+        }));
+    }
+    for inquest in shown {
         let title = match which(inquest, inquests) {
             which if which.is_empty() => "verdict: ".to_owned(),
             which => format!("verdict on {which}: "),
@@ -63,7 +85,7 @@ fn draw(inquests: &[Inquest<'_>], limit: usize, screen: &mut Screen) {
         let named = named
             .iter()
             .filter(|(_, list)| !list.is_empty())
-            .map(|(name, list)| format!("  {name} {list}"));
+            .map(|(name, list)| format!("  {name} {}", excerpt(list.as_bytes(), LONGEST_LIST)));
         let headline = format!(
             "{}, {}{}",
             verdict.outcome.name(),
@@ -72,6 +94,9 @@ fn draw(inquests: &[Inquest<'_>], limit: usize, screen: &mut Screen) {
         );
         screen.paragraph((Tone::Strong, &title), 2, (tone, &headline));
         screen.paragraph((Tone::Plain, "  "), 2, (Tone::Plain, &cause.message));
+        if let Some(location) = verdict.location {
+            screen.paragraph((Tone::Faint, "  In: "), 4, (Tone::Plain, location));
+        }
         if let Some(place) = cause.place {
             screen.paragraph((Tone::Faint, "  At: "), 4, (Tone::Plain, &place.to_string()));
         }
@@ -89,6 +114,12 @@ fn draw(inquests: &[Inquest<'_>], limit: usize, screen: &mut Screen) {
 }
 
 pub(super) fn timeline(inquests: &[Inquest<'_>], output: &mut Output) -> Result<()> {
+    let latest = inquests.iter().rfind(|inquest| inquest.cause().is_some());
+    if let Some(inquest) = latest.filter(|_| {
+        output.is_on_screen() && output.shows(&VERDICT) && !output.settings.tables_named
+    }) {
+        return output.draw(&TIMELINE, |screen| draw_spread(&inquest.timeline, screen));
+    }
     output.begin(&TIMELINE)?;
     for inquest in inquests {
         for Moment { time, speakers, role, code, records, place, message } in &inquest.timeline {
@@ -108,4 +139,33 @@ pub(super) fn timeline(inquests: &[Inquest<'_>], output: &mut Output) -> Result<
         }
     }
     output.end()
+}
+
+/// One line for each step of the failure, cut to the screen.
+fn draw_spread(timeline: &[Moment<'_>], screen: &mut Screen) {
+    const USUAL_WIDTH: usize = 110;
+    const LONGEST_NAME: usize = 24;
+    screen.line(&[(Tone::Strong, "timeline: "), (Tone::Faint, "how it spread")]);
+    let steps = Vec::from_iter(timeline.iter().filter(|moment| moment.role != Role::Advisory));
+    let name = |moment: &&Moment<'_>| match (moment.speakers.ranks(), moment.speakers.hosts()) {
+        (ranks, hosts) if ranks.is_empty() => excerpt(hosts.as_bytes(), LONGEST_NAME),
+        (ranks, _) => excerpt(
+            format!("rank{} {ranks}", if ranks.contains([',', '-']) { "s" } else { "" }).as_bytes(),
+            LONGEST_NAME,
+        ),
+    };
+    let names = Vec::from_iter(steps.iter().take(MOST_MOMENTS).map(name));
+    let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+    let has_times = steps.iter().take(MOST_MOMENTS).any(|moment| moment.time.is_some());
+    for (moment, name) in steps.iter().zip(names) {
+        let clock = |second: u32| {
+            format!("{:02}:{:02}:{:02}", second / 3600, second / 60 % 60, second % 60)
+        };
+        let time = moment.time.map(|time| clock(time.second)).unwrap_or_default();
+        let lead = format!("  {time:0$}{name:width$}  ", if has_times { 10 } else { 0 });
+        let room = screen.width().unwrap_or(USUAL_WIDTH).saturating_sub(lead.chars().count() + 1);
+        let tone = if moment.role == Role::Cause { Tone::Bad } else { Tone::Plain };
+        screen.line(&[(Tone::Faint, &lead), (tone, &excerpt(moment.message.as_bytes(), room))]);
+    }
+    screen.more(timeline.len() - steps.len().min(MOST_MOMENTS), "event", TIMELINE.name);
 }

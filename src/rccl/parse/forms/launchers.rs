@@ -130,7 +130,7 @@ pub(super) static FORMS: &[Form] = &[
         "#  Rank  5 Group  0 Pid 4321 on gpu03 device  1 [0x0f] NVIDIA A100"),
     form(Start, "\"run_start\"", r#":::MLLOG .*"key": "(?<tag>run_start)""#, r#":::MLLOG {"key": "run_start"}"#),
     form(Success, "\"run_stop\"", r#":::MLLOG .*"key": "run_stop""#, r#":::MLLOG {"key": "run_stop"}"#),
-    form(Success, "# Avg bus bandwidth", r"^# Avg bus bandwidth", "# Avg bus bandwidth    : 13.4689"),
+    form(Success, " Avg bus bandwidth", r"^#? Avg bus bandwidth", "# Avg bus bandwidth    : 13.4689").is(Later),
     form(Success, "train_runtime", r#"train_runtime['"]?:? +=? *'?\d"#, "{'train_runtime': 12.5}").is(Later),
     form(WorldSize, " of ", r"\b(?:[Rr]ank|worker|process) \d+ (?:out )?of (?<number>\d+)\b", "I am rank 2 of 8").is(Later),
     form(Gap, "Suppressed ", r"Suppressed \d+ messages from ", "systemd-journald[412]: Suppressed 21 messages from a.service"),

@@ -23,7 +23,7 @@ const TROUBLE: [&str; 32] = [
     "rror", "RROR", "xcept", "ceback", "ignal", " SIG", "bort", "BORT", "illed", "exit", "erminat",
     "Fatal", "ailure", " fault", "dumped", "NVRM", " Pid ", "nThread", "run_st", "node_rank=",
     "OMP_NUM_THREADS e", "No space", "quota", "Suppressed", "RUNNING AT", "Hangup", "Interrupt",
-    "Assertion", "c10d]", "Avg bus", "Check f", "\0\0\0\0",
+    "Assertion", "c10d]", "algbw", "Check f", "\0\0\0\0",
 ];
 
 const SIGNALS: [(i32, &str, &str); 13] = [

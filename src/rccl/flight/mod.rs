@@ -1,0 +1,64 @@
+//! PyTorch's flight-recorder dumps, pickled or JSON, of formats 2.1 to 2.10.
+
+mod fold;
+mod pickle;
+mod record;
+
+use bstr::ByteSlice;
+use serde::Deserialize;
+
+use super::parse::{Text, user_frame};
+use super::summary::Dump;
+use pickle::Pickle;
+use record::Recording;
+
+/// Keys of which a dump has one near its start, in either form.
+const KEYS: [&str; 3] = ["pg_config", "collective_seq_id", "profiling_name"];
+const FIRST_JSON_KEYS: [&str; 6] =
+    ["comm_lib_version", "entries", "nccl_comm_state", "nccl_version", "pg_config", "version"];
+const EXTENSIONS: [&str; 9] = ["gz", "zst", "xz", "bz2", "json", "pkl", "pickle", "dump", "bin"];
+
+pub(super) fn starts_dump(start: &[u8]) -> bool {
+    let first_key =
+        || start.trim_ascii_start().strip_prefix(b"{")?.trim_ascii_start().strip_prefix(b"\"");
+    let is_json = first_key()
+        .is_some_and(|key| FIRST_JSON_KEYS.iter().any(|known| key.starts_with_str(known)));
+    (pickle::starts(start) || is_json) && KEYS.iter().any(|key| start.contains_str(key))
+}
+
+/// A dump does not hold its rank, so `file` must end in it. The error is a sentence.
+pub(super) fn read(file: &str, bytes: &[u8]) -> Result<Dump, String> {
+    let rank = rank_in(file).ok_or(
+        "a flight-recorder dump does not hold its rank; give it a name that ends in the rank, such as trace_3",
+    )?;
+    let damaged = |cause: String| format!("this flight-recorder dump {cause}, and was left out");
+    if !pickle::starts(bytes) {
+        let recording = serde_json::from_slice(bytes).map_err(|error| match error.is_eof() {
+            true => "is cut short".to_owned(),
+            false => format!("is damaged ({error})"),
+        });
+        return recording
+            .and_then(|recording| fold::dump(rank, &recording, |_| None))
+            .map_err(damaged);
+    }
+    let pickle = Pickle::load(bytes).map_err(damaged)?;
+    let recording =
+        Recording::deserialize(pickle.root()).map_err(|error| format!("is damaged ({error})"));
+    // Stacks are most of a dump, so only those that are shown are read.
+    let location = |entry: usize| -> Option<Text> {
+        let frames = pickle.root().get("entries")?.items().nth(entry)?.get("frames")?;
+        frames.items().find_map(|frame| {
+            let field = |name| <&str>::deserialize(frame.get(name)?).ok();
+            user_frame(field("filename")?, u32::deserialize(frame.get("line")?).ok()?)
+        })
+    };
+    recording.and_then(|recording| fold::dump(rank, &recording, location)).map_err(damaged)
+}
+
+fn rank_in(mut file: &str) -> Option<u32> {
+    while let Some((stem, _)) = file.rsplit_once('.').filter(|(_, end)| EXTENSIONS.contains(end)) {
+        file = stem;
+    }
+    let digits = &file[file.trim_end_matches(|letter: char| letter.is_ascii_digit()).len()..];
+    digits.parse().ok().filter(|&rank| rank < Dump::MOST_RANKS)
+}
