@@ -109,6 +109,6 @@ def softmax_network(layers: int) -> Iterator[str]:
 def write_pass_log(path: Path, mlir_opt: str, flags: Sequence[str]) -> None:
     """What `mlir-opt` prints while it lowers a network from TOSA to LLVM."""
     command = [mlir_opt, f"--pass-pipeline={LOWERING}", "--mlir-print-ir-after-all", *flags]
-    source = "\n".join(softmax_network(150)).encode()
+    source = "\n".join(softmax_network(100)).encode()
     with path.open("wb") as log:
         subprocess.run(command, input=source, stdout=subprocess.DEVNULL, stderr=log, check=True)

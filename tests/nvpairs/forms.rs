@@ -12,6 +12,16 @@ fn with_host(dump: &Dump, host: &str) -> String {
 }
 
 #[test]
+fn json_over_the_limit_is_refused_for_that() {
+    let link =
+        format!("{{\"gpu\": 1, \"link_type\": \"XGMI\", \"bdf\": \"{}\"}},\n", "0".repeat(1000));
+    let json = format!("[\n{{\"gpu\": 0, \"links\": [\n{}{{}}]}}\n]\n", link.repeat(17_000));
+    let ran = Dump(json).run("--order");
+    ran.fails(2, &["the JSON is over 16 MiB"]);
+    assert_eq!(ran.stdout, "");
+}
+
+#[test]
 fn ascend_and_metax() {
     let (ascend, metax) = (Dump::case(17), Dump::case(18));
     assert_eq!(ascend.table("pairs", "link"), ["HCCS"; 6]);

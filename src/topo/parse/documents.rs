@@ -7,8 +7,8 @@ use super::listing::Listing;
 use super::{json, xml};
 use crate::topo::topology::Topology;
 
-/// The JSON of 256 GPUs takes a quarter of this.
-const MAX_BYTES: usize = 64 << 20;
+/// The JSON of 64 GPUs or partitions takes one. Once parsed, it takes twenty times its size.
+const MAX_MEBIBYTES: usize = 16;
 
 /// Whether a document may start with this trimmed line.
 pub(super) fn starts(text: &[u8]) -> bool {
@@ -45,17 +45,22 @@ impl Document {
 
     /// Whether this trimmed line cannot be part of it.
     pub fn is_ended_by(&self, text: &[u8]) -> bool {
-        let is_foreign = match self.is_xml {
+        match self.is_xml {
             true => starts_xml(text),
             false => !text.first().is_some_and(|first| b"\"{}[],".contains(first)),
-        };
-        is_foreign || self.text.len() + text.len() > MAX_BYTES
+        }
+    }
+
+    fn is_too_long(&self) -> bool {
+        self.text.len() > MAX_MEBIBYTES << 20
     }
 
     /// Returns whether it is whole.
     pub fn push(&mut self, text: &[u8]) -> bool {
-        self.text.extend_from_slice(text);
-        self.text.push(b'\n');
+        if !self.is_too_long() {
+            self.text.extend_from_slice(text);
+            self.text.push(b'\n');
+        }
         if self.is_xml {
             self.is_whole = text.contains_str("</system>");
         } else {
@@ -77,6 +82,9 @@ impl Document {
             return Vec::new();
         }
         let hosts = match (self.is_whole, self.is_xml) {
+            _ if self.is_too_long() => {
+                Err(format!("the {name} is over {MAX_MEBIBYTES} MiB, which is the limit"))
+            }
             (false, _) => Err(format!("the {name} is cut short; {COPY_AGAIN}")),
             (true, true) => xml::read(&self.text),
             (true, false) => json::read(&self.text, listing).map(Vec::from_iter),
