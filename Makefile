@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 BUILDS := $(or $(CARGO_TARGET_DIR),target)
 BIN := $(BUILDS)/release
 
-.PHONY: build install uninstall dist dist-test demo test peer-test jax-test corpus-test fuzz lint man findings bench clean
+.PHONY: build install uninstall dist dist-test demo test peer-test torchrun-test jax-test corpus-test fuzz lint man findings bench clean
 
 build:
 	$(CARGO) build --release --locked
@@ -41,6 +41,12 @@ test:
 peer-test:
 	$(CARGO) test --locked --test integration -- --ignored peer_
 
+# Makes one rank fail in several ways under the real torchrun, with Gloo on the CPU.
+# TORCH_PYTHON is a Python that has PyTorch.
+TORCH_PYTHON ?= $(PYTHON)
+torchrun-test: build
+	$(TORCH_PYTHON) tests/rcclsum/torchrun_faults.py $(BIN)/rcclsum
+
 # Lowers JAX programs on the CPU, and checks that mlirchains finds the trips and line of each loop.
 jax-test: build
 	$(PYTHON) -m venv $(BIN)/../jax-test
@@ -62,6 +68,7 @@ lint:
 	ruff check .
 	ruff format --check .
 	mypy
+	mandoc -Tlint -Wwarning man/*.[17]
 	shellcheck .ci/run packaging/*.sh tests/fuzz/*.sh examples/*.sh examples/*.sbatch
 
 # Rewrites man/*.1 and completions/ from the option and table declarations.

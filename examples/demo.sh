@@ -8,8 +8,10 @@ show() {
     sh -c "$1"
 }
 
-show 'rcclsum -f table healthy.log'
-show 'rcclsum -f table -t findings hung.log'
+show 'rcclsum -f table oom.log'
+show 'rcclsum -f table trace_*'
+show 'rcclsum -f table -t bandwidth all_reduce.txt'
+show 'rcclsum -f table -t transports,calls healthy.log'
 show 'rcclrun --hide -f table -t stats cat healthy.log'
 show 'nvpairs -f table cube-mesh.topo'
 show 'mlirchains -f table passes.log'

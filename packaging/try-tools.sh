@@ -31,6 +31,12 @@ printf '\050\265\057\375\040\046\061\001\000n1:7:7 [0] NCCL INFO Using network I
 
 expect 0 'ortreduce: kept' 'sh demo.sh'
 expect 1 '^error rank-behind gpu02 5 ' 'rcclsum --check -j 2 -t findings hung.log'
+expect 0 '^1 1 failed gpu-out-of-memory gpu02 3 ' 'tar -czf job.tgz oom.log; rcclsum -t verdict job.tgz'
+expect 0 '^1 1 hung rank-behind - 2 ' 'rcclsum -t verdict trace_*'
+expect 0 ' out 68854.10 15.59 23.39 ' 'rcclsum -t bandwidth all_reduce.txt'
+expect 1 'regression' 'rcclsum --check -t changes --baseline healthy.log slow.log'
+expect 124 'rank-behind: Rank 5' 'rcclrun --hide --stall 1 --kill-on-stall sh -c "grep NCCL.INFO hung.log; exec sleep 60"'
+expect 0 '^3$' 'OMPI_COMM_WORLD_LOCAL_RANK=1 nvpairs cube-mesh.topo --exec printenv CUDA_VISIBLE_DEVICES'
 expect 0 '^calls 112$' 'rcclsum --digest healthy.log | rcclsum -t stats'
 expect 0 '^network IB n1 1$' 'rcclsum -t system record.zst'
 expect 134 '^calls 3$' 'rcclrun --buffering line -t stats ./rank 3 abort; exit'

@@ -1,6 +1,7 @@
 //! Generates `man/` and `completions/`, and fails when the committed files are stale.
 //!
 //! A page is its prose in `man/prose/`, with the options and tables put in at `@REFERENCE@`.
+//! `rcclsum`'s codes go in at `@CODES@`, and at the end of `docs/diagnoses.md`.
 //! `make man` rewrites the files.
 
 use std::fs;
@@ -14,6 +15,10 @@ use clap_mangen::roff::{Roff, bold, italic, roman};
 use super::Tool;
 use crate::table::Table;
 
+const RELEASE_DATE: &str = "2026-12-25";
+const BEFORE_CODES: &str =
+    "<!-- `make man` writes the rest of this page from src/rccl/rules. -->\n";
+
 #[test]
 fn generated_files_are_current() {
     check::<crate::rccl::Rcclsum>();
@@ -24,6 +29,11 @@ fn generated_files_are_current() {
     check::<crate::ipu::Ipudev>();
     check::<crate::ort::Ortreduce>();
     check::<crate::ort::Ortkernels>();
+    let (prose, _) = include_str!("../../docs/diagnoses.md").split_once(BEFORE_CODES).unwrap();
+    compare(
+        "docs/diagnoses.md",
+        &[prose, BEFORE_CODES, &crate::rccl::codes_in_markdown()].concat(),
+    );
 }
 
 fn check<T: Tool>() {
@@ -60,15 +70,25 @@ fn page<T: Tool>() -> String {
         synopsis.text([roman(line.trim())]);
     }
     synopsis.control("fi", []);
-    let reference = String::from_utf8(options).unwrap() + &tables(T::TABLES);
+    // An empty line breaks by itself, and mandoc warns of a break beside one.
+    let options = String::from_utf8(options).unwrap().replace(".br\n\n.br\n", "\n");
+    let reference = options + &tables(T::TABLES);
     format!(
-        ".TH {} 1 \"\" \"accelutils {}\"\n{}{}{}",
+        ".TH {} 1 {RELEASE_DATE} \"accelutils {}\"\n{}{}{}",
         T::NAME.to_uppercase(),
         env!("CARGO_PKG_VERSION"),
         String::from_utf8(head).unwrap(),
         synopsis.to_roff(),
-        prose.replace("@REFERENCE@\n", &reference),
+        prose.replace("@REFERENCE@\n", &reference).replace("@CODES@\n", &codes()),
     )
+}
+
+fn codes() -> String {
+    let mut roff = Roff::new();
+    for (name, page) in crate::rccl::code_pages() {
+        roff.control("TP", []).text([bold(name)]).text([roman(page)]);
+    }
+    roff.to_roff()
 }
 
 fn tables(tables: &[&Table]) -> String {

@@ -1,6 +1,7 @@
 //! RCCL and NCCL debug logs.
 //!
-//! `parse` finds events, `reader` folds one log's into a `summary`, summaries merge, `runs` sorts
+//! `parse` finds events, `reader` folds one log's into a `summary`, with `flight` for dumps and
+//! `perftest` for bandwidth tests. Summaries merge, `runs` sorts
 //! them into attempts, `job` interprets each, `findings` applies the `rules`, and `tables` and `dot` show it.
 
 mod baseline;
@@ -24,5 +25,7 @@ mod summary;
 mod tables;
 mod view;
 
+#[cfg(test)]
+pub(crate) use explain::{code_pages, codes_in_markdown};
 pub(crate) use rcclrun::Rcclrun;
 pub(crate) use rcclsum::Rcclsum;

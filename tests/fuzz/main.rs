@@ -47,9 +47,22 @@ static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PARSER").unwra
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     fs::write("input", if *PARSER == "digest" { digest(data) } else { data.to_vec() }).unwrap();
     match PARSER.as_str() {
-        "rccl" | "digest" => {
+        "flight" => {
+            // A second rank, to be compared with.
+            fs::rename("input", "trace_0")
+                .and_then(|()| fs::copy("examples/trace_1", "trace_1"))
+                .unwrap();
+            let views = ["-t all -f table", "examples/trace_2 examples/trace_3 -t all", "--digest"];
+            run::<rccl::Rcclsum>(data, "-j 1 trace_0 trace_1", &views);
+        }
+        "perftest" => run::<rccl::Rcclsum>(
+            data,
+            "-j 1 input --baseline examples/all_reduce.txt",
+            &["-t all", "-f table"],
+        ),
+        "rccl" | "failures" | "wrapped" | "digest" => {
             let views = ["-t all -f table", "-t all -f jsonl", "--dot", "--digest", "-t events"];
-            run::<rccl::Rcclsum>(data, "input", &views);
+            run::<rccl::Rcclsum>(data, "-j 1 input", &views);
         }
         "topo" | "topo-xml" | "topo-json" => {
             let views = [

@@ -5,7 +5,7 @@ set -eu
 cd "$(dirname "$0")/../.."
 root=$PWD cases=$PWD/tests/cases host=$(rustc --print host-tuple) seconds=$1
 shift
-[ $# -gt 0 ] || set -- rccl digest topo topo-xml topo-json mlir mlir-timing ort-source ort-config onnx-model ort-model ipu-report ipu-list gc-info
+[ $# -gt 0 ] || set -- rccl failures flight perftest wrapped digest topo topo-xml topo-json mlir mlir-timing ort-source ort-config onnx-model ort-model ipu-report ipu-list gc-info
 
 RUSTFLAGS="--cfg fuzzing -C passes=sancov-module -C llvm-args=-sanitizer-coverage-level=3
     -C llvm-args=-sanitizer-coverage-inline-8bit-counters -C llvm-args=-sanitizer-coverage-pc-table
@@ -16,7 +16,14 @@ RUSTFLAGS=$(echo $RUSTFLAGS) cargo build --locked --profile fuzz --target "$host
 seed() {
     case $1 in
     rccl) cp "$cases"/rccl/*.log "$cases"/digests/* "$root/examples/hung.log" seeds ;;
-    digest) for log in "$cases"/rccl/*.log "$cases"/digests/*.log; do
+    failures) cp "$cases"/failures/*/*.log seeds ;;
+    flight) cp "$root"/examples/trace_* seeds ;;
+    perftest) cp "$root/examples/all_reduce.txt" seeds ;;
+    wrapped) tar -cf seeds/logs.tar -C "$root/examples" oom.log
+        jq -Rc '{log: ., time: "2026-03-04T10:00:00Z"}' "$root/examples/oom.log" >seeds/lines.json
+        jq -Rn '{events: [inputs | {message: .}]}' "$root/examples/oom.log" >seeds/document.json
+        { echo timestamp,message && jq -Rr '[1772618400000, .] | @csv' "$root/examples/oom.log"; } >seeds/rows.csv ;;
+    digest) for log in "$cases"/rccl/*.log "$cases"/digests/*.log "$root"/examples/oom.log "$root"/examples/all_reduce.txt "$root"/examples/trace_0; do
         (cd "$root" && cargo run --quiet --bin rcclsum -- --digest "$log") |
             awk '{ printf "%s", $5 }' | tr -d . | base64 -d | gunzip >"seeds/${log##*/}"
     done ;;

@@ -41,8 +41,8 @@ fn a_lost_transport_comes_first_and_fails_the_check() {
     ran.fails(1, &["regression"]);
     let expected = [
         "transports|between hosts|NET/IB|NET/Socket",
-        "env|NCCL_ALGO|Ring|-",
         "env|NCCL_IB_DISABLE|-|1",
+        "env|NCCL_PROTO|LL|-",
     ];
     assert_eq!(columns(&ran.stdout, "table name before after"), expected);
     // The other way round it is a change, and no regression.

@@ -77,6 +77,8 @@ fn the_overview_and_each_man_page_refer_to_each_other() {
 #[test]
 fn the_pages_of_the_tools_show_what_their_commands_print() {
     for text in [
+        "docs/rcclsum.md",
+        "docs/progress.md",
         "docs/diagnoses.md",
         "docs/nvpairs.md",
         "docs/mlirchains.md",

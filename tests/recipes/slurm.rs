@@ -81,3 +81,24 @@ fn the_job_does_not_start_on_a_host_that_lost_a_link_or_its_driver() {
         assert!(!cluster.has("started"));
     }
 }
+
+#[test]
+fn a_job_is_submitted_again_only_if_that_may_help_and_without_the_bad_hosts() {
+    let examples = Examples::new();
+    examples.write_script("srun", r#"shift 2; echo "3: [rank3]: $1"; echo 'srun: error: gpu02: task 3: Exited with exit code 1'; exit 1"#);
+    examples.write_script("sbatch", r#"echo "again $RETRIES_LEFT $1" >&2"#);
+    let submitted = |before: &str, error: &str| {
+        let ran = examples.run(&format!(
+            "PATH=\"$PWD:$PATH\" SLURM_JOB_ID=7 {before} ./requeue.sbatch '{error}'"
+        ));
+        assert_eq!(ran.code, Some(1));
+        ran.stderr
+    };
+    let fault = "RuntimeError: CUDA error: uncorrectable ECC error encountered";
+    assert_eq!(submitted("", fault), "again 2 --exclude=gpu02\n");
+    assert_eq!(
+        submitted("BAD_HOSTS=gpu09 RETRIES_LEFT=1", fault),
+        "again 0 --exclude=gpu09,gpu02\n"
+    );
+    assert_eq!(submitted("RETRIES_LEFT=0", fault) + &submitted("", "KeyError: 7"), "");
+}

@@ -25,7 +25,10 @@ impl<'a> Said<'a> {
     pub fn all_in(line: &'a [u8], mut take: impl FnMut(Self)) {
         let outer = Prefix::split(line);
         let mut first = Some(&line[..line.len() - outer.body.len()]);
-        for mut rest in outer.body.split(|&byte| byte == b'\r' || byte == 0) {
+        let mut shared = outer;
+        for part in outer.body.split_inclusive(|&byte| byte == b'\r' || byte == 0) {
+            let mut rest = part.strip_suffix(b"\r").or(part.strip_suffix(b"\0")).unwrap_or(part);
+            let is_before_hole = part.ends_with(b"\0");
             loop {
                 let glued = rest
                     .get(1..)
@@ -37,9 +40,9 @@ impl<'a> Said<'a> {
                     None if part.is_empty() => {}
                     None => {
                         let inner = Prefix::split(part);
-                        let (host, task) = (inner.host.or(outer.host), inner.task.or(outer.task));
+                        let (host, task) = (inner.host.or(shared.host), inner.task.or(shared.task));
                         let prefix =
-                            Prefix { host, task, time: inner.time.or(outer.time), ..inner };
+                            Prefix { host, task, time: inner.time.or(shared.time), ..inner };
                         take(Self::new(
                             &prefix,
                             &part[..part.len() - inner.body.len()],
@@ -51,6 +54,13 @@ impl<'a> Said<'a> {
                     break;
                 }
             }
+            // What follows a hole is the end of some other line.
+            if is_before_hole {
+                shared = Prefix::default();
+            }
+        }
+        if let Some(lead) = first {
+            take(Self::new(&outer, lead, b""));
         }
     }
 

@@ -137,7 +137,10 @@ impl Incidents {
                     && !text.starts_with(b".. ")
                     && !is_field(text) =>
             {
-                return if text.is_empty() { () } else { self.stay_alert(line) };
+                if !text.is_empty() {
+                    self.stay_alert(line);
+                }
+                return;
             }
             _ => Matched::find(said.body),
         };

@@ -103,10 +103,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_rule_has_samples_that_no_earlier_rule_takes() {
+    fn each_rule_has_samples_that_no_earlier_rule_takes_and_spares_its_near_miss() {
         for catalogue in [&LIBRARY, &PROGRAM, &SYSTEM] {
             for rule in catalogue.rules {
                 assert!(!rule.samples.is_empty(), "{}", rule.pattern);
+                let is_spared =
+                    !crate::rccl::parse::compile(&[rule.pattern]).is_match(rule.near_miss);
+                assert!(is_spared && !rule.near_miss.is_empty(), "{}", rule.near_miss);
                 for sample in rule.samples {
                     assert_eq!(
                         catalogue.find(sample).map(|found| found.pattern),
@@ -115,19 +118,6 @@ mod tests {
                     );
                 }
             }
-        }
-    }
-
-    #[test]
-    fn the_manual_has_every_code() {
-        for page in [
-            include_str!("../../../docs/diagnoses.md"),
-            include_str!("../../../man/prose/rcclsum.roff"),
-        ] {
-            let page = page.replace("\\-", "-");
-            Code::ALL
-                .iter()
-                .for_each(|code| assert!(page.contains(code.name()), "{}", code.name()));
         }
     }
 }

@@ -72,6 +72,8 @@ pub(crate) struct Rule {
     pub overrules: Option<Code>,
     /// Messages that it is for. A test runs them.
     pub samples: &'static [&'static str],
+    /// A message that looks like them, and that it must not take.
+    pub near_miss: &'static str,
 }
 
 impl PartialEq for Rule {
@@ -86,6 +88,7 @@ pub(super) const fn rule(
     meaning: &'static str,
     advice: &'static str,
     samples: &'static [&'static str],
+    near_miss: &'static str,
 ) -> Rule {
     let diagnosis = diagnosis(code, advice);
     Rule {
@@ -97,6 +100,7 @@ pub(super) const fn rule(
         is_echo: false,
         overrules: None,
         samples,
+        near_miss,
     }
 }
 
@@ -105,8 +109,9 @@ pub(super) const fn only(
     weight: Weight,
     pattern: &'static str,
     samples: &'static [&'static str],
+    near_miss: &'static str,
 ) -> Rule {
-    rule((Code::NcclError, weight), pattern, "", "", samples)
+    rule((Code::NcclError, weight), pattern, "", "", samples, near_miss)
 }
 
 impl Rule {
