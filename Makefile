@@ -79,7 +79,8 @@ man:
 findings:
 	ACCELUTILS_REGENERATE=1 $(CARGO) test --locked --test integration findings_are_worded
 
-# ONLY=rcclsum picks benchmarks. REFERENCES=DIR adds DIR/DOMAIN/reference.py as a peer.
+# ONLY=rcclsum picks benchmarks. MLPERF='DIR DIR' names clones of MLPerf's training results.
+# REFERENCES=DIR adds DIR/DOMAIN/reference.py as a peer.
 bench: build
 	$(PYTHON) benches/run.py --bin $(BIN) $(if $(REFERENCES),--references "$(REFERENCES)") $(ONLY)
 

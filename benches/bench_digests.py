@@ -37,7 +37,8 @@ def run(context: Context) -> None:
     many = sorted(context.generated("host-logs", write_logs).iterdir())
     for title, files in (("one file", [log]), ("32 files", many)):
         commands = [Command(f"-j {jobs}", [rcclsum, "-j", str(jobs), *files]) for jobs in (1, 2)]
-        commands.append(Command("two runs at once", ["sh", "-c", '"$@" & "$@"; wait', "sh", rcclsum, *files]))
+        twice = ["sh", "-c", '"$@" & "$@"; wait', "sh", *commands[0].arguments]
+        commands.append(Command("two runs at once", twice))
         costs = compare(f"rcclsum -j: 200 MB in {title}", commands)
         target("speed-up of -j 2", costs["-j 1"].wall_times(costs["-j 2"]), at_least=1.6)
         ceiling = 2 * costs["-j 1"].wall_times(costs["two runs at once"])

@@ -37,7 +37,8 @@ def write_repeated(path: Path, files: list[Path]) -> None:
 def measure(context: Context, tool: str, pattern: str, title: str, path: Path) -> float:
     """Returns the tool's megabytes per CPU second."""
     ripgrep = Command("rg -c", ["rg", "-z", "-c", pattern, path], rounds=ROUNDS)
-    costs = compare(f"{tool}: {title}", [ripgrep, Command(tool, [context.tool(tool), path], rounds=ROUNDS)])
+    ours = Command(tool, [context.tool(tool), "-j1", path], rounds=ROUNDS)
+    costs = compare(f"{tool}: {title}", [ripgrep, ours])
     return path.stat().st_size / 1e6 / costs[tool].cpu
 
 

@@ -113,7 +113,7 @@ pub(super) static RULES: &[Rule] = &[
         &["RuntimeError: [gloo/transport/tcp/pair.cc:561] Connection closed by peer [127.0.0.1]:9912", "DistBackendError: NCCL error in: NCCLUtils.cpp:230, remote process exited or there was a network error"],
         "ConnectionRefusedError: [Errno 111] Connection refused"),
     // The same, where the log ends within the message.
-    only(LostPeer, r"^RuntimeError: \[[^\] ]*$|pair\.cc:\d+\] ?(C[a-z]*( [a-z]*){0,3})?$", &["RuntimeError: [gloo/transport/tcp/pair.cc:561] Connection closed by"],
+    only(LostPeer, r"^Ru[A-Za-z]*:?$|^RuntimeError: \[[^\] ]*$|pair\.cc:\d+\] ?(C[a-z]*( [a-z]*){0,3})?$", &["RuntimeError: [gloo/transport/tcp/pair.cc:561] Connection closed by"],
         "RuntimeError: [enforce fail at alloc.cc:9] Cannot open the file"),
     rule((RendezvousFailed, Network), r"Rendezvous\w*Error|Dist(Network|Store)Error|client socket has (timed out|failed)|waiting for clients|Timed out initializing process group|store based barrier|(RuntimeError|TimeoutError): (Socket Timeout|connect\(\) timed out|Connection refused)|connectFullMesh|Unable to find (address for|interface)|gaierror",
         "The ranks could not meet at the store",
