@@ -60,9 +60,12 @@ pub(crate) fn memory_budget() -> u64 {
     *ALLOWED / SHARE_FOR_READING
 }
 
-/// How many threads fit under `ulimit -v`. The allocator reserves 64 MiB of addresses for each.
+/// How many threads fit under `ulimit -v`.
 pub(crate) fn most_threads() -> usize {
-    getrlimit(Resource::As).current.map_or(usize::MAX, |cap| (cap >> 29).max(1) as usize)
+    // The allocator reserves 64 MiB for each, which may take an eighth of the cap.
+    const ADDRESSES_FOR_A_THREAD: u64 = 512 << 20;
+    let cap = getrlimit(Resource::As).current;
+    cap.map_or(usize::MAX, |cap| (cap / ADDRESSES_FOR_A_THREAD).max(1) as usize)
 }
 
 /// Under `ulimit -v`, a thread that cannot reserve a heap of its own takes a page for each allocation.

@@ -107,10 +107,17 @@ impl Input {
         for argument in sources.chunk_by(Source::is_beside) {
             let visit = |source| self.visit(source, report, &mut read);
             let is_answered = argument.iter().map(visit).fold(false, |any, one| any | one);
-            if !is_answered && self.subject.needs_every_argument && self.goes_on() {
-                let problem = format_args!("no {} in any of its files", self.subject.noun);
-                report.trouble(&Error::unusable(Source::name_all(argument), problem));
+            if !is_answered {
+                self.report_skipped(argument, report);
             }
+        }
+    }
+
+    /// All the files of one argument were skipped.
+    pub(super) fn report_skipped(&self, argument: &[Source], report: &Report) {
+        if self.subject.needs_every_argument && self.goes_on() {
+            let problem = format_args!("no {} in any of its files", self.subject.noun);
+            report.trouble(&Error::unusable(Source::name_all(argument), problem));
         }
     }
 

@@ -1,10 +1,6 @@
 //! Reads the inputs into one summary. The number of threads never changes the result.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
-use std::thread;
 
 use super::dialects::Ops;
 use super::draft::{Draft, FileSummary};
@@ -18,7 +14,7 @@ use super::scan::{Refusal, Scanner};
 use super::summary::{Selection, Summary};
 use crate::cli::Report;
 use crate::error::{Error, Result};
-use crate::input::{Block, Entry, Input, Reading, Source, Subject};
+use crate::input::{Block, Entry, Input, Source, Subject};
 
 pub(super) const NO_OPS: &str =
     "no MLIR ops found; give MLIR text, or the stderr of --mlir-print-ir-after-all";
@@ -55,64 +51,29 @@ struct Loaded {
     read: Result<()>,
 }
 
-/// Entries are merged in their order, whichever is read first.
-struct Queue {
-    merger: Merger,
-    /// The index of the source whose turn it is.
-    next: usize,
-    /// By source: its entries so far, and whether those are all.
-    waiting: BTreeMap<usize, (Vec<Loaded>, bool)>,
-    /// By source: false if all that it holds was skipped.
-    is_answered: Vec<bool>,
-}
-
 impl Loader<'_> {
     /// Each thread takes whole sources.
     pub fn load(&self, sources: &[Source], threads: usize) -> Summary {
-        let queue = Mutex::new(Queue {
-            merger: Merger::new(self.ops.clone(), self.selection),
-            next: 0,
-            waiting: BTreeMap::new(),
-            is_answered: vec![false; sources.len()],
-        });
-        let claimed = AtomicUsize::new(0);
-        let work = || self.work(sources, &claimed, &queue);
-        thread::scope(|scope| {
-            // The work gets done with as many threads as the system grants.
-            for _ in 1..threads.min(sources.len()) {
-                let _ = thread::Builder::new().spawn_scoped(scope, work);
+        let mut merger = Merger::new(self.ops.clone(), self.selection);
+        let read = |spare_ops: &mut Option<Ops>, mut entry: Entry<'_>| {
+            let ops = spare_ops.take().unwrap_or_else(|| self.ops.clone());
+            let (ops, loaded) = self.read(&mut entry, ops);
+            *spare_ops = Some(ops);
+            let is_skipped = !entry.is_named && loaded.file.is_none() && loaded.read.is_ok();
+            Ok((!is_skipped).then_some(loaded))
+        };
+        self.input.for_each_in_parallel(sources, threads, self.report, read, |loaded| {
+            if let Some(file) = loaded.file {
+                file.warnings.iter().for_each(|warning| self.warn(&loaded.name, warning));
+                merger.add(file);
             }
-            work();
+            loaded.read.unwrap_or_else(|error| self.report.trouble(&error));
         });
-        let queue = queue.into_inner().unwrap_or_else(PoisonError::into_inner);
-        self.report_skipped_arguments(sources, &queue.is_answered);
-        let summary = queue.merger.finish();
+        let summary = merger.finish();
         for (file, warning) in &summary.series_warnings {
             self.warn(&Source::new(file.as_ref().as_ref()), warning);
         }
         summary
-    }
-
-    fn work(&self, sources: &[Source], claimed: &AtomicUsize, queue: &Mutex<Queue>) {
-        let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut spare_ops = None;
-        loop {
-            let index = claimed.fetch_add(1, Ordering::Relaxed);
-            let Some(source) = sources.get(index) else { return };
-            let is_answered = self.input.visit(source, self.report, &mut |mut entry| {
-                let ops = spare_ops.take().unwrap_or_else(|| self.ops.clone());
-                let (ops, loaded) = self.read(&mut entry, ops);
-                spare_ops = Some(ops);
-                if !entry.is_named && loaded.file.is_none() && loaded.read.is_ok() {
-                    return Ok(Reading::Nothing(None));
-                }
-                self.enqueue(&mut lock(), index, Some(loaded));
-                Ok(Reading::Used)
-            });
-            let mut queue = lock();
-            queue.is_answered[index] = is_answered;
-            self.enqueue(&mut queue, index, None);
-        }
     }
 
     /// After an error, the file's summary has all that could be read.
@@ -148,34 +109,6 @@ impl Loader<'_> {
             _ => {}
         }
         (ops, Loaded { name, file, read })
-    }
-
-    /// None ends the entries of the source at `index`.
-    fn enqueue(&self, queue: &mut Queue, index: usize, loaded: Option<Loaded>) {
-        let (entries, are_all) = queue.waiting.entry(index).or_default();
-        *are_all = loaded.is_none();
-        entries.extend(loaded);
-        while let Some((entries, are_all)) = queue.waiting.remove(&queue.next) {
-            for Loaded { name, file, read } in entries {
-                if let Some(file) = file {
-                    file.warnings.iter().for_each(|warning| self.warn(&name, warning));
-                    queue.merger.add(file);
-                }
-                read.unwrap_or_else(|error| self.report.trouble(&error));
-            }
-            queue.next += usize::from(are_all);
-        }
-    }
-
-    fn report_skipped_arguments(&self, sources: &[Source], mut is_answered: &[bool]) {
-        for argument in sources.chunk_by(Source::is_beside) {
-            let own;
-            (own, is_answered) = is_answered.split_at(argument.len());
-            if !own.contains(&true) && self.input.goes_on() {
-                let problem = format_args!("no {} in any of its files", IR.noun);
-                self.report.trouble(&Error::unusable(Source::name_all(argument), problem));
-            }
-        }
     }
 
     fn warn(&self, source: &dyn Display, Warning { line, message, times }: &Warning) {

@@ -38,15 +38,28 @@ struct Canvas<'j, 'a> {
     suspect_ranks: BTreeMap<u32, &'static str>,
     suspect_hosts: BTreeMap<&'a str, &'static str>,
     dot: String,
+    has_edges: bool,
 }
 
-pub(super) fn draw<'a>(job: &Job<'a>, inquests: &[Inquest<'a>]) -> String {
+pub(super) struct Drawing {
+    pub dot: String,
+    pub has_edges: bool,
+}
+
+pub(super) fn draw<'a>(job: &Job<'a>, inquests: &[Inquest<'a>]) -> Drawing {
     let dot = "digraph rccl {\n  graph [fontname=Helvetica, ranksep=0.3];\n  \
         node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=Helvetica, fontsize=11, height=0.3];\n  \
         edge [fontname=Helvetica, fontsize=9];\n"
         .to_owned();
     let (suspect_ranks, suspect_hosts) = Default::default();
-    let mut canvas = Canvas { job, transports: transports(job), suspect_ranks, suspect_hosts, dot };
+    let mut canvas = Canvas {
+        job,
+        transports: transports(job),
+        suspect_ranks,
+        suspect_hosts,
+        dot,
+        has_edges: false,
+    };
     // Where there is a cause, the other findings name its victims too.
     let last = inquests.last().into_iter();
     let findings =
@@ -67,7 +80,7 @@ pub(super) fn draw<'a>(job: &Job<'a>, inquests: &[Inquest<'a>]) -> String {
             false => canvas.draw_hosts(id, picture, &mut drawn),
         };
     }
-    canvas.dot + "}\n"
+    Drawing { dot: canvas.dot + "}\n", has_edges: canvas.has_edges }
 }
 
 fn transports(job: &Job<'_>) -> Transports {
@@ -166,6 +179,7 @@ impl<'j, 'a> Canvas<'j, 'a> {
         (from, to): (impl std::fmt::Display, impl std::fmt::Display),
         names: &[String],
     ) -> std::fmt::Result {
+        self.has_edges = true;
         let colour = names
             .first()
             .and_then(|name| COLOURS.iter().find(|(start, _)| name.starts_with(start)));

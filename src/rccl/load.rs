@@ -1,10 +1,5 @@
 //! Reads the inputs into one summary. The number of threads never changes the result.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
-use std::thread;
-
 use hashbrown::HashSet;
 
 use super::collect::Collector;
@@ -15,7 +10,7 @@ use super::summary::Summary;
 use super::tables;
 use crate::cli::Report;
 use crate::error::{Error, Result};
-use crate::input::{Entry, Input, Reading, Segments, Source, Subject, Turn};
+use crate::input::{Entry, Input, Reading, Segments, Source, Subject, Turn, in_parallel};
 use crate::table::Output;
 
 pub(super) static LOGS: Subject = Subject {
@@ -34,15 +29,6 @@ struct Loaded {
     read: Result<()>,
 }
 
-/// Entries are collected in their order, whichever is read first.
-struct Queue<'a, 'b> {
-    collector: &'a mut Collector<'b>,
-    /// The index of the source whose turn it is.
-    next: usize,
-    /// By source: its entries so far, and whether those are all.
-    waiting: BTreeMap<usize, (Vec<Loaded>, bool)>,
-}
-
 /// An input that cannot be read is reported, and the rest are still read.
 pub(super) struct Loader<'a> {
     pub input: &'a Input,
@@ -52,38 +38,17 @@ pub(super) struct Loader<'a> {
 impl Loader<'_> {
     /// Threads take whole inputs, and share one when there are more threads than inputs.
     pub fn load(&self, sources: &[Source], threads: usize, collector: &mut Collector<'_>) {
-        let workers = threads.min(sources.len());
-        let claimed = AtomicUsize::new(0);
-        let queue = Mutex::new(Queue { collector, next: 0, waiting: BTreeMap::new() });
-        let enqueue = |index, loaded| {
-            self.enqueue(&mut queue.lock().unwrap_or_else(PoisonError::into_inner), index, loaded);
-        };
-        in_parallel(workers, || {
-            loop {
-                let index = claimed.fetch_add(1, Ordering::Relaxed);
-                let Some(source) = sources.get(index) else { break };
-                self.input.visit(source, self.report, &mut |mut entry| {
-                    if starts_document(entry.start()) {
-                        enqueue(index, Some(document(entry)?));
-                        return Ok(Reading::Used);
-                    }
-                    let (contents, read) = read(&mut entry, threads / workers);
-                    Ok(keep(entry, contents, read, |loaded| enqueue(index, Some(loaded))))
-                });
-                enqueue(index, None);
+        let threads_for_each = threads / threads.min(sources.len()).max(1);
+        let load = |(): &mut (), mut entry: Entry<'_>| {
+            if starts_document(entry.start()) {
+                return document(entry).map(Some);
             }
+            let (contents, read) = read(&mut entry, threads_for_each);
+            Ok(unless_skipped(entry, contents, read))
+        };
+        self.input.for_each_in_parallel(sources, threads, self.report, load, |loaded| {
+            self.collect(loaded, collector);
         });
-    }
-
-    /// None ends the entries of the source at `index`.
-    fn enqueue(&self, queue: &mut Queue<'_, '_>, index: usize, loaded: Option<Loaded>) {
-        let (entries, are_all) = queue.waiting.entry(index).or_default();
-        *are_all = loaded.is_none();
-        entries.extend(loaded);
-        while let Some((entries, are_all)) = queue.waiting.remove(&queue.next) {
-            entries.into_iter().for_each(|loaded| self.collect(loaded, queue.collector));
-            queue.next += usize::from(are_all);
-        }
     }
 
     /// Reads with one thread, and writes the `events` table on the way.
@@ -104,14 +69,15 @@ impl Loader<'_> {
             let label = entry.label.clone();
             let mut events = EventWriter { file: &label, hosts, output };
             let mut reader = Reader::new(label.clone());
-            // A failure to write stops the reading, but is not the input's fault.
+            let mut is_writing = true;
             let read = entry.read_lines(|block| {
-                if written.is_ok() {
-                    written = events.feed(&mut reader, block);
-                }
-                written.as_ref().map(drop).map_err(|_| Error::ClosedPipe)
+                let fed = if is_writing { events.feed(&mut reader, block) } else { Ok(()) };
+                is_writing &= fed.is_ok();
+                fed
             });
-            if written.is_err() {
+            // A failure to write stops the reading, but is not the input's fault.
+            if !is_writing {
+                written = read;
                 return Ok(Reading::Stop);
             }
             let contents = reader.finish();
@@ -119,7 +85,11 @@ impl Loader<'_> {
                 let problem = "a digest holds no events; read the logs for those";
                 self.report.note(format_args!("{entry}: {problem}"));
             }
-            Ok(keep(entry, contents, read, |loaded| self.collect(loaded, &mut collector)))
+            let Some(loaded) = unless_skipped(entry, contents, read) else {
+                return Ok(Reading::Nothing(None));
+            };
+            self.collect(loaded, &mut collector);
+            Ok(Reading::Used)
         });
         written.and_then(|()| output.end())?;
         Ok(collector.finish())
@@ -141,18 +111,10 @@ impl Loader<'_> {
     }
 }
 
-/// Hands on what `entry` held, unless it was only found and held nothing.
-fn keep(
-    entry: Entry<'_>,
-    contents: Contents,
-    read: Result<()>,
-    take: impl FnOnce(Loaded),
-) -> Reading {
-    if !entry.is_named && read.is_ok() && contents.is_empty() {
-        return Reading::Nothing(None);
-    }
-    take(Loaded { name: entry.name, contents, read });
-    Reading::Used
+/// None if `entry` was only found, and held nothing.
+fn unless_skipped(entry: Entry<'_>, contents: Contents, read: Result<()>) -> Option<Loaded> {
+    let is_skipped = !entry.is_named && read.is_ok() && contents.is_empty();
+    (!is_skipped).then_some(Loaded { name: entry.name, contents, read })
 }
 
 fn document(mut entry: Entry<'_>) -> Result<Loaded> {
@@ -194,12 +156,4 @@ fn scan_segments(segments: &Segments<'_, &mut Reader>) {
             return;
         }
     }
-}
-
-/// Runs `work` on this thread and on as many more as the system grants, up to `threads` in all.
-fn in_parallel(threads: usize, work: impl Fn() + Sync) {
-    thread::scope(|scope| {
-        (1..threads).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, &work));
-        work();
-    });
 }

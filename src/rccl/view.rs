@@ -121,12 +121,12 @@ impl ViewArgs {
             !self.dot && (output.shows(&tables::FINDINGS) || output.shows(&tables::VERDICT));
         self.check(&inquests, is_shown, report);
         if self.dot {
-            let picture = dot::draw(&job, &inquests);
-            if !picture.contains("->") {
+            let drawing = dot::draw(&job, &inquests);
+            if !drawing.has_edges {
                 report
                     .note("no ring, tree or link to draw; NCCL_DEBUG_SUBSYS=INIT,GRAPH logs them");
             }
-            return output.document(picture.as_bytes());
+            return output.document(drawing.dot.as_bytes());
         }
         let is_short =
             self.output.table.is_empty() && tables::choose_for_screen(&job, &inquests, &mut output);

@@ -45,8 +45,12 @@ impl Grid {
             self.left_out += 1;
             return;
         }
-        let names_bytes = self.table.layout == Layout::Inline
-            && matches!(cells.first(), Some(Cell::Text(name)) if name.ends_with(b"bytes"));
+        let names_bytes = match (self.table.layout, cells.first()) {
+            (Layout::Inline { sizes }, Some(Cell::Text(name))) => {
+                sizes.iter().any(|size| size.as_bytes() == &name[..])
+            }
+            _ => false,
+        };
         let columns = self.table.columns.iter().zip(cells);
         if let Some((_, cell)) = columns.clone().find(|(column, _)| column.has_bar) {
             self.bars.push(if let Cell::Integer(value) = cell { *value } else { 0 });
@@ -63,7 +67,7 @@ impl Grid {
         if self.rows.is_empty() {
             return screen.paragraph(title, INDENT.len(), (Tone::Faint, self.table.when_empty));
         }
-        if self.table.layout == Layout::Inline {
+        if matches!(self.table.layout, Layout::Inline { .. }) {
             return self.draw_inline(screen, title.1);
         }
         screen.paragraph(title, INDENT.len(), (Tone::Faint, self.table.help));

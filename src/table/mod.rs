@@ -53,8 +53,10 @@ pub(crate) const fn tables_of<Rows, const N: usize>(
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Layout {
     Grid,
-    /// Name and value rows, run together on a line. A name ending in `bytes` holds a size.
-    Inline,
+    /// Name and value rows, run together on a line. The rows named in `sizes` hold bytes.
+    Inline {
+        sizes: &'static [&'static str],
+    },
     /// Rows are written as the input is read. Such a table is no summary, and not in `all`.
     Stream,
 }

@@ -5,6 +5,7 @@ use hashbrown::{HashMap, HashSet};
 use super::evidence::Case;
 use super::finding::Suspects;
 use crate::rccl::job::{FactReports, LinkEnd, parties};
+use crate::rccl::parse::ib;
 use crate::rccl::parse::{Direction, Fact};
 use crate::rccl::rules::{GDR_OFF, GDR_READ_OFF, SOCKET_FALLBACK, WRONG_INTERFACE};
 use crate::table::Severity;
@@ -12,10 +13,10 @@ use crate::text::human::counted;
 
 /// Values of the `ib` row of the `system` table, and why they mean sockets. The surest first.
 const WHY_SOCKETS: [(&str, &str); 4] = [
-    ("libibverbs not found", "libibverbs could not be loaded"),
-    ("unable to open a device", "an InfiniBand device could not be opened"),
-    ("no device found", "no InfiniBand device was found"),
-    ("a libibverbs name was not found", "libibverbs may be missing"),
+    (ib::NO_VERBS, "libibverbs could not be loaded"),
+    (ib::NOT_OPENED, "an InfiniBand device could not be opened"),
+    (ib::NO_DEVICE, "no InfiniBand device was found"),
+    (ib::NO_VERBS_NAME, "libibverbs may be missing"),
 ];
 const SOCKETS_ASKED_FOR: [(&str, &str); 2] = [("NCCL_IB_DISABLE", "1"), ("NCCL_NET", "Socket")];
 const NO_GDR_ASKED_FOR: [(&str, &str); 2] =

@@ -19,9 +19,9 @@ pub(crate) enum Direction {
 pub(crate) struct Link {
     /// The rank that printed the line.
     pub rank: u32,
-    /// None for CollNet, where the other end is the switch.
     /// As `peer_device`, for its own end.
     pub device: Option<u32>,
+    /// None for CollNet, where the other end is the switch.
     pub peer: Option<u32>,
     /// The number in brackets after the peer, read as hexadecimal: a bus id or a device index.
     pub peer_device: Option<u32>,

@@ -169,17 +169,35 @@ impl Message {
         }
     }
 
-    /// The `kind` column of the `events` table.
-    pub fn kind(&self) -> Option<&'static str> {
+    pub fn kind(&self) -> Option<RecordKind> {
+        let known = |name| Some(RecordKind::Known(name));
         match self {
-            Self::Fact(fact) => Some(fact.kind()),
-            Self::Facts(facts) => facts.first().map(Fact::kind),
-            Self::Lifecycle(_) | Self::CommDetail(_) => Some("comm"),
-            Self::Link { .. } => Some("link"),
-            Self::RingOrder(_) | Self::RingStep { .. } => Some("ring"),
-            Self::Trees { .. } => Some("tree"),
-            Self::Damaged => Some("damaged"),
+            Self::Fact(fact) => known(fact.kind()),
+            Self::Facts(facts) => known(facts.first()?.kind()),
+            Self::Lifecycle(_) | Self::CommDetail(_) => known("comm"),
+            Self::Link { .. } => known("link"),
+            Self::RingOrder(_) | Self::RingStep { .. } => known("ring"),
+            Self::Trees { .. } => known("tree"),
+            Self::Damaged => Some(RecordKind::Damaged),
             Self::Nothing => None,
+        }
+    }
+}
+
+/// The `kind` column of the `events` table.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum RecordKind {
+    Known(&'static str),
+    Damaged,
+    Other,
+}
+
+impl RecordKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Known(name) => name,
+            Self::Damaged => "damaged",
+            Self::Other => "other",
         }
     }
 }

@@ -5,6 +5,14 @@ use bstr::ByteSlice;
 use super::{Fact, Message, Text, number_of, text};
 use crate::text::{Cursor, split_around};
 
+/// The values of the `ib` row, which say why InfiniBand is not used.
+pub(crate) mod ib {
+    pub const NO_VERBS: &str = "libibverbs not found";
+    pub const NO_VERBS_NAME: &str = "a libibverbs name was not found";
+    pub const NO_DEVICE: &str = "no device found";
+    pub const NOT_OPENED: &str = "unable to open a device";
+}
+
 pub(super) struct Pattern {
     pub needle: &'static str,
     name: &'static str,
@@ -53,11 +61,11 @@ pub(super) const PATTERNS: &[Pattern] = &[
     pattern("No plugin found", "net_plugin", Value::Fixed("internal")),
     pattern("Selected Provider is ", "ofi_provider", Value::Word),
     pattern("Selected provider is ", "ofi_provider", Value::Word),
-    pattern("Failed to open libibverbs", "ib", Value::Fixed("libibverbs not found")),
+    pattern("Failed to open libibverbs", "ib", Value::Fixed(ib::NO_VERBS)),
     // NCCL 2.30 prints this for each name that it tries, so a later one may still load.
-    pattern(" not open libibverbs", "ib", Value::Fixed("a libibverbs name was not found")),
-    pattern("NET/IB : No device found", "ib", Value::Fixed("no device found")),
-    pattern("NET/IB : Unable to open device", "ib", Value::Fixed("unable to open a device")),
+    pattern(" not open libibverbs", "ib", Value::Fixed(ib::NO_VERBS_NAME)),
+    pattern("NET/IB : No device found", "ib", Value::Fixed(ib::NO_DEVICE)),
+    pattern("NET/IB : Unable to open device", "ib", Value::Fixed(ib::NOT_OPENED)),
     pattern("XDP is disabled", "xdp", Value::Fixed("disabled")),
     pattern("No topo mapping file", "topo_mapping_file", Value::Fixed("none")),
     pattern("Loading topology mapping file ", "topo_mapping_file", Value::Word),

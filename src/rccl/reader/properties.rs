@@ -82,7 +82,7 @@ fn outcome<'a>(scanner: Scanner, chunks: impl Iterator<Item = &'a [u8]>) -> Vec<
         Inquest::hold(&job, (1, 1), false).findings.into_iter().map(|finding| finding.message),
     );
     seen.extend([
-        dot::draw(&job, &[]),
+        dot::draw(&job, &[]).dot,
         String::from_utf8(digest::encode(&summary).unwrap()).unwrap(),
     ]);
     seen

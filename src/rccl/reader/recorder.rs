@@ -5,7 +5,8 @@ use bstr::ByteSlice;
 use super::contents::{Contents, EventRow, Listener};
 use super::state::{LastEffect, Recorder};
 use crate::rccl::parse::{
-    Event, Fact, Head, Level, Message, Record, RecordEnd, Topic, Watch, backtrace_result,
+    Event, Fact, Head, Level, Message, Record, RecordEnd, RecordKind, Topic, Watch,
+    backtrace_result,
 };
 use crate::rccl::summary::{FactId, Summary, Tally, WatchdogLine};
 use crate::text::Time;
@@ -93,13 +94,13 @@ impl Recorder {
                 } else if self.log.first_damage.is_some() {
                     self.doubt_a_lone_call(who);
                 }
-                "call"
+                RecordKind::Known("call")
             }
             None if record.is_noise()
                 && self.states[who].traced.is_none()
                 && listener.is_none() =>
             {
-                "other"
+                RecordKind::Other
             }
             None => self.message(line, who, record),
         };
@@ -110,13 +111,13 @@ impl Recorder {
             let (host, pid) = self.trusted_name(who);
             let tid = pid.map(|_| record.head.tid());
             let (device, level, message) = (record.head.device, record.level, record.message);
-            listener(EventRow { line, host, pid, tid, device, level, kind, message });
+            listener(EventRow { line, host, pid, tid, device, level, kind: kind.name(), message });
         }
     }
 
     /// Keeps what a record other than a call says. Returns its kind.
     #[inline(never)]
-    fn message(&mut self, line: u64, who: usize, record: &Record<'_>) -> &'static str {
+    fn message(&mut self, line: u64, who: usize, record: &Record<'_>) -> RecordKind {
         let message = Message::parse(record);
         let kind = message.kind();
         match message {
@@ -141,10 +142,10 @@ impl Recorder {
             Message::Nothing => {}
             about_comm => self.comm_message(line, who, record, about_comm),
         }
-        if record.ending == RecordEnd::Cut && kind != Some("damaged") {
+        if record.ending == RecordEnd::Cut && kind != Some(RecordKind::Damaged) {
             self.damaged(line, who, record);
         }
-        if kind == Some("damaged") {
+        if kind == Some(RecordKind::Damaged) {
             // Another process may have begun its last words where this record was cut.
             self.incidents.take_line(line, record.message, &self.epilogue);
         }
@@ -153,11 +154,11 @@ impl Recorder {
         }
         if record.level.is_problem() {
             self.warning(line, who, record);
-            return "warning";
+            return RecordKind::Known("warning");
         }
         let result = if kind.is_none() { backtrace_result(record.message) } else { None };
         self.follow_warning(who, record.head.tid(), result);
-        kind.unwrap_or(if result.is_some() { "backtrace" } else { "other" })
+        kind.or(result.map(|_| RecordKind::Known("backtrace"))).unwrap_or(RecordKind::Other)
     }
 
     pub fn fact(&mut self, line: u64, who: usize, fact: Fact) -> FactId {

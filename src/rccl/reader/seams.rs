@@ -8,13 +8,19 @@ use bstr::ByteSlice;
 use hashbrown::{HashMap, HashSet};
 
 use super::state::{Between, LastEffect, Recorder, Seams};
-use crate::rccl::parse::{Head, Record, RecordEnd, Stage, Text, Topic, text};
+use crate::rccl::parse::{Head, Record, RecordEnd, RecordKind, Stage, Text, Topic, text};
 use crate::rccl::summary::{FactId, Member};
 
 /// After this many cuts among calls, the log is taken to hide more of them.
 const TORN_AT: u64 = 3;
 /// A cut message shorter than this may be the start of a call.
 const SHORTEST_TELLING: usize = 32;
+/// More text before a record is more than a launcher's prefix, and may hold a cut record.
+const LONGEST_PLAIN_LEAD: usize = 64;
+/// A longer line is no rest of a value that was cut.
+const LONGEST_VALUE_END: usize = 128;
+/// A cut head stands near the start of its line.
+const CUT_HEAD_WITHIN: usize = 1024;
 
 impl Seams {
     fn is_often_cut(&self) -> bool {
@@ -27,7 +33,8 @@ impl Recorder {
     #[inline(always)]
     pub fn cross_seam(&mut self, line: u64, who: usize, record: &Record<'_>) {
         let lead = record.lead;
-        let is_odd_lead = !record.stands_alone || lead.ends_with(b"] ") || lead.len() > 64;
+        let is_odd_lead =
+            !record.stands_alone || lead.ends_with(b"] ") || lead.len() > LONGEST_PLAIN_LEAD;
         if self.seams.cuts > 0 && self.seams.previous != Some(who) {
             self.seams.turns += 1;
             // Where most turns are seen to cut a record, the rest probably cut one unseen.
@@ -91,14 +98,18 @@ impl Recorder {
         } else if last.ends_with(b"/GDRDMA") || last.ends_with(b"GDRDMA/Shared") {
             Between::LinkTail
         } else {
-            self.seams.short_line.extend_from_slice(if last.len() < 128 { last } else { b"" });
+            self.seams.short_line.extend_from_slice(if last.len() < LONGEST_VALUE_END {
+                last
+            } else {
+                b""
+            });
             Between::Text
         };
     }
 
     /// A record that was cut before its marker leaves only `host:pid:`.
     fn look_for_cut_head(&mut self, line: u64, text: &[u8]) {
-        let text = &text[..text.len().min(1024)];
+        let text = &text[..text.len().min(CUT_HEAD_WITHIN)];
         if let Some(&who) = Head::fragments(text).find_map(|name| self.names.by_who.get(name)) {
             self.count_damage(line, who);
             self.lose_call(who);
@@ -140,10 +151,10 @@ impl Recorder {
 
     /// Takes note of a record without a name, or without an ordinary end.
     #[cold]
-    pub fn unusual_record(&mut self, line: u64, who: usize, record: &Record<'_>, kind: &str) {
+    pub fn unusual_record(&mut self, line: u64, who: usize, record: &Record<'_>, kind: RecordKind) {
         let follows_names = record.head.who.is_empty() && self.states.len() > 1;
         if (!record.head.is_present || follows_names)
-            && kind != "damaged"
+            && kind != RecordKind::Damaged
             && record.ending != RecordEnd::Cut
         {
             self.log.speakers[who].damaged += 1;

@@ -146,7 +146,7 @@ pub(crate) static CHANGES: Table = grid(
 );
 
 pub(crate) static STATS: Table = Table {
-    layout: Layout::Inline,
+    layout: Layout::Inline { sizes: &["call_bytes"] },
     ..grid(
         "stats",
         "totals",

@@ -62,6 +62,25 @@ pub(super) const ALL: &[&Table] = &tables_of(&VIEWS);
 pub(super) const DEFAULT: &[&Table] =
     &[&FINDINGS, &STATS, &SYSTEM, &ENV, &GRAPH, &TRANSFERS, &TRANSPORTS, &CALLS, &TUNING, &ERRORS];
 
+/// Tables that stay empty unless NCCL is told to log more, which a pipe's user is told too.
+const NEED_A_SETTING: &[&Table] = &[
+    &SYSTEM,
+    &ENV,
+    &GRAPH,
+    &TRANSFERS,
+    &TRANSPORTS,
+    &CALLS,
+    &TUNING,
+    &SIZES,
+    &COMMS,
+    &RANKS,
+    &LINKS,
+    &NICS,
+    &RINGS,
+    &REPLAY,
+    &P2P,
+];
+
 /// Writes the chosen tables, except `events`, which was written while reading.
 pub(super) fn write(
     job: &Job<'_>,
@@ -76,7 +95,7 @@ pub(super) fn write(
                 output.begin(table)?;
                 rows(job, output)?;
                 output.end()?;
-                if output.is_silently_empty() && table.when_empty.contains("NCCL_DEBUG") {
+                if output.is_silently_empty() && NEED_A_SETTING.contains(table) {
                     report.note(format_args!("{}: {}", table.name, table.when_empty));
                 }
             }
