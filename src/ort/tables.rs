@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::check::{Coverage, Gap, Problem, Role, Unit};
+use super::check::{Coverage, Gap, KernelId, Problem, Role, Unit};
 use super::dialect::Dialect;
 use super::scan::Registration;
 use super::text::newlines;
@@ -21,7 +21,7 @@ pub(super) struct Answer<'a> {
 type Write = fn(&Answer<'_>, &mut Output) -> Result<()>;
 
 const VIEWS: [View<Write>; 4] = [
-    View(&KERNELS, |answer, out| kernels(&KERNELS, answer, &|_, _| true, out)),
+    View(&KERNELS, |answer, out| kernels(&KERNELS, answer, &|_| true, out)),
     View(&PROBLEMS, |answer, out| answer.problems.map_or(Ok(()), |rows| problems(rows, out))),
     View(&MISSING, |answer, out| answer.coverage.map_or(Ok(()), |own| missing(&own.gaps, out))),
     View(&UNUSED, |answer, out| answer.coverage.map_or(Ok(()), |own| unused(answer, own, out))),
@@ -103,9 +103,9 @@ pub(super) static MISSING: Table = Table {
 };
 
 fn unused(answer: &Answer<'_>, coverage: &Coverage, output: &mut Output) -> Result<()> {
-    let is_unused = |Unit { file, reduction, .. }: &Unit, index: usize| {
-        reduction.as_ref().is_some_and(|done| !done.verdicts[index].disables())
-            && !coverage.uses(&file.scan.registrations[index])
+    let is_unused = |id: KernelId| {
+        let reduction = answer.units[id.unit].reduction.as_ref();
+        reduction.is_some_and(|done| !done.verdicts[id.index].disables()) && !coverage.uses(id)
     };
     kernels(&UNUSED, answer, &is_unused, output)
 }
@@ -113,13 +113,15 @@ fn unused(answer: &Answer<'_>, coverage: &Coverage, output: &mut Output) -> Resu
 fn kernels(
     table: &'static Table,
     &Answer { units, dialect, has_config, .. }: &Answer<'_>,
-    is_shown: &dyn Fn(&Unit, usize) -> bool,
+    is_shown: &dyn Fn(KernelId) -> bool,
     output: &mut Output,
 ) -> Result<()> {
     output.begin(table)?;
-    for unit @ Unit { file, role, reduction } in units {
+    for (unit, Unit { file, role, reduction }) in units.iter().enumerate() {
         let registrations = file.scan.registrations.iter().enumerate();
-        for (index, registration) in registrations.filter(|&(index, _)| is_shown(unit, index)) {
+        for (index, registration) in
+            registrations.filter(|&(index, _)| is_shown(KernelId { unit, index }))
+        {
             let Registration { kernel, form, guard, line, span, .. } = registration;
             let (verdict, reason) = match (reduction, role) {
                 (Some(done), _) => (done.verdicts[index].name(), done.reason(file, index)),
@@ -164,9 +166,10 @@ fn problems(problems: &BTreeSet<Problem>, output: &mut Output) -> Result<()> {
 
 fn draw_problems(problems: &BTreeSet<Problem>, limit: usize, screen: &mut Screen) {
     let title = (Tone::Strong, "problems: ");
-    match problems.is_empty() {
-        true => screen.line(&[title, (Tone::Good, PROBLEMS.when_empty)]),
-        false => screen.paragraph(title, 2, (Tone::Faint, PROBLEMS.help)),
+    if problems.is_empty() {
+        screen.line(&[title, (Tone::Good, PROBLEMS.when_empty)]);
+    } else {
+        screen.paragraph(title, 2, (Tone::Faint, PROBLEMS.help));
     }
     for Problem { severity, code, file, line, message, .. } in problems.iter().take(limit) {
         let place = line.map_or(file.clone(), |line| format!("{file}:{line}"));

@@ -194,9 +194,10 @@ impl<'a> Call<'a> {
         };
         let found: Vec<_> = fitting().filter(|item| !gives_way(item)).collect();
         // For most ops nothing says which argument the type in a name belongs to.
-        match found.is_empty() && self.processor().is_none() {
-            true => serving.iter().copied().filter(|item| !self.knows(item)).collect(),
-            false => found,
+        if found.is_empty() && self.processor().is_none() {
+            serving.iter().copied().filter(|item| !self.knows(item)).collect()
+        } else {
+            found
         }
     }
 }

@@ -34,8 +34,16 @@ pub(in crate::ort) struct Unit {
     pub reduction: Option<Reduction>,
 }
 
+/// A registration's place: its file among the units, and its own in that file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::ort) struct KernelId {
+    pub unit: usize,
+    pub index: usize,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Item<'a> {
+    pub id: KernelId,
     pub file: &'a SourceFile,
     pub registration: &'a Registration,
     pub kernel: &'a Kernel,
@@ -65,14 +73,17 @@ impl<'a> Catalog<'a> {
         is_tree: bool,
     ) -> Self {
         let mut ops: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for Unit { file, reduction, .. } in units {
+        for (unit, Unit { file, reduction, .. }) in units.iter().enumerate() {
             let verdicts = reduction.iter().flat_map(|reduction| &reduction.verdicts);
-            for (registration, &verdict) in file.scan.registrations.iter().zip(verdicts) {
+            for (index, &verdict) in verdicts.enumerate() {
+                let (id, registration) =
+                    (KernelId { unit, index }, &file.scan.registrations[index]);
                 let kernel = &registration.kernel;
                 let domain = plan.dialect.domain_label(&kernel.constant);
                 let outer_guard = outer_guard(&file.label, domain);
                 let constraints = knowledge.definitions.of(kernel);
-                let item = Item { file, registration, kernel, verdict, constraints, outer_guard };
+                let item =
+                    Item { id, file, registration, kernel, verdict, constraints, outer_guard };
                 ops.entry((domain, kernel.op.as_str())).or_default().push(item);
             }
         }

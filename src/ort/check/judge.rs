@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::call::Call;
-use super::catalog::{Catalog, Item, needs_no_kernel};
+use super::catalog::{Catalog, Item, KernelId, needs_no_kernel};
 use super::doubts::{Doubt, Doubts};
 use super::mend::Mend;
 use crate::ort::dialect::ONNX;
 use crate::ort::model::{Format, schema};
 use crate::ort::processors::Argument;
 use crate::ort::reduce::selection::Verdict;
-use crate::ort::scan::Registration;
 use crate::text::lists::join;
 
 const HALF: &str = "MLFloat16";
@@ -57,7 +56,7 @@ pub(super) struct Judge<'a> {
     pub cast_opset: i64,
     pub doubts: Doubts,
     /// The kernels that some call would take, and the ops that were looked up.
-    pub used: BTreeSet<*const Registration>,
+    pub used: BTreeSet<KernelId>,
     pub served: BTreeSet<(String, String, i64)>,
     depth: usize,
 }
@@ -86,20 +85,7 @@ impl<'a> Judge<'a> {
         let (built, blocked): (Vec<_>, Vec<_>) =
             serving.iter().partition(|item| catalog.blocking_guard(item).is_none());
         let mut fitting = call.fitting(&built);
-        let is_half = call.format == Some(Format::Onnx)
-            && call.known_types().any(|own| matches!(own, (Argument::Input(_), HALF)));
-        let open = fitting.iter().map(|item| catalog.open_guard(item)).collect::<Option<Vec<_>>>();
-        match open.as_deref() {
-            Some([guard, ..]) if is_half => {
-                self.doubts.add(Doubt::HalfKernel, format_args!("those that need {guard}"));
-                self.used
-                    .extend(fitting.drain(..).map(|item| std::ptr::from_ref(item.registration)));
-            }
-            Some([guard, ..]) => {
-                self.doubts.add(Doubt::Guarded, format_args!("{op} needs {guard}"))
-            }
-            _ => {}
-        }
+        self.weigh_open_guards(call, &mut fitting);
         if !fitting.is_empty() {
             return Vec::from_iter(self.kept(call, &fitting));
         }
@@ -116,8 +102,21 @@ impl<'a> Judge<'a> {
         let revision = schema::revision(domain, op, opset).filter(|_| expands);
         match revision.and_then(|revision| revision.body(opset)) {
             Some(body) if self.depth < MAX_DEPTH => Vec::from_iter(self.expand(call, body, lack)),
-            _ if is_half && !built.is_empty() && !call.has_subgraph => self.cast(call),
+            _ if is_half(call) && !built.is_empty() && !call.has_subgraph => self.cast(call),
             _ => vec![lack],
+        }
+    }
+
+    /// Kernels behind a macro of which we were not told count as built, except for float16.
+    fn weigh_open_guards(&mut self, call: &Call<'_>, fitting: &mut Vec<Item<'_>>) {
+        let open: Option<Vec<_>> =
+            fitting.iter().map(|item| self.catalog.open_guard(item)).collect();
+        let Some([guard, ..]) = open.as_deref() else { return };
+        if is_half(call) {
+            self.doubts.add(Doubt::HalfKernel, format_args!("those that need {guard}"));
+            self.used.extend(fitting.drain(..).map(|item| item.id));
+        } else {
+            self.doubts.add(Doubt::Guarded, format_args!("{} needs {guard}", call.op));
         }
     }
 
@@ -141,7 +140,7 @@ impl<'a> Judge<'a> {
 
     /// Whether the config keeps one of these kernels, each of which fits.
     fn kept(&mut self, call: &Call<'_>, fitting: &[Item<'_>]) -> Option<Lack> {
-        self.used.extend(fitting.iter().map(|item| std::ptr::from_ref(item.registration)));
+        self.used.extend(fitting.iter().map(|item| item.id));
         let opset = fitting[0].listed_opset(call.opset);
         self.served.insert((call.domain.to_owned(), call.op.to_owned(), opset));
         let live: Vec<_> = fitting.iter().filter(|item| !item.verdict.disables()).collect();
@@ -155,9 +154,10 @@ impl<'a> Judge<'a> {
                 self.note_doubts(call, fitting);
                 return None;
             };
-            let doubt = match self.catalog.knowledge.control.is_known() {
-                true => "",
-                false => ", unless the kernel always keeps it, which --ort-root can tell",
+            let doubt = if self.catalog.knowledge.control.is_known() {
+                ""
+            } else {
+                ", unless the kernel always keeps it, which --ort-root can tell"
             };
             let reason =
                 format!("the config's types for {argument} leave it out of the kernel{doubt}");
@@ -232,6 +232,28 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// What each call lacks that a function's body makes, or may make.
+    fn lacks_in(
+        &mut self,
+        call: &Call<'_>,
+        body: impl Iterator<Item = schema::BodyCall>,
+    ) -> Vec<Lack> {
+        let mut lacks = Vec::new();
+        self.depth += 1;
+        for inner in body {
+            let is_made = inner.is_made(call.traits);
+            if is_made == Some(false) {
+                continue;
+            }
+            for mut lack in self.call(&call.inner(&inner)) {
+                lack.is_conditional |= is_made.is_none() && call.format.is_none();
+                lacks.push(lack);
+            }
+        }
+        self.depth -= 1;
+        lacks
+    }
+
     /// One lack for all that a function's body lacks. `own` says why the op has no kernel.
     fn expand(
         &mut self,
@@ -239,22 +261,7 @@ impl<'a> Judge<'a> {
         body: impl Iterator<Item = schema::BodyCall>,
         own: Lack,
     ) -> Option<Lack> {
-        let mut lacks = Vec::new();
-        self.depth += 1;
-        for inner in body {
-            let is_made = inner.is_made(call.traits);
-            if is_made != Some(false) {
-                let is_open = is_made.is_none() && call.format.is_none();
-                let found = self.call(&call.inner(&inner)).into_iter();
-                lacks.extend(
-                    found.map(|lack| Lack {
-                        is_conditional: lack.is_conditional || is_open,
-                        ..lack
-                    }),
-                );
-            }
-        }
-        self.depth -= 1;
+        let lacks = self.lacks_in(call, body);
         let ops = |lacks: &[Lack]| {
             let mends = lacks.iter().flat_map(|lack| &lack.mends);
             join(mends.map(|mend| &mend.op).collect::<BTreeSet<_>>(), ", ")
@@ -287,17 +294,19 @@ impl<'a> Judge<'a> {
     /// The runtime runs a float16 node that has no kernel as float, between Casts.
     fn cast(&mut self, call: &Call<'_>) -> Vec<Lack> {
         let mut as_float = call.clone();
-        as_float
-            .types
-            .iter_mut()
-            .filter(|own| own.1 == Some(HALF))
-            .for_each(|own| own.1 = Some("float"));
+        for (_, kind) in &mut as_float.types {
+            if *kind == Some(HALF) {
+                *kind = Some("float");
+            }
+        }
         let mut lacks = self.call(&as_float);
         let has_half_output =
             call.known_types().any(|own| matches!(own, (Argument::Output(_), HALF)));
-        for (from, to) in
-            [(HALF, "float"), ("float", HALF)].into_iter().take(1 + usize::from(has_half_output))
-        {
+        let mut casts = vec![(HALF, "float")];
+        if has_half_output {
+            casts.push(("float", HALF));
+        }
+        for (from, to) in casts {
             let mut cast = Call::bare(ONNX, "Cast", self.cast_opset, call.format);
             cast.types = vec![(Argument::Input(0), Some(from)), (Argument::Output(0), Some(to))];
             lacks.extend(self.call(&cast));
@@ -307,4 +316,10 @@ impl<'a> Judge<'a> {
         }
         lacks
     }
+}
+
+/// Whether the runtime may put Casts around it. A `.ort` model has them already.
+fn is_half(call: &Call<'_>) -> bool {
+    call.format == Some(Format::Onnx)
+        && call.known_types().any(|own| matches!(own, (Argument::Input(_), HALF)))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::advice::gone_substitutes;
 use super::call::Call;
-use super::catalog::{Catalog, Item};
+use super::catalog::{Catalog, Item, KernelId};
 use super::doubts::{Doubt, Doubts};
 use super::judge::{Judge, Lack};
 use super::mend::{Mend, Writer};
@@ -13,7 +13,6 @@ use crate::ort::dialect::ONNX;
 use crate::ort::model::{Format, Model};
 use crate::ort::reduce::region::Region;
 use crate::ort::reduce::selection::Selection;
-use crate::ort::scan::Registration;
 use crate::text::lists::join;
 
 /// From this version on, a .ort model names its kernels by op and types, and not by hashes.
@@ -42,14 +41,14 @@ pub(in crate::ort) struct Gap {
 pub(in crate::ort) struct Coverage {
     pub gaps: Vec<Gap>,
     pub doubts: Doubts,
-    used: BTreeSet<*const Registration>,
+    used: BTreeSet<KernelId>,
     /// Each domain, op and opset among whose kernels the runtime looks.
     pub served: BTreeSet<(String, String, i64)>,
 }
 
 impl Coverage {
-    pub fn uses(&self, registration: &Registration) -> bool {
-        self.used.contains(&std::ptr::from_ref(registration))
+    pub fn uses(&self, kernel: KernelId) -> bool {
+        self.used.contains(&kernel)
     }
 }
 

@@ -15,7 +15,7 @@ mod spelling;
 mod switches;
 mod type_control;
 
-pub(super) use catalog::{Catalog, Role, Unit};
+pub(super) use catalog::{Catalog, KernelId, Role, Unit};
 pub(super) use knowledge::Knowledge;
 pub(super) use missing::{Coverage, Gap, Need, missing};
 pub(super) use problem::Problem;

@@ -82,7 +82,7 @@ fn in_file(catalog: &Catalog<'_>, file: &SourceFile, reduction: &Reduction) -> V
 }
 
 fn at_opset(catalog: &Catalog<'_>, mention: &Mention<'_>, opset: i64) -> Option<Problem> {
-    use Severity::{Error, Note, Warning};
+    use Severity::{Note, Warning};
     let Mention { domain, op, .. } = *mention;
     let serving = catalog.serving(domain, op, opset);
     if serving.iter().all(|item| catalog.blocking_guard(item).is_some())
@@ -91,9 +91,10 @@ fn at_opset(catalog: &Catalog<'_>, mention: &Mention<'_>, opset: i64) -> Option<
         return Some(problem);
     }
     if catalog.kernels(domain, op).is_empty() {
-        return Some(match needs_no_kernel(domain, op) {
-            true => Problem::new(Note, "no-kernel", format!("{op} has no kernel, and needs none")),
-            false => Problem::new(Warning, "no-kernel", catalog.explain_unknown(domain, op)),
+        return Some(if needs_no_kernel(domain, op) {
+            Problem::new(Note, "no-kernel", format!("{op} has no kernel, and needs none"))
+        } else {
+            Problem::new(Warning, "no-kernel", catalog.explain_unknown(domain, op))
         });
     }
     if serving.is_empty() {
@@ -103,7 +104,7 @@ fn at_opset(catalog: &Catalog<'_>, mention: &Mention<'_>, opset: i64) -> Option<
         return Some(Problem::new(severity, "no-kernel", catalog.explain_opset(domain, op, opset)));
     }
     let kept: Vec<_> = serving.iter().filter(|item| !item.verdict.disables()).collect();
-    let Some(first) = kept.first() else {
+    if kept.is_empty() {
         let intent = &catalog.plan.intent;
         let is_unwanted =
             |item: &Item<'_>| intent.judge(domain, item.kernel) == Verdict::TypeUnneeded;
@@ -116,7 +117,14 @@ fn at_opset(catalog: &Catalog<'_>, mention: &Mention<'_>, opset: i64) -> Option<
                 .any(|call| !call.fits_at_any(catalog, &[*mention]));
         return (serving.iter().all(is_unwanted) && !is_told)
             .then(|| Problem::new(Warning, "no-kernel", message));
-    };
+    }
+    of_guards(catalog, op, &kept)
+}
+
+/// Whether the build's switches leave out all of an op's kept kernels, or may.
+fn of_guards(catalog: &Catalog<'_>, op: &str, kept: &[&Item<'_>]) -> Option<Problem> {
+    use Severity::{Error, Note};
+    let first = kept.first()?;
     let place = format!("{}:{}", first.file.name, first.registration.line);
     if !kept.iter().any(|item| catalog.is_live(item)) {
         let guard = catalog.blocking_guard(first)?;

@@ -16,7 +16,7 @@ pub(in crate::ort) fn allowed_flags(
         let mut guarded = items().filter(is_guarded).peekable();
         catalog.switches.is_defined(name) != Some(true)
             && guarded.peek().is_some()
-            && !guarded.any(|item| coverage.uses(item.registration))
+            && !guarded.any(|item| coverage.uses(item.id))
     };
     // A config names only some of its models' types.
     let lacks_type = |name: &str, need: &Need| match need {

@@ -23,9 +23,10 @@ pub(in crate::ort) fn merge(configs: &[Config], report: &Report) -> String {
     if let Some(types) = global_types(configs, report) {
         lines.push(format!("{GLOBAL_TYPES}{}", join(types, ",")));
     }
-    match configs.iter().any(Config::requires_all_ops) {
-        true => lines.push(ALL_OPS.to_owned()),
-        false => lines.extend(op_lines(configs, report)),
+    if configs.iter().any(Config::requires_all_ops) {
+        lines.push(ALL_OPS.to_owned());
+    } else {
+        lines.extend(op_lines(configs, report));
     }
     lines.into_iter().map(|line| line + "\n").collect()
 }

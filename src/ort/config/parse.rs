@@ -57,9 +57,12 @@ impl Parser<'_> {
         if code.contains(['\u{FFFD}', '\0']) {
             return Err("this line is not UTF-8 text; save the config as UTF-8".to_owned());
         }
-        self.code(config, code, line).map_err(|problem| match code.contains('#') {
-            true => format!("{problem} (a comment needs a line of its own, or --repair)"),
-            false => problem,
+        self.code(config, code, line).map_err(|problem| {
+            if code.contains('#') {
+                format!("{problem} (a comment needs a line of its own, or --repair)")
+            } else {
+                problem
+            }
         })
     }
 
@@ -94,14 +97,17 @@ impl Parser<'_> {
 
     fn global_types(&self, list: &str) -> Parsed<BTreeSet<String>> {
         let names = list.split(';').next().unwrap_or(list).split(',').map(strip);
-        let check = |name: &str| match self.dialect.global_types().any(|valid| valid == name) {
-            true => Ok(name.to_owned()),
-            false => Err(format!(
-                "{} is no global type of dialect {}; choose from {}",
-                if name.is_empty() { "an empty item".to_owned() } else { quote::word(name) },
-                self.dialect.name(),
-                join(self.dialect.global_types(), ", ")
-            )),
+        let check = |name: &str| {
+            if self.dialect.global_types().any(|valid| valid == name) {
+                Ok(name.to_owned())
+            } else {
+                Err(format!(
+                    "{} is no global type of dialect {}; choose from {}",
+                    if name.is_empty() { "an empty item".to_owned() } else { quote::word(name) },
+                    self.dialect.name(),
+                    join(self.dialect.global_types(), ", ")
+                ))
+            }
         };
         names.map(check).collect()
     }
@@ -110,11 +116,10 @@ impl Parser<'_> {
         let fields: Vec<&str> = code.split(';').map(strip).collect();
         let [domain, opsets, ops] = fields[..] else {
             let (found, fields) = (quote::word(code), fields.len());
-            return Err(match code.starts_with('!') {
-                true => format!("{found} is no directive; write {GLOBAL_TYPES}TYPES or {ALL_OPS}"),
-                false => {
-                    format!("expected 3 fields, found {fields} in {found}; write domain;opsets;ops")
-                }
+            return Err(if code.starts_with('!') {
+                format!("{found} is no directive; write {GLOBAL_TYPES}TYPES or {ALL_OPS}")
+            } else {
+                format!("expected 3 fields, found {fields} in {found}; write domain;opsets;ops")
             });
         };
         let opset = |text| {

@@ -161,7 +161,7 @@ fn settings_of<'a>(operation: &'a Operation, scope: &Scope<'a, '_>) -> Settings<
 }
 
 fn subgraph_inputs(op: &str, opset: i64, inputs: &[Type]) -> Vec<Type> {
-    const COUNTER_AND_CONDITION: [Type; 2] = [Type::Element(7), Type::Element(9)];
+    const COUNTER_AND_CONDITION: [Type; 2] = [Type::INT64, Type::BOOL];
     let after = |count| inputs.iter().copied().skip(count);
     match op {
         "Loop" => COUNTER_AND_CONDITION.into_iter().chain(after(2)).collect(),
@@ -205,16 +205,16 @@ fn unbound(op: &str, index: usize, inputs: &[Type], settings: &Settings<'_>) -> 
         ("value" | "sparse_value" | "values_tensor" | "type", &&Setting::Typed(kind)) => Some(kind),
         _ => match name.strip_prefix("value").or(name.strip_prefix("classlabels"))? {
             "_float" | "_floats" | "s_floats" => Some(Type::FLOAT),
-            "_int" | "_ints" | "_int64s" | "s_int64s" => Some(Type::Element(7)),
-            "_string" | "_strings" | "s_strings" => Some(Type::Element(8)),
+            "_int" | "_ints" | "_int64s" | "s_int64s" => Some(Type::INT64),
+            "_string" | "_strings" | "s_strings" => Some(Type::STRING),
             _ => None,
         },
     });
     match (op, chosen) {
         ("ZipMap", _) => Type::Map,
         (_, Some(chosen)) => chosen,
-        ("QuantizeLinear", _) => Type::Element(2),
-        ("Multinomial", _) => Type::Element(6),
+        ("QuantizeLinear", _) => Type::UINT8,
+        ("Multinomial", _) => Type::INT32,
         ("DequantizeLinear" | "RMSNormalization" | "SimplifiedLayerNormalization", _)
             if index == 0 =>
         {

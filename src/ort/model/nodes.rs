@@ -56,6 +56,11 @@ pub(in crate::ort) enum Type {
 
 impl Type {
     pub const FLOAT: Self = Self::Element(1);
+    pub const UINT8: Self = Self::Element(2);
+    pub const INT32: Self = Self::Element(6);
+    pub const INT64: Self = Self::Element(7);
+    pub const STRING: Self = Self::Element(8);
+    pub const BOOL: Self = Self::Element(9);
 
     pub fn numbered(number: i64) -> Self {
         u8::try_from(number).ok().filter(|&number| number > 0).map_or(Self::Unknown, Self::Element)

@@ -53,9 +53,10 @@ pub(in crate::ort) fn in_config(plan: &Plan) -> Vec<Loss> {
     for meant in plan.meant.mentions().filter(|meant| !read.contains(&(meant.line, meant.op))) {
         let op = quote::word(meant.op);
         let is_comment = read.iter().any(|&(line, op)| line == meant.line && op.contains('#'));
-        let (code, cause) = match is_comment {
-            true => ("trailing-comment", "a trailing # comment is taken for part of its name"),
-            false => ("missing-comma", "no comma follows the } before it"),
+        let (code, cause) = if is_comment {
+            ("trailing-comment", "a trailing # comment is taken for part of its name")
+        } else {
+            ("missing-comma", "no comma follows the } before it")
         };
         add(code, &meant, format!("{op} is lost, because {cause}; mend the line, or use --repair"));
     }

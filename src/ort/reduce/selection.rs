@@ -173,9 +173,10 @@ impl Selection {
             None => Verdict::Required,
         };
         let is_exempt = verdict != Verdict::Required && !added_at.is_empty();
-        match is_exempt || added_at.iter().any(|&opset| kernel.spans(opset)) {
-            true => Verdict::Added,
-            false => verdict,
+        if is_exempt || added_at.iter().any(|&opset| kernel.spans(opset)) {
+            Verdict::Added
+        } else {
+            verdict
         }
     }
 

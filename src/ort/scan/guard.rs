@@ -34,9 +34,12 @@ impl Guards {
             terms.extend(earlier.into_iter().chain(condition));
         }
         let terms: Vec<_> = self.open.iter().flatten().take(MAX_DEPTH).collect();
-        let bracketed = terms.iter().map(|term| match terms.len() > 1 && term.contains("||") {
-            true => format!("({term})"),
-            false => term.to_string(),
+        let bracketed = terms.iter().map(|term| {
+            if terms.len() > 1 && term.contains("||") {
+                format!("({term})")
+            } else {
+                term.to_string()
+            }
         });
         self.current = join(bracketed, " && ").into();
     }
