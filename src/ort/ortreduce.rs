@@ -32,7 +32,7 @@ use crate::table::{Destination, Table};
     after_help = "Example: ortreduce ops.config --cmake_build_dir build/Release --enable_type_reduction"
 )]
 pub(crate) struct Ortreduce {
-    /// An operator config, a .onnx or .ort model, or a directory of models; with --merge, several
+    /// An operator config, a .onnx or .ort model, or a directory or archive of models; with --merge, several
     #[arg(value_name = "CONFIG", required = true)]
     configs: Vec<PathBuf>,
 

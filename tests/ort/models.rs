@@ -108,6 +108,78 @@ fn a_model_may_be_piped_compressed_or_in_a_directory() {
 }
 
 #[test]
+fn archives_and_compressed_models_are_read_wherever_they_lie() {
+    let desk = Desk::new("ai.onnx;17;Sin", "");
+    let padding = field(6, vec![b' '; 17 << 20]);
+    desk.write("d/a.onnx", model(&node("", "Abs", &[]), &padding))
+        .write("d/._a.onnx", b"\0\x05\x16\x07\0\x02\0\0Mac OS X")
+        .write("d/notes.txt", "no config")
+        .write("d/b.ort", fs::read(case("ort/models/01_plain.ort")).unwrap())
+        .write("d/b.onnx", model(&node("", "Cos", &[]), &[]));
+    let want = desk.sh(&format!("ortreduce --merge {TYPES} d/a.onnx d/b.ort")).ok();
+    desk.sh("mkdir in e && tar cf in/d.tar d && gzip -1 < in/d.tar > d.tgz && cp d/b.ort e && \
+             gzip -1 < d/a.onnx > e/a.onnx.gz")
+        .ok();
+    for arguments in ["d", "d.tgz", "in", "e", "e/a.onnx.gz e/b.ort"] {
+        let config = desk.sh(&format!("ortreduce --merge {TYPES} {arguments}")).ok();
+        assert_eq!(op_lines(&config), op_lines(&want), "{arguments}");
+    }
+    assert!(desk.sh("ortreduce --merge d.tgz").ok().contains("# - d.tgz/d/b.onnx\n"));
+    desk.sh("tar cf c.tar config; ortreduce --merge c.tar").fails(2, &["no .onnx or .ort model"]);
+    let damaged = "head -c 9 d/b.onnx > d/c.onnx; tar cf bad.tar d/b.ort d/c.onnx";
+    for (make, want) in [(damaged, "bad.tar/d/c.onnx"), ("head -c 9999 d.tgz > bad.tar", "bad.tar")]
+    {
+        let ran = desk.sh(&format!("{make}; ortreduce --merge bad.tar"));
+        assert_eq!(ran.stdout, "");
+        ran.fails(2, &[want]);
+    }
+}
+
+#[test]
+fn a_found_tar_is_read_past_its_external_data() {
+    let desk = Desk::new("", "");
+    desk.write("a.onnx", model(&node("", "Abs", &[]), &[]))
+        .write("b.onnx", model(&node("", "Cos", &[]), &[]));
+    desk.sh("mkdir d && truncate -s 65M a.data && tar cf d/all.tar a.onnx a.data b.onnx").ok();
+    assert_eq!(op_lines(&desk.sh("ortreduce --merge d").ok()), ["ai.onnx;17;Abs,Cos"]);
+}
+
+#[test]
+fn models_that_were_joined_are_refused() {
+    for suffix in ["onnx", "ort"] {
+        in_models(&format!("cat 01_plain.{suffix} 07_contrib.{suffix} | ortreduce --merge -"))
+            .fails(2, &["several models"]);
+    }
+}
+
+/// A download that reserves its space and does not finish leaves zeros at the end.
+#[test]
+fn a_model_that_ends_in_zeros_is_refused_or_read_whole() {
+    let desk = Desk::new("", "");
+    let whole = fs::read(case("ort/models/02_subgraphs.ort")).unwrap();
+    let merge =
+        |bytes: &[u8]| desk.write("m.ort", bytes).sh(&format!("ortreduce --merge {TYPES} m.ort"));
+    let want = merge(&whole).ok();
+    let mut blank_tables = 0;
+    for zeros in (8..800).step_by(16) {
+        let ran = merge(&[&whole[..whole.len() - zeros], &vec![0; zeros]].concat());
+        if ran.stdout != want {
+            ran.fails(2, &["m.ort", "damaged"]);
+            blank_tables += usize::from(ran.stderr.contains("did not finish"));
+        }
+    }
+    assert!(blank_tables > 0);
+}
+
+#[test]
+fn a_model_whose_nodes_outgrow_a_cap_on_memory_is_refused() {
+    let nodes = field(7, field(1, field(4, "Abs")).repeat(2_000_000));
+    let desk = Desk::new("", "");
+    desk.write("m.onnx", model(&node("", "Abs", &[]), &nodes));
+    desk.sh("ulimit -v 150000; ortreduce --merge m.onnx").fails(2, &["m.onnx", "memory allowed"]);
+}
+
+#[test]
 fn a_model_reduces_as_its_config_does() {
     let desk = Desk::new("", &table(&["Add 14 float", "Add 14 double", "Cast 13", "Abs 13 float"]));
     desk.write("config", fs::read(case("ort/models/01_plain.ort")).unwrap());

@@ -4,6 +4,9 @@ use compact_str::CompactString;
 
 use super::pages::{Fault, Pages, Read};
 
+/// A vtable starts with its own size and its table's.
+const VTABLE_HEAD_BYTES: u64 = 4;
+
 /// The place of a table, a string or a vector.
 #[derive(Clone, Copy)]
 pub(super) struct Place(u64);
@@ -29,8 +32,14 @@ impl Buffer<'_, '_> {
         let back = i64::from(i32::from_le_bytes(self.0.bytes(table)?));
         let vtable = table.checked_add_signed(-back).ok_or(Fault::Damaged("a table is broken"))?;
         let mut half = |at| Ok(u64::from(u16::from_le_bytes(self.0.bytes(vtable + at)?)));
-        let entry = 4 + 2 * slot;
-        let offset = if entry < half(0)? { half(entry)? } else { 0 };
+        let entry = VTABLE_HEAD_BYTES + 2 * slot;
+        let size = half(0)?;
+        if size < VTABLE_HEAD_BYTES {
+            return Err(Fault::Damaged(
+                "a table is blank, as after a download that did not finish",
+            ));
+        }
+        let offset = if entry < size { half(entry)? } else { 0 };
         Ok((offset > 0).then_some(table + offset))
     }
 

@@ -75,6 +75,7 @@ pub(super) fn parse(pages: &mut Pages<'_>, model: &mut Model) -> Read<(Graph, Fu
     let (mut graph, mut functions) = (None, Functions::new());
     while let Some(found) = field(parser.pages, &mut message)? {
         match found {
+            (1, Number(_)) if parser.model.version != 0 => return Err(Fault::Joined),
             (1, Number(version)) => parser.model.version = version,
             (7, Bytes(span)) => parser.graph(span, graph.get_or_insert_default(), 0)?,
             (8, Bytes(span)) => {

@@ -1,5 +1,6 @@
 //! The tables of a `.ort` file, by the slots of `ort.fbs`.
 
+use bstr::ByteSlice;
 use compact_str::CompactString;
 use hashbrown::HashMap;
 
@@ -9,6 +10,8 @@ use super::pages::{Fault, Pages, Read, deeper};
 use crate::ort::processors::Argument;
 
 pub(super) const MAGIC: &[u8] = b"ORTM";
+/// Only padding and the root's offset lie between a model's end and the magic of another.
+const NEXT_MAGIC_WITHIN: usize = 32;
 
 /// The types of values, for a graph and for each graph around it.
 type Scopes = Vec<HashMap<CompactString, Type>>;
@@ -29,7 +32,13 @@ pub(super) fn parse(pages: &mut Pages<'_>, model: &mut Model) -> Read<()> {
     }
     let graph = parser.buffer.child(inner, 7)?.ok_or(Fault::Damaged("it has no graph"))?;
     parser.graph(graph, &mut Scopes::new())?;
-    parser.buffer.child(root, 3)?.map_or(Ok(()), |resolver| parser.resolver(resolver))
+    if let Some(resolver) = parser.buffer.child(root, 3)? {
+        parser.resolver(resolver)?;
+    }
+    match pages.bytes::<NEXT_MAGIC_WITHIN>(pages.reach) {
+        Ok(after) if after.contains_str(MAGIC) => Err(Fault::Joined),
+        _ => Ok(()),
+    }
 }
 
 struct Parser<'a, 'f> {

@@ -6,6 +6,8 @@ use std::os::unix::fs::FileExt;
 
 use compact_str::CompactString;
 
+use crate::input::MemoryWatch;
+
 const PAGE_BYTES: usize = 4096;
 const PAGES: usize = 256;
 /// The longest name of a node or a value.
@@ -14,29 +16,38 @@ const MAX_NAME_BYTES: u64 = 1 << 20;
 pub(super) const MAX_DEPTH: usize = 64;
 /// Nodes, attributes and values, with a unit more for each 64 bytes of a name.
 pub(super) const MAX_ITEMS: u64 = 10_000_000;
+/// What an item may take in memory, which sets how often we look at the memory in use.
+const ITEM_BYTES: usize = 256;
 
 pub(super) enum Fault {
     Io(io::Error),
     /// Something reaches past the end of the file.
     Cut,
     Damaged(&'static str),
+    /// Another model follows, as after `cat` or `tar -xO`.
+    Joined,
     TooDeep,
     TooLarge,
+    OutOfMemory,
 }
 
 pub(super) type Read<T> = Result<T, Fault>;
 
-/// Bounds the work on a file whose parts refer to each other.
-pub(super) struct Budget(u64);
+/// Bounds the work and the memory for a file whose parts refer to each other.
+pub(super) struct Budget {
+    items_left: u64,
+    memory: MemoryWatch,
+}
 
 impl Budget {
     pub fn new() -> Self {
-        Self(MAX_ITEMS)
+        Self { items_left: MAX_ITEMS, memory: MemoryWatch::default() }
     }
 
     pub fn spend(&mut self, items: u64) -> Read<()> {
-        self.0 = self.0.checked_sub(items).ok_or(Fault::TooLarge)?;
-        Ok(())
+        self.items_left = self.items_left.checked_sub(items).ok_or(Fault::TooLarge)?;
+        let bytes = (items as usize).saturating_mul(ITEM_BYTES);
+        self.memory.admit(bytes, "").map_err(|_| Fault::OutOfMemory)
     }
 }
 
@@ -48,6 +59,8 @@ pub(super) struct Pages<'a> {
     file: &'a File,
     pub length: u64,
     pub budget: Budget,
+    /// The end of the last part of the file that anything has referred to.
+    pub reach: u64,
     /// A page can only be in the slot of its number modulo `PAGES`.
     slots: Vec<(Option<u64>, Vec<u8>)>,
 }
@@ -55,11 +68,14 @@ pub(super) struct Pages<'a> {
 impl<'a> Pages<'a> {
     pub fn new(file: &'a File) -> Read<Self> {
         let length = file.metadata().map_err(Fault::Io)?.len();
-        Ok(Self { file, length, budget: Budget::new(), slots: vec![(None, Vec::new()); PAGES] })
+        let slots = vec![(None, Vec::new()); PAGES];
+        Ok(Self { file, length, budget: Budget::new(), reach: 0, slots })
     }
 
-    pub fn check(&self, at: u64, length: u64) -> Read<()> {
-        at.checked_add(length).filter(|&end| end <= self.length).map(drop).ok_or(Fault::Cut)
+    pub fn check(&mut self, at: u64, length: u64) -> Read<()> {
+        let end = at.checked_add(length).filter(|&end| end <= self.length).ok_or(Fault::Cut)?;
+        self.reach = self.reach.max(end);
+        Ok(())
     }
 
     /// The bytes from `at` to the end of its page, of which there is at least one.

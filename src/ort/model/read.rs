@@ -6,7 +6,7 @@ use super::nodes::{Format, Model};
 use super::pages::{Fault, MAX_DEPTH, MAX_ITEMS, Pages, Read};
 use super::{inference, onnx, ort};
 use crate::error::{Error, Result};
-use crate::input::Source;
+use crate::input::{Source, memory_budget};
 use crate::text::{human, quote};
 
 /// By a file's first eight bytes. A `.onnx` has no magic, but starts with its IR version.
@@ -29,6 +29,13 @@ pub(in crate::ort) fn read(file: &File, format: Format, source: &Source) -> Resu
         Err(Fault::Io(error)) => return Err(Error::io(source, error)),
         Err(Fault::Cut) => "this model is cut short or damaged; copy or export it again".to_owned(),
         Err(Fault::Damaged(how)) => format!("this model is damaged: {how}; export it again"),
+        Err(Fault::Joined) => {
+            "this is several models, one after the other; name each, or their archive".to_owned()
+        }
+        Err(Fault::OutOfMemory) => format!(
+            "its nodes fill {}, a quarter of the memory allowed; allow more",
+            human::bytes(memory_budget().into())
+        ),
         Err(Fault::TooDeep) => format!(
             "its graphs or functions are nested over {MAX_DEPTH} deep, which is the limit; \
              does a function call itself?"
