@@ -1,5 +1,5 @@
 complete -c ortkernels -s c -l config -d 'The operator config of the build, or the models to make it from; also --include_ops_by_config' -r -F
-complete -c ortkernels -l need -d 'A model that the build should run, its config, or a directory of models; may be repeated' -r -F
+complete -c ortkernels -l need -d 'A model that the build should run, its config, or a directory or archive of models; may be repeated' -r -F
 complete -c ortkernels -l ort-root -d 'The root of the ONNX Runtime source tree' -r -f -a "(__fish_complete_directories)"
 complete -c ortkernels -l dialect -d 'Behave as this release does, such as 1.14 [default: the tree\'s, or else the newest]' -r
 complete -c ortkernels -l disable_types -d 'The build leaves out these types' -r -f -a "float4\t''

@@ -9,10 +9,10 @@ use super::check::{self, Catalog, Coverage, Knowledge, Need, Role, SwitchArgs, U
 use super::config::Rules;
 use super::derive::Deriver;
 use super::dialect::Dialect;
-use super::given::Given;
+use super::given::{Given, format_by_name};
 use super::reduce::plan::{BuildArgs, Plan};
 use super::reduce::reduction::{Reduction, SourceFile};
-use super::tables::{self, KERNELS, MISSING, PROBLEMS, UNUSED};
+use super::tables::{self, Answer, KERNELS, MISSING, PROBLEMS, UNUSED};
 use super::text;
 use super::tree::{self, Tree};
 use crate::cli::{Ending, OutputArgs, Report, Tool};
@@ -44,12 +44,12 @@ pub(crate) struct Ortkernels {
     #[arg(short, long, value_name = "CONFIG")]
     config: Option<PathBuf>,
 
-    /// A model that the build should run, its config, or a directory of models; may be repeated
-    #[arg(long, value_name = "CONFIG", requires = "config")]
+    /// A model that the build should run, its config, or a directory or archive of models; may be repeated
+    #[arg(long, value_name = "CONFIG")]
     need: Vec<PathBuf>,
 
     /// Exit 1 if `problems` or `missing` has a row that is more than a note
-    #[arg(long, requires = "config")]
+    #[arg(long)]
     check: bool,
 
     /// Also list the tree's providers that are never reduced, such as WebGPU and XNNPACK
@@ -96,20 +96,24 @@ impl Tool for Ortkernels {
         if self.output.list_tables {
             return self.output.list(Self::TABLES);
         }
-        if !self.pasted.ignored.is_empty() {
-            let flags = self.pasted.ignored.join(" ");
-            report.note(format_args!("taken for flags of build.py that change no check: {flags}"));
-        }
-        self.switches.note_extended(self.build.is_extended || self.pasted.is_extended);
+        self.take_build_line(report);
+        self.check_usage()?;
         let tree = self.build.tree(false)?;
         let sources = self.sources(tree.as_ref())?;
-        let mut output = self.open_output(&sources)?;
+        let output = self.open_output(&sources)?;
         let dialect = self.build.dialect(tree.as_ref(), report);
         let has_region = |tree: &Tree| tree.root.join(dialect.region.path()).is_file();
         self.build.is_extended |= self.pasted.is_extended && tree.as_ref().is_some_and(has_region);
         let deriver =
             Deriver { build: &self.build, tree: tree.as_ref(), dialect: &dialect, report };
-        let plan = self.config.as_ref().map(|path| deriver.plan(path)).transpose()?;
+        let plan = match &self.config {
+            Some(path) => Some(deriver.plan(path)?),
+            None if self.is_unreduced() => {
+                report.note("this build has no --include_ops_by_config, so it keeps every kernel");
+                Some(Plan::of_all_ops(&dialect)?)
+            }
+            None => None,
+        };
         let mut needs = Vec::new();
         for path in &self.need {
             needs.extend(read_need(path, self.switches.is_minimal(), &dialect, report)?);
@@ -132,30 +136,72 @@ impl Tool for Ortkernels {
                 coverage = cover(&catalog, plan, &needs, output.shows(&UNUSED), report);
             }
         }
-        let gaps = &coverage.gaps;
-        let serious = problems.iter().filter(|problem| problem.severity != Severity::Note).count();
-        if self.check && serious + gaps.len() > 0 {
-            report.fail_check();
-        }
-        let answer = tables::Answer {
+        let answer = Answer {
             units: &units,
             dialect: &dialect,
             has_config: plan.is_some(),
             problems: is_checked.then_some(&problems),
             coverage: is_checked.then_some(&coverage),
         };
-        tables::write(&answer, &mut output)?;
-        for (table, rows) in [(&PROBLEMS, serious), (&MISSING, gaps.len())] {
+        self.write(&answer, output, report).map(|()| Ending::Done)
+    }
+}
+
+impl Ortkernels {
+    fn take_build_line(&mut self, report: &Report) {
+        self.switches.note_extended(self.build.is_extended || self.pasted.is_extended);
+        let mut ignored = self.pasted.ignored.clone();
+        for definition in &self.pasted.cmake_defines {
+            if !self.switches.note_cmake(definition) {
+                ignored.push(definition.clone());
+            }
+        }
+        if !ignored.is_empty() {
+            let flags = ignored.join(" ");
+            report.note(format_args!("taken for flags of build.py that change no check: {flags}"));
+        }
+    }
+
+    fn check_usage(&self) -> Result<()> {
+        if let Some(model) = self.files.iter().find(|path| format_by_name(path).is_some()) {
+            let model = model.display();
+            return Err(Error::usage(format!(
+                "{model} is a model; give it with --need or --config"
+            )));
+        }
+        if (self.check || !self.need.is_empty()) && !self.has_plan() {
+            return Err(Error::usage("--need and --check need the build's --config CONFIG"));
+        }
+        Ok(())
+    }
+
+    /// Whether models are checked against a line of `build.py` that names no operator config.
+    fn is_unreduced(&self) -> bool {
+        self.config.is_none() && self.pasted.is_pasted && !self.need.is_empty()
+    }
+
+    fn has_plan(&self) -> bool {
+        self.config.is_some() || self.is_unreduced()
+    }
+
+    /// Writes the chosen tables, and points to rows in the others.
+    fn write(&self, answer: &Answer<'_>, mut output: Output, report: &Report) -> Result<()> {
+        let problems = answer.problems.into_iter().flatten();
+        let serious = problems.filter(|problem| problem.severity != Severity::Note).count();
+        let gaps = answer.coverage.map_or(0, |coverage| coverage.gaps.len());
+        if self.check && serious + gaps > 0 {
+            report.fail_check();
+        }
+        tables::write(answer, &mut output)?;
+        for (table, rows) in [(&PROBLEMS, serious), (&MISSING, gaps)] {
             if rows > 0 && !output.shows(table) && (self.check || self.output.table.is_empty()) {
                 let (rows, name) = (counted(rows, "row"), table.name);
                 report.note(format_args!("`{name}` has {rows} to look at; see -t {name}"));
             }
         }
-        output.finish().map(|()| Ending::Done)
+        output.finish()
     }
-}
 
-impl Ortkernels {
     fn reads_tree(&self) -> bool {
         self.files.is_empty() && self.build.ort_root.is_some()
     }
@@ -191,10 +237,14 @@ impl Ortkernels {
         let configs = self.config.iter().chain(&self.need).map(|path| Source::new(path));
         let inputs: Vec<_> =
             sources.iter().map(|(source, _)| source.clone()).chain(configs).collect();
-        let lacks = |table: &Table| match table.name {
-            "problems" | "missing" | "unused" if self.config.is_none() => Some("--config"),
-            "missing" | "unused" if self.need.is_empty() => Some("--need"),
-            _ => None,
+        let wants = [
+            ("--config", self.has_plan(), &[&PROBLEMS, &MISSING, &UNUSED][..]),
+            ("--need", !self.need.is_empty(), &[&MISSING, &UNUSED]),
+        ];
+        let lacks = |table: &Table| {
+            let mut unmet = wants.iter().filter(|(_, is_given, _)| !is_given);
+            let found = unmet.find(|(.., tables)| tables.iter().any(|own| own.name == table.name));
+            found.map(|&(option, ..)| option)
         };
         let mut output = self.output.open(tables::ALL, &[&KERNELS], &inputs)?;
         if self.output.table.is_empty() && output.is_for_people() {

@@ -73,7 +73,9 @@ fn a_kernel_counts_only_if_the_build_has_it() {
     );
     let need = "com.microsoft;1;Gelu,Fast";
     assert_eq!(missing(&desk, need, ""), ["Fast|1|-"]);
-    assert_eq!(missing(&desk, need, "--use_cuda"), [""; 0]);
+    for flags in ["--use_cuda", "--use_tensorrt", "--use_nv_tensorrt_rtx --use_cuda"] {
+        assert_eq!(missing(&desk, need, flags), [""; 0], "{flags}");
+    }
     assert_eq!(missing(&desk, need, "--use_cuda --disable_contrib_ops"), ["Fast|1|-", "Gelu|1|-"]);
 }
 

@@ -254,3 +254,44 @@ fn a_line_of_build_py_can_be_pasted() {
     desk.check(&format!("{line} --disable_ml_op")).fails(2, &["--disable_ml_ops"]);
     desk.sh("ortkernels --minimal_build source").ok();
 }
+
+#[test]
+fn nothing_in_a_pasted_line_that_removes_a_kernel_is_passed_over() {
+    let desk = tree();
+    let line = "--need m/07_contrib.ort --include_ops_by_config m/07_contrib.ort";
+    let define = |value: &str| format!("{line} --cmake_extra_defines A=1 onnxruntime_{value}");
+    for value in ["DISABLE_CONTRIB_OPS=ON", "DISABLE_CONTRIB_OPS:BOOL=1"] {
+        assert_eq!(desk.missing(&define(value), "op"), ["Gelu", "QLinearAdd"]);
+    }
+    desk.check(&define("DISABLE_CONTRIB_OPS=off --disable_contrib_ops")).fails(0, &[": A=1\n"]);
+    for value in ["MINIMAL_BUILD=ON", "EXTENDED_MINIMAL_BUILD=ON"] {
+        let reasons = desk.missing(&define(&format!("{value} --need m/01_plain.onnx")), "reason");
+        assert!(reasons[0].contains("proves nothing"), "{reasons:?}");
+    }
+    desk.check(&format!("{line} --disable_contrib")).fails(2, &["--disable_contrib_ops"]);
+    desk.check(&format!("{line} --skip_tests @flags.txt")).fails(2, &["@flags.txt"]);
+    desk.check(&format!("{line} --parallel m/01_plain.ort")).fails(2, &["is a model"]);
+}
+
+#[test]
+fn a_pasted_line_may_have_its_script_and_no_operator_config() {
+    let desk = tree();
+    for script in ["./build.sh", "python3 tools/ci_build/build.py", "'.\\build.bat'"] {
+        let line =
+            format!("--need m/06_ml_domain.ort {script} --config MinSizeRel --minimal_build");
+        desk.check(&line).fails(0, &["keeps every kernel"]);
+        desk.check(&format!("{line} -c m/06_ml_domain.ort")).ok();
+        let ops = desk.missing(&format!("{line} --disable_ml_ops"), "op");
+        assert_eq!(ops, ["LinearClassifier", "ZipMap"]);
+    }
+    desk.check("--need m/06_ml_domain.ort").fails(2, &["--config"]);
+}
+
+#[test]
+fn each_word_of_a_glob_after_need_is_a_need() {
+    let desk = tree();
+    for needs in ["m/0[17]*.ort", "m/0[17]*.ort.config"] {
+        let ops = desk.rows(&format!("source -t missing -c m/01_plain.ort --need {needs}"), "op");
+        assert_eq!(ops, ["DequantizeLinear", "Gelu", "QLinearAdd"]);
+    }
+}

@@ -1,5 +1,7 @@
 //! What the build compiles out, whatever the config says.
 
+use std::collections::BTreeMap;
+
 use crate::ort::scan::evaluate;
 
 /// Flags of `build.py`, and the values of its `--disable_types`, each with its macro.
@@ -15,6 +17,7 @@ pub(super) const TYPE_FLAGS: [(&str, &str); 5] = [
     ("sparsetensor", "DISABLE_SPARSE_TENSORS"),
     ("string", "DISABLE_STRING_TYPE"),
 ];
+const CMAKE_FALSE: [&str; 8] = ["", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND"];
 
 /// The macro that removes a C++ type, or a value of `--disable_types`.
 pub(super) fn type_macro(name: &str) -> Option<&'static str> {
@@ -69,6 +72,10 @@ pub(in crate::ort) struct SwitchArgs {
     /// The build does not define this macro
     #[arg(short = 'U', long, value_name = "MACRO")]
     undefine: Vec<String>,
+
+    /// Macros that CMake's options define or not. They come last, and so override the flags.
+    #[arg(skip)]
+    from_cmake: BTreeMap<String, bool>,
 }
 
 impl SwitchArgs {
@@ -77,6 +84,29 @@ impl SwitchArgs {
         if is_extended && self.minimal_build {
             self.define.push("ORT_EXTENDED_MINIMAL_BUILD".into());
         }
+    }
+
+    /// Takes a definition such as `onnxruntime_DISABLE_ML_OPS=ON`. False if it changes no check.
+    pub fn note_cmake(&mut self, definition: &str) -> bool {
+        let option = definition.strip_prefix("onnxruntime_").and_then(|own| own.split_once('='));
+        let Some((name, value)) = option else { return false };
+        let name = name.trim_end_matches(":BOOL");
+        let is_on = !CMAKE_FALSE.iter().any(|off| off.eq_ignore_ascii_case(value));
+        match name {
+            "MINIMAL_BUILD" => self.minimal_build = is_on,
+            "EXTENDED_MINIMAL_BUILD" => {
+                self.minimal_build |= is_on;
+                self.from_cmake.insert(format!("ORT_{name}"), is_on);
+            }
+            "ENABLE_TRAINING" => self.enable_training = is_on,
+            "ENABLE_TRAINING_APIS" => self.enable_training_apis = is_on,
+            "ENABLE_TRAINING_OPS" => self.enable_training_ops = is_on,
+            _ if OP_FLAGS.iter().chain(&TYPE_FLAGS).any(|(_, own)| *own == name) => {
+                self.from_cmake.insert(name.to_owned(), is_on);
+            }
+            _ => return false,
+        }
+        true
     }
 
     /// Whether a guard holds. None if that hangs on a macro of which we were not told.
@@ -104,6 +134,9 @@ impl SwitchArgs {
     }
 
     pub(super) fn is_defined(&self, name: &str) -> Option<bool> {
+        if let Some(&is_on) = self.from_cmake.get(name) {
+            return Some(is_on);
+        }
         let has_apis = self.enable_training || self.enable_training_apis;
         let is_flagged = match name {
             "DISABLE_ML_OPS" => self.disable_ml_ops,
@@ -117,9 +150,9 @@ impl SwitchArgs {
             _ => self.disable_types.iter().any(|value| type_macro(value) == Some(name)),
         };
         let is_given = self.define.iter().any(|given| given.split('=').next() == Some(name));
-        match is_flagged || is_given {
-            true => Some(true),
-            false => self.undefine.iter().any(|given| given == name).then_some(false),
+        if is_flagged || is_given {
+            return Some(true);
         }
+        self.undefine.iter().any(|given| given == name).then_some(false)
     }
 }
