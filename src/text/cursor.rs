@@ -108,6 +108,12 @@ pub(crate) fn places_of<'a>(marker: &'a str, line: &'a [u8]) -> impl Iterator<It
         .filter(|&at| line[at..].starts_with(marker.as_bytes()))
 }
 
+/// Whether `marker`, which should start with a rare byte, is in `line`.
+#[inline]
+pub(crate) fn has(line: &[u8], marker: &str) -> bool {
+    places_of(marker, line).next().is_some()
+}
+
 /// What stands before and after the first `marker`.
 #[inline]
 pub(crate) fn split_around<'a>(line: &'a [u8], marker: &str) -> Option<(&'a [u8], &'a [u8])> {

@@ -7,5 +7,5 @@ pub(crate) mod lists;
 pub(crate) mod quote;
 mod time;
 
-pub(crate) use cursor::{Cursor, places_of, split_around};
+pub(crate) use cursor::{Cursor, has, places_of, split_around};
 pub(crate) use time::{Time, Timescale, time_of_day};

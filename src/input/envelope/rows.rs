@@ -21,7 +21,9 @@ pub(super) struct Columns {
 
 impl Columns {
     pub fn of_header(line: &[u8]) -> Option<Self> {
-        let has = |names: &[&str]| names.iter().any(|name| line.contains_str(name));
+        let cells = || line.split(|byte| b",\"".contains(byte));
+        let has =
+            |names: &[&str]| cells().any(|cell| names.iter().any(|name| cell == name.as_bytes()));
         if !line.contains(&b',') || !has(&TEXT_FIELDS) || !has(&TIME_FIELDS) {
             return None;
         }

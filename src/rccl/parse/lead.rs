@@ -1,11 +1,11 @@
 //! Takes a line apart into who wrote it, when, and what it says.
 
-use bstr::ByteSlice;
+use memchr::memchr2;
 
 use super::incident::Who;
 use super::text;
 use crate::input::Prefix;
-use crate::text::{Cursor, Time, time_of_day};
+use crate::text::{Cursor, Time, places_of, time_of_day};
 
 /// A line, or the part of one that a single writer printed.
 pub(crate) struct Said<'a> {
@@ -26,13 +26,16 @@ impl<'a> Said<'a> {
         let outer = Prefix::split(line);
         let mut first = Some(&line[..line.len() - outer.body.len()]);
         let mut shared = outer;
-        for part in outer.body.split_inclusive(|&byte| byte == b'\r' || byte == 0) {
+        let mut body = outer.body;
+        while !body.is_empty() {
+            let part;
+            (part, body) = body.split_at(memchr2(b'\r', 0, body).map_or(body.len(), |at| at + 1));
             let mut rest = part.strip_suffix(b"\r").or(part.strip_suffix(b"\0")).unwrap_or(part);
             let is_before_hole = part.ends_with(b"\0");
             loop {
                 let glued = rest
                     .get(1..)
-                    .and_then(|after| after.find_iter("[rank").find(|&at| is_rank(&after[at..])));
+                    .and_then(|after| places_of("[rank", after).find(|&at| is_rank(&after[at..])));
                 let part;
                 (part, rest) = rest.split_at(glued.map_or(rest.len(), |at| at + 1));
                 match first.take() {

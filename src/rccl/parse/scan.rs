@@ -10,7 +10,7 @@ use super::forms::trouble_finder;
 use super::message::Classifier;
 use super::{Head, Topic};
 use crate::input::{Block, BlockEnd};
-use crate::text::places_of;
+use crate::text::{has, places_of};
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Event<'a> {
@@ -112,12 +112,13 @@ const LEVELS: [(&[u8], Level); 6] = [
     (b"NCCL CALL", Level::Call),
     (b"NCCL ERROR", Level::Error),
 ];
+const INFO: &[u8] = b"NCCL INFO ";
 /// RCCL 2.27 and later report HIP errors with no `NCCL` in the line.
 const FATAL: &[u8] = b"[FATAL ERROR]:";
 
 /// A hole is at least a disk's sector, so one that ends in a record's head reaches back this far.
 const LONGEST_HEAD: usize = 256;
-const HOLE: &[u8] = &[0; 4];
+const HOLE: &str = "\0\0\0\0";
 const LONGEST_TORCH_PREFIX: usize = 256;
 
 pub(crate) struct Scanner {
@@ -157,12 +158,13 @@ impl Scanner {
                 line = self.scan_gap(Block { text: gap, ..block }, line, emit);
                 start += gap.len();
             }
-            let is_info = self.is_fast && hit > start && text[hit - 1..].starts_with(b"NCCL INFO ");
+            let is_info = self.is_fast && hit > start && text[hit - 1..].starts_with(INFO);
+            let after = hit + INFO.len() - 1;
             // A usual call has been checked to its last byte, so nothing else can be in it.
             let call =
-                if is_info { CallRecord::parse_fast(&text[hit + 9..], &mut recent) } else { None };
+                if is_info { CallRecord::parse_fast(&text[after..], &mut recent) } else { None };
             let stop = match &call {
-                Some((_, length)) => hit + 9 + length,
+                Some((_, length)) => after + length,
                 None => memchr3(b'\n', b'\r', 0, &text[hit..]).map_or(text.len(), |at| hit + at),
             };
             next = self.find_from(text, if call.is_some() { stop } else { hit + 3 });
@@ -172,8 +174,7 @@ impl Scanner {
                 && next.is_none_or(|next| next > stop)
             {
                 let (lead, head) = Head::before_info_fast(&text[start..hit - 1]);
-                let (level, message, ending) =
-                    (Level::Info, &text[hit + 9..stop], RecordEnd::Whole);
+                let (level, message, ending) = (Level::Info, &text[after..stop], RecordEnd::Whole);
                 match call {
                     Some((call, _)) => {
                         let (stands_alone, topic) = (head.stands_alone(lead), Topic::Call);
@@ -238,7 +239,7 @@ impl Scanner {
                 let whole;
                 (whole, rest) = rest.split_at(memchr(b'\n', rest).map_or(rest.len(), |at| at + 1));
                 let text = whole.strip_suffix(b"\n").unwrap_or(whole);
-                match self.fatal.find(text).is_some() || text.contains_str(HOLE) {
+                match self.fatal.find(text).is_some() || has(text, HOLE) {
                     true => self.scan_line(Block { text, ..gap }, &mut |event| emit(line, event)),
                     false => emit(line, Event::Notable(whole)),
                 }
@@ -252,10 +253,10 @@ impl Scanner {
     #[inline(never)]
     fn scan_line<'a>(&self, block: Block<'a>, emit: &mut dyn FnMut(Event<'a>)) {
         let line = block.text;
-        if line.contains_str(HOLE) {
+        if has(line, HOLE) {
             emit(Event::Hole);
         }
-        if places_of("CCL-DIGEST ", line).next().is_some() {
+        if has(line, "CCL-DIGEST ") {
             return emit(Event::Digest(line));
         }
         // The record whose message begins at `start`.
@@ -273,11 +274,7 @@ impl Scanner {
                 Marker::Banner => {}
                 Marker::Torch => {
                     // Its own prefix, `[rank3]:[E1206 ...`, is where the record stopped.
-                    let near = before.len().saturating_sub(LONGEST_TORCH_PREFIX);
-                    let prefix = before[near..]
-                        .rfind("[rank")
-                        .or_else(|| before[near..].rfind("[E"))
-                        .map(|at| near + at);
+                    let prefix = open.and_then(|_| torch_prefix(before));
                     match (open.take(), prefix) {
                         (Some(record), None) => open = Some(record),
                         (Some((lead, head, level)), Some(end)) => {
@@ -287,7 +284,8 @@ impl Scanner {
                             return emit(Event::Torch(&line[start + end..]));
                         }
                         (None, _)
-                            if *last_record.get_or_insert_with(|| line.rfind("] NCCL "))
+                            if *last_record
+                                .get_or_insert_with(|| places_of("] NCCL ", line).last())
                                 > Some(at) => {}
                         (None, _) => return emit(Event::Torch(line)),
                     }
@@ -364,6 +362,12 @@ impl Scanner {
             call,
         }
     }
+}
+
+fn torch_prefix(before: &[u8]) -> Option<usize> {
+    let near = before.len().saturating_sub(LONGEST_TORCH_PREFIX);
+    let at = before[near..].rfind("[rank").or_else(|| before[near..].rfind("[E"))?;
+    Some(near + at)
 }
 
 fn marker_at(line: &[u8], hit: usize) -> Option<(usize, Marker)> {

@@ -1,9 +1,19 @@
 //! PyTorch's watchdog, which speaks even when `NCCL_DEBUG` is off.
 
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
 use bstr::ByteSlice;
 
 use super::{Text, text};
 use crate::text::Cursor;
+
+/// Every report has one of these. Most of PyTorch's lines are warnings that have none.
+static MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let marks = ["work: ", "WorkNCCL(", "sequence id: ", "with exception: ", "[TC]"];
+    let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(marks);
+    finder.expect("the needles are constant")
+});
 
 /// What one line says about one rank in one process group.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +60,9 @@ impl Watch {
 
     /// The reports in a line, each with the text before it. Ranks that share a stream glue theirs together.
     pub fn all_in(line: &[u8]) -> Vec<(&[u8], Self)> {
+        if !MARKS.is_match(line) {
+            return Vec::new();
+        }
         let mut starts: Vec<usize> = line
             .find_iter("[rank")
             .filter(|&at| line.get(at + 5).is_some_and(u8::is_ascii_digit))

@@ -1,7 +1,10 @@
 //! Follows the runs in a log, each from its banner to its footer.
 
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
 use hashbrown::HashSet;
+use memchr::memmem::Finder;
 
 use super::layout::{Layout, Row};
 use crate::input::Prefix;
@@ -12,6 +15,9 @@ use crate::text::lists::short_host;
 
 /// A run that has shown nothing of itself for so many other lines has ended.
 const PATIENCE_LINES: u32 = 100_000;
+/// Words of the banner and of the header.
+static OPENERS: LazyLock<[Finder<'static>; 2]> =
+    LazyLock::new(|| ["nThread", "algbw"].map(Finder::new));
 
 #[derive(Clone, Default)]
 pub(crate) struct TestReader {
@@ -43,7 +49,7 @@ impl TestReader {
 
     /// `before` ends with the lines that came before. True if the line belongs to a run.
     pub fn take_line(&mut self, line: u64, whole: &[u8], before: &[u8]) -> bool {
-        if self.open.is_none() && !whole.contains_str("nThread") && !whole.contains_str("algbw") {
+        if self.open.is_none() && !OPENERS.iter().any(|word| word.find(whole).is_some()) {
             return false;
         }
         let Prefix { body, task, .. } = Prefix::split(whole);

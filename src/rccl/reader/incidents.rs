@@ -95,8 +95,6 @@ impl Incidents {
         if kind.is_trouble() && kind != Kind::Notice {
             (self.alert_until, self.last_trouble, self.steps) =
                 (line + AFTERMATH_LINES, Some(line), Some(0));
-        } else if kind == Kind::Start {
-            self.stay_alert(line);
         }
         index
     }
@@ -151,7 +149,9 @@ impl Incidents {
                 self.take_exception(line, said, kind, exception);
             }
             _ if awaited && !CONTINUATIONS.iter().any(|start| text.starts_with_str(start)) => {
-                complaint.into_iter().for_each(|index| self.ledger.amend(index, self::text(text)));
+                if let Some(index) = complaint {
+                    self.ledger.amend(index, self::text(text));
+                }
             }
             (_, Some(matched)) => self.take_matched(line, said, matched, before),
             (_, None) => self.look_for_progress(line, said),
@@ -222,7 +222,10 @@ impl Incidents {
             Part::Predicate => {
                 (incident.who, incident.time) = (incident.who.or(&subject.0), subject.1)
             }
-            Part::Whole | Part::Later => *subject = Default::default(),
+            Part::Whole | Part::Heading | Part::Later => *subject = Default::default(),
+        }
+        if part == Part::Heading {
+            self.stay_alert(line);
         }
         incident.time = incident.time.or(said.time);
         incident.who = match incident.kind {

@@ -6,11 +6,13 @@ use bstr::ByteSlice;
 use regex_automata::meta::Regex;
 
 use crate::rccl::parse::{Kind, Said, Text, compile, user_frame};
-use crate::text::Cursor;
+use crate::text::{Cursor, has, places_of};
 
 const START: &str = "Traceback (most recent call last)";
 /// A traceback that has had no frame for this many lines of the log was cut.
 const PATIENCE_LINES: u64 = 20_000;
+/// A longer line is not about the traceback that follows it.
+const LONGEST_ANNOUNCEMENT: usize = 300;
 
 /// What stands before the traceback of an exception that the program goes on from.
 static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
@@ -36,8 +38,8 @@ pub(super) struct Tracebacks {
     kind: Kind,
     last_line: u64,
     follows_frame: bool,
-    /// What the line before says of a traceback that may come next.
-    announced: Option<Kind>,
+    /// The line before, which may say what a traceback that comes next is.
+    previous: Vec<u8>,
     /// The latest frame of the user's own code.
     location: Option<Text>,
 }
@@ -64,16 +66,17 @@ impl Tracebacks {
         if text.is_empty() {
             return Step::Within;
         }
-        let announced = self.announced.take();
         if line - self.last_line > PATIENCE_LINES {
             self.open = 0;
         }
-        if let Some(start) = body.find(START) {
-            self.kind = kind_of(said, body[..start].trim_ascii(), announced);
-            let count = body.find_iter(START).count() as u32;
+        if let Some(start) = places_of(START, body).next() {
+            self.kind = kind_of(said, body[..start].trim_ascii(), self.announced());
+            self.previous.clear();
+            let count = places_of(START, body).count() as u32;
             (self.open, self.last_line) = (self.open.saturating_add(count), line);
             return Step::Within;
         }
+        self.previous.clear();
         let is_indented = body[0] == b' ' || body[0] == b'\t';
         let follows_frame =
             std::mem::replace(&mut self.follows_frame, is_indented && self.open > 0);
@@ -97,22 +100,23 @@ impl Tracebacks {
             }
             return Step::Within;
         }
-        self.announced = if text.starts_with(b"During handling of")
-            || text.starts_with(b"The above exception")
-        {
-            Some(self.kind)
-        } else if text.starts_with(b"Exception in thread") {
-            Some(Kind::Logged)
-        } else {
-            let may_announce =
-                ["rror", "xception", "ail"].iter().any(|word| text.contains_str(word));
-            (may_announce
-                && text.len() < 300
-                && !text.contains_str("Warning:")
-                && HARMLESS.is_match(text))
-            .then_some(Kind::Ignored)
-        };
+        self.previous.extend_from_slice(&text[..text.len().min(LONGEST_ANNOUNCEMENT)]);
         Step::Other
+    }
+
+    fn announced(&self) -> Option<Kind> {
+        let text = &self.previous;
+        if text.starts_with(b"During handling of") || text.starts_with(b"The above exception") {
+            return Some(self.kind);
+        }
+        if text.starts_with(b"Exception in thread") {
+            return Some(Kind::Logged);
+        }
+        let is_harmless = ["rror", "xception", "ail"].iter().any(|word| text.contains_str(word))
+            && text.len() < LONGEST_ANNOUNCEMENT
+            && !has(text, "Warning:")
+            && HARMLESS.is_match(text);
+        is_harmless.then_some(Kind::Ignored)
     }
 
     fn close(&mut self, said: &Said<'_>, exception: &[u8]) -> Kind {
@@ -122,7 +126,7 @@ impl Tracebacks {
             _ => self.kind,
         };
         // Ray prints the worker's frames and exception after its own.
-        if !exception.contains_str("RayTaskError(") {
+        if !has(exception, "RayTaskError(") {
             self.open = self.open.saturating_sub(1);
         }
         self.follows_frame = false;

@@ -78,6 +78,11 @@ fn mask<'a>(message: &[u8], all_numbers: bool, pattern: &'a mut Vec<u8>) -> &'a 
         } else {
             at.rest = rest;
             pattern.push(byte);
+            if !b"0x-".contains(&byte) {
+                pattern.extend_from_slice(
+                    at.take_while(|byte| !byte.is_ascii_digit() && byte != b'-'),
+                );
+            }
         }
     }
     pattern

@@ -19,6 +19,8 @@ pub(crate) struct Form {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Part {
     Whole,
+    /// The lines that follow it are read too.
+    Heading,
     /// It is looked for only in the lines that follow another incident.
     Later,
     /// It says whom the next `Predicate` of its writer is about.

@@ -1,6 +1,6 @@
 //! What schedulers, launchers and shells say.
 
-use super::form::Part::{Later, Predicate, Subject};
+use super::form::Part::{Heading, Later, Predicate, Subject};
 use super::form::{Form, form};
 use crate::rccl::parse::incident::Kind::*;
 
@@ -53,7 +53,7 @@ pub(super) static FORMS: &[Form] = &[
     form(Exit, "exitcode  : ", r"^ *exitcode  : (?<code>-?\d+) \(pid: (?<pid>\d+)\)",
         "  exitcode  : -11 (pid: 4321)").is(Predicate),
     form(Start, "Setting OMP_NUM_THREADS", r"Setting OMP_NUM_THREADS environment variable for each process",
-        "Setting OMP_NUM_THREADS environment variable for each process to be 1 in default"),
+        "Setting OMP_NUM_THREADS environment variable for each process to be 1 in default").is(Heading),
     form(Teardown, "will restart worker", r"Worker group \w+\. \d+/\d+ attempts left; will restart worker group",
         "[default] Worker group FAILED. 2/3 attempts left; will restart worker group").is(Later),
     form(Exit, "ProcessExitedException", r"ProcessExitedException: process (?<local>\d+) terminated with (?:signal (?<signal>\w+)|exit code (?<code>\d+))",
@@ -67,7 +67,7 @@ pub(super) static FORMS: &[Form] = &[
         "subprocess.CalledProcessError: Command '['python', 'a.py']' died with <Signals.SIGKILL: 9>."),
     // DeepSpeed. The command in its verdict is the last local rank's, not the culprit's.
     form(Start, "node_rank=", r"launch\.py:\d+:main\] nnodes=\d+, num_local_procs=\d+, (?<tag>node_rank=\d+)",
-        "[INFO] [launch.py:168:main] nnodes=2, num_local_procs=4, node_rank=1"),
+        "[INFO] [launch.py:168:main] nnodes=2, num_local_procs=4, node_rank=1").is(Heading),
     form(WorldSize, "dist_world_size=", r"launch\.py:\d+:main\] dist_world_size=(?<number>\d+)",
         "[INFO] [launch.py:163:main] dist_world_size=8").is(Later),
     form(Exit, "exits with return code", r"\] exits with return code = (?<code>-?\d+)",
@@ -125,7 +125,7 @@ pub(super) static FORMS: &[Form] = &[
     form(Abort, "while loading shared", r"error while loading shared libraries: ",
         "./app: error while loading shared libraries: libnccl.so.2: cannot open shared object file"),
     // Programs that say when they begin and end.
-    form(Start, "# nThread ", r"^# (?<tag>nThread) \d+ nGpus \d+", "# nThread 1 nGpus 1 minBytes 8 maxBytes 128"),
+    form(Start, "# nThread ", r"^# (?<tag>nThread) \d+ nGpus \d+", "# nThread 1 nGpus 1 minBytes 8 maxBytes 128").is(Heading),
     form(Identity, " Pid ", r"^# +Rank +(?<rank>\d+) (?:Group +\d+ )?Pid +(?<pid>\d+) on +(?<host>[\w.-]+) device",
         "#  Rank  5 Group  0 Pid 4321 on gpu03 device  1 [0x0f] NVIDIA A100"),
     form(Start, "\"run_start\"", r#":::MLLOG .*"key": "(?<tag>run_start)""#, r#":::MLLOG {"key": "run_start"}"#),

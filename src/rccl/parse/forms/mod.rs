@@ -6,7 +6,7 @@ mod runtimes;
 
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use bstr::ByteSlice;
 use regex_automata::meta::Regex;
 
@@ -17,13 +17,21 @@ use form::Form;
 pub(crate) use form::Part;
 
 /// Every line of a form, and every start of a traceback, holds one of these, unless it is looked
-/// for only after another. With at most 32 of at least four bytes, the search is at its fastest.
+/// for only after another.
+///
+/// With at most 32 of at least four bytes, the search is at its fastest. It first looks for the
+/// mixed bytes of every eighth needle, so those stand in one row here, chosen so that their mixtures
+/// are rare in real logs. In another order it stopped to check 40 times as often.
 #[rustfmt::skip]
-const TROUBLE: [&str; 32] = [
-    "rror", "RROR", "xcept", "ceback", "ignal", " SIG", "bort", "BORT", "illed", "exit", "erminat",
-    "Fatal", "ailure", " fault", "dumped", "NVRM", " Pid ", "nThread", "run_st", "node_rank=",
-    "OMP_NUM_THREADS e", "No space", "quota", "Suppressed", "RUNNING AT", "Hangup", "Interrupt",
-    "Assertion", "c10d]", "algbw", "Check f", "\0\0\0\0",
+const TROUBLE: [[&str; 4]; 8] = [
+    ["BORT", "algbw", "node_rank=", "bort"],
+    ["c10d]", " Pid ", "ceback", "exit"],
+    ["RUNNING AT", "No space", "Interrupt", "Assertion"],
+    ["ailure", "RROR", "rror", "quota"],
+    [" fault", "ignal", "illed", "\0\0\0\0"],
+    ["dumped", "nThread", "Suppressed", "erminat"],
+    [" SIG", "OMP_NUM_THREADS e", "NVRM", "run_st"],
+    ["Check f", "xcept", "Fatal", "Hangup"],
 ];
 
 const SIGNALS: [(i32, &str, &str); 13] = [
@@ -49,7 +57,8 @@ pub(crate) fn signal_name(number: i32) -> String {
 
 pub(super) fn trouble_finder() -> &'static AhoCorasick {
     static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(TROUBLE);
+        let needles = (0..TROUBLE[0].len()).flat_map(|column| TROUBLE.map(|row| row[column]));
+        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(needles);
         finder.expect("the needles are constant")
     });
     &FINDER
@@ -70,13 +79,17 @@ struct Forms {
 
 static FORMS: LazyLock<Forms> = LazyLock::new(|| {
     let forms = || launchers::FORMS.iter().chain(runtimes::FORMS);
-    let needles =
-        AhoCorasick::new(forms().map(|form| form.needle)).expect("the needles are constant");
+    let needles = AhoCorasick::builder()
+        .kind(Some(AhoCorasickKind::DFA))
+        .build(forms().map(|form| form.needle));
+    let needles = needles.expect("the needles are constant");
     Forms { all: forms().map(|form| (form, OnceLock::new())).collect(), needles }
 });
 
 impl Matched {
     pub fn find(body: &[u8]) -> Option<Self> {
+        // Most lines have no needle, and this search is the quicker one.
+        FORMS.needles.is_match(body).then_some(())?;
         let candidates =
             FORMS.needles.find_overlapping_iter(body).map(|found| found.pattern().as_usize());
         let mut candidates = Vec::from_iter(candidates);
@@ -149,7 +162,11 @@ mod tests {
             };
             assert_eq!(FORMS.all.iter().position(reads), Some(index), "{}", form.sample);
             let is_found = trouble_finder().is_match(sample) || sample.contains_str("NCCL");
-            assert!(is_found || form.part != Part::Whole, "{}", form.sample);
+            assert!(
+                is_found || !matches!(form.part, Part::Whole | Part::Heading),
+                "{}",
+                form.sample
+            );
         }
     }
 
