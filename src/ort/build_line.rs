@@ -80,24 +80,8 @@ impl Sorter<'_> {
         let (flag, attached) = text.split_once('=').unwrap_or((&text, ""));
         let Some(name) = flag.strip_prefix("--") else { return self.bare(word, &text) };
         match name {
-            "minimal_build" | "minimal-build" => {
-                let is_option = |next: &str| MINIMAL_OPTIONS.contains(&&*next.to_lowercase());
-                let options = self.values(attached, is_option);
-                self.line.is_extended |= options.iter().any(|own| own.to_lowercase() == "extended");
-                self.kept.push(if options.is_empty() { word } else { flag.into() });
-            }
-            "config" => {
-                // Ours names a file, which may be called Release too.
-                let names_ops = self.names_ops;
-                let is_configuration = |next: &str| {
-                    CONFIGURATIONS.contains(&next) && (names_ops || !Path::new(next).is_file())
-                };
-                if self.values(attached, is_configuration).is_empty() {
-                    self.kept.push(word);
-                } else {
-                    self.line.is_pasted = true;
-                }
-            }
+            "minimal_build" | "minimal-build" => self.minimal_build(word, flag, attached),
+            "config" => self.config(word, attached),
             "need" => self.needs(word, attached),
             "cmake_extra_defines" => {
                 let defines = self.values(attached, is_foreign_value);
@@ -118,6 +102,26 @@ impl Sorter<'_> {
                 self.line.is_pasted = true;
             }
             _ => self.kept.push(word),
+        }
+    }
+
+    fn minimal_build(&mut self, word: OsString, flag: &str, attached: &str) {
+        let is_option = |next: &str| MINIMAL_OPTIONS.contains(&&*next.to_lowercase());
+        let options = self.values(attached, is_option);
+        self.line.is_extended |= options.iter().any(|own| own.eq_ignore_ascii_case("extended"));
+        self.kept.push(if options.is_empty() { word } else { flag.into() });
+    }
+
+    /// That of `build.py` names a configuration. Ours names a file, which may be called Release too.
+    fn config(&mut self, word: OsString, attached: &str) {
+        let names_ops = self.names_ops;
+        let is_configuration = |next: &str| {
+            CONFIGURATIONS.contains(&next) && (names_ops || !Path::new(next).is_file())
+        };
+        if self.values(attached, is_configuration).is_empty() {
+            self.kept.push(word);
+        } else {
+            self.line.is_pasted = true;
         }
     }
 

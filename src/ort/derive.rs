@@ -71,6 +71,7 @@ impl Deriver<'_> {
             opsets.insert(opset);
             *types = None;
         }
+        // This config is only ever merged into text, so no message cites its lines.
         let line = |((domain, op), (opsets, types))| OpLine {
             line: 0,
             domain,

@@ -8,6 +8,7 @@ mod config;
 mod derive;
 mod dialect;
 mod given;
+mod load;
 mod model;
 mod ortkernels;
 mod ortreduce;

@@ -5,29 +5,20 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::build_line::BuildLine;
-use super::check::{self, Catalog, Coverage, Knowledge, Need, Role, SwitchArgs, Unit};
+use super::check::{self, Catalog, Coverage, Knowledge, Need, Role, SwitchArgs};
 use super::config::Rules;
 use super::derive::Deriver;
 use super::dialect::Dialect;
 use super::given::{Given, format_by_name};
+use super::load::load;
 use super::reduce::plan::{BuildArgs, Plan};
-use super::reduce::reduction::{Reduction, SourceFile};
 use super::tables::{self, Answer, KERNELS, MISSING, PROBLEMS, UNUSED};
-use super::text;
 use super::tree::{self, Tree};
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
-use crate::input::{Entry, Input, Reading, Source, Subject, whole};
-use crate::table::Severity;
-use crate::table::{Output, Table};
+use crate::input::Source;
+use crate::table::{Output, Severity, Table};
 use crate::text::human::counted;
-
-static SOURCES: Subject = Subject {
-    noun: "kernel registrations",
-    marks: &["BuildKernelCreateInfo", "KERNEL_CREATE_INFO"],
-    needs_every_argument: false,
-    ..Subject::TEXT
-};
 
 /// List ONNX Runtime's kernels, and check an operator config against them
 #[derive(Debug, clap::Args)]
@@ -104,16 +95,7 @@ impl Tool for Ortkernels {
         let dialect = self.build.dialect(tree.as_ref(), report);
         let has_region = |tree: &Tree| tree.root.join(dialect.region.path()).is_file();
         self.build.is_extended |= self.pasted.is_extended && tree.as_ref().is_some_and(has_region);
-        let deriver =
-            Deriver { build: &self.build, tree: tree.as_ref(), dialect: &dialect, report };
-        let plan = match &self.config {
-            Some(path) => Some(deriver.plan(path)?),
-            None if self.is_unreduced() => {
-                report.note("this build has no --include_ops_by_config, so it keeps every kernel");
-                Some(Plan::of_all_ops(&dialect)?)
-            }
-            None => None,
-        };
+        let plan = self.plan(tree.as_ref(), &dialect, report)?;
         let mut needs = Vec::new();
         for path in &self.need {
             needs.extend(read_need(path, self.switches.is_minimal(), &dialect, report)?);
@@ -159,6 +141,23 @@ impl Ortkernels {
         if !ignored.is_empty() {
             let flags = ignored.join(" ");
             report.note(format_args!("taken for flags of build.py that change no check: {flags}"));
+        }
+    }
+
+    /// None if the kernels are only to be listed.
+    fn plan(
+        &self,
+        tree: Option<&Tree>,
+        dialect: &Dialect,
+        report: &Report,
+    ) -> Result<Option<Plan>> {
+        if let Some(path) = &self.config {
+            Deriver { build: &self.build, tree, dialect, report }.plan(path).map(Some)
+        } else if self.is_unreduced() {
+            report.note("this build has no --include_ops_by_config, so it keeps every kernel");
+            Plan::of_all_ops(dialect).map(Some)
+        } else {
+            Ok(None)
         }
     }
 
@@ -279,61 +278,6 @@ fn read_need(
         ));
     }
     Ok(vec![Need::Config(need, file.source.to_string())])
-}
-
-fn load(
-    sources: &[(Source, Role)],
-    are_named: bool,
-    dialect: &Dialect,
-    plan: Option<&Plan>,
-    report: &Report,
-) -> Result<Vec<Unit>> {
-    let mut units = Vec::new();
-    let input = Input::new(&SOURCES);
-    for alike in sources.chunk_by(|a, b| a.1 == b.1) {
-        let (role, sources) = (alike[0].1, Vec::from_iter(alike.iter().map(|pair| pair.0.clone())));
-        input.for_each(&sources, report, |entry| {
-            let Some((file, read)) = read_source(entry, dialect) else {
-                return Ok(Reading::Nothing(None));
-            };
-            for flaw in &file.scan.flaws {
-                report.note(format_args!("{}:{}: {}", file.name, flaw.line, flaw.problem));
-            }
-            let reduction =
-                plan.filter(|_| role == Role::Reduced).map(|plan| Reduction::new(&file, plan));
-            units.push(Unit { file, role, reduction });
-            read.map(|()| Reading::Used)
-        });
-    }
-    input.finish(report);
-    let is_bare = |unit: &Unit| unit.file.scan.registrations.is_empty();
-    if report.had_trouble() {
-        return Ok(units);
-    } else if !units.iter().all(is_bare) {
-        for unit in units.iter().filter(|unit| are_named && is_bare(unit)) {
-            report.note(format_args!("{}: no kernel registrations in this file", unit.file.name));
-        }
-        return Ok(units);
-    }
-    let place = Source::name_all(&Vec::from_iter(sources.iter().map(|(source, _)| source.clone())));
-    let cure = "give a file like cpu_execution_provider.cc, or a tree with --ort-root DIR";
-    Err(Error::unusable(place, format_args!("no kernel registrations; {cure}")))
-}
-
-/// What could be read, and how the reading ended. None for a found file that registers nothing.
-fn read_source(mut entry: Entry<'_>, dialect: &Dialect) -> Option<(SourceFile, Result<()>)> {
-    let (mut bytes, name) = (Vec::new(), entry.name.clone());
-    let mut is_too_large = false;
-    let read = entry.read_lines(|block| {
-        bytes.extend_from_slice(block.text);
-        whole::check_size(bytes.len(), &name).inspect_err(|_| is_too_large = true)
-    });
-    if !entry.is_named && (read.is_ok() || is_too_large) && !SOURCES.is_in(&bytes) {
-        return None;
-    }
-    let text = if is_too_large { String::new() } else { text::tidy(&bytes) };
-    let file = SourceFile::new(&Source::new(entry.label.as_ref()), text, dialect);
-    (entry.is_named || read.is_err() || !file.scan.registrations.is_empty()).then_some((file, read))
 }
 
 /// What the needs use and lack. What cannot be decided is said on stderr.

@@ -8,7 +8,7 @@ use super::derive::Deriver;
 use super::given::Given;
 use super::reduce::losses::{self, Loss};
 use super::reduce::plan::{BuildArgs, Plan};
-use super::reduce::reduction::{Fault, Reduction, SourceFile, UNKNOWN_DOMAIN};
+use super::reduce::reduction::{Blame, Fault, Reduction, SourceFile, UNKNOWN_DOMAIN};
 use super::reduce::selection::Verdict;
 use super::reduce::{generated, overrides};
 use super::tree::{self, Tree};
@@ -202,8 +202,11 @@ impl Run<'_> {
     fn reduce(&mut self, source: &Source, text: String) -> Result<String, Stop> {
         let file = SourceFile::new(source, text, &self.plan.dialect);
         let reduction = Reduction::new(&file, self.plan);
-        if let Some(Fault { code, is_in_config, line, problem }) = reduction.faults.first() {
-            let place = if *is_in_config { &self.plan.file.source } else { source };
+        if let Some(Fault { code, blame, problem }) = reduction.faults.first() {
+            let (place, line) = match blame {
+                Blame::ConfigLine(line) => (&self.plan.file.source, line),
+                Blame::SourceLine(line) => (source, line),
+            };
             let error = Error::unusable(format_args!("{place}:{line}"), problem);
             return Err(if *code == UNKNOWN_DOMAIN {
                 Stop::UnknownDomain(error)
@@ -211,15 +214,15 @@ impl Run<'_> {
                 error.into()
             });
         }
-        for (index, registration) in file.scan.registrations.iter().enumerate() {
-            let verdict = reduction.verdicts[index];
+        for (registration, &verdict) in file.scan.registrations.iter().zip(&reduction.verdicts) {
             let (line, kernel) = (registration.line, &registration.kernel);
             if verdict == Verdict::UnknownDomain {
                 let constant = &kernel.constant;
                 self.warn(source, line, &format!("{kernel} is kept: unknown domain {constant}"));
             } else if self.verbose {
                 let domain = self.plan.dialect.domain_label(&kernel.constant);
-                let (name, reason) = (verdict.name(), reduction.reason(&file, index));
+                let (name, reason) =
+                    (verdict.name(), reduction.reason(&file, registration, verdict));
                 self.report
                     .note(format_args!("{source}:{line}: {name} {domain}:{kernel}: {reason}"));
             }
@@ -249,7 +252,9 @@ impl Run<'_> {
     }
 
     fn warn_of(&self, file: &str, losses: Vec<Loss>) {
-        losses.iter().for_each(|loss| self.warn(file, loss.line, &loss.message));
+        for loss in losses {
+            self.warn(file, loss.line, &loss.message);
+        }
     }
 
     fn summary(&self) -> String {

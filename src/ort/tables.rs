@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::check::{Coverage, Gap, KernelId, Problem, Role, Unit};
+use super::check::{Coverage, Gap, Listed, Problem, Role, Unit, listing};
 use super::dialect::Dialect;
 use super::scan::Registration;
 use super::text::newlines;
@@ -103,9 +103,8 @@ pub(super) static MISSING: Table = Table {
 };
 
 fn unused(answer: &Answer<'_>, coverage: &Coverage, output: &mut Output) -> Result<()> {
-    let is_unused = |id: KernelId| {
-        let reduction = answer.units[id.unit].reduction.as_ref();
-        reduction.is_some_and(|done| !done.verdicts[id.index].disables()) && !coverage.uses(id)
+    let is_unused = |own: &Listed<'_>| {
+        own.verdict.is_some_and(|verdict| !verdict.disables()) && !coverage.uses(own.id)
     };
     kernels(&UNUSED, answer, &is_unused, output)
 }
@@ -113,42 +112,45 @@ fn unused(answer: &Answer<'_>, coverage: &Coverage, output: &mut Output) -> Resu
 fn kernels(
     table: &'static Table,
     &Answer { units, dialect, has_config, .. }: &Answer<'_>,
-    is_shown: &dyn Fn(KernelId) -> bool,
+    is_shown: &dyn Fn(&Listed<'_>) -> bool,
     output: &mut Output,
 ) -> Result<()> {
     output.begin(table)?;
-    for (unit, Unit { file, role, reduction }) in units.iter().enumerate() {
-        let registrations = file.scan.registrations.iter().enumerate();
-        for (index, registration) in
-            registrations.filter(|&(index, _)| is_shown(KernelId { unit, index }))
-        {
-            let Registration { kernel, form, guard, line, span, .. } = registration;
-            let (verdict, reason) = match (reduction, role) {
-                (Some(done), _) => (done.verdicts[index].name(), done.reason(file, index)),
-                (None, Role::Unbuilt) if has_config => ("", "not built without --use_cuda"),
-                (None, Role::OtherProvider) if has_config => ("kept", "this file is never reduced"),
-                (None, _) => ("", ""),
-            };
-            output.row(row![
-                kernel.provider.as_str(),
-                dialect.domain_label(&kernel.constant),
-                kernel.op.as_str(),
-                kernel.start,
-                kernel.end,
-                kernel.types.as_ref().map(|types| types.replace(", ", ",")),
-                verdict,
-                reason,
-                &**guard,
-                file.label.as_str(),
-                *line,
-                1 + newlines(&file.text.as_bytes()[span.start..span.end - 1]),
-                form.as_str(),
-                kernel.constant.as_str(),
-                file.sight(registration).name(),
-            ])?;
-        }
+    for listed in listing(units).filter(is_shown) {
+        let Listed { unit: Unit { file, .. }, registration, .. } = listed;
+        let Registration { kernel, form, guard, line, span, .. } = registration;
+        let (verdict, reason) = if has_config { fate(&listed) } else { ("", "") };
+        output.row(row![
+            kernel.provider.as_str(),
+            dialect.domain_label(&kernel.constant),
+            kernel.op.as_str(),
+            kernel.start,
+            kernel.end,
+            kernel.types.as_ref().map(|types| types.replace(", ", ",")),
+            verdict,
+            reason,
+            &**guard,
+            file.label.as_str(),
+            *line,
+            1 + newlines(&file.text.as_bytes()[span.start..span.end - 1]),
+            form.as_str(),
+            kernel.constant.as_str(),
+            file.sight(registration).name(),
+        ])?;
     }
     output.end()
+}
+
+/// The columns `verdict` and `reason`.
+fn fate(&Listed { unit, registration, verdict, .. }: &Listed<'_>) -> (&'static str, &'static str) {
+    match (unit.reduction.as_ref().zip(verdict), unit.role) {
+        (Some((reduction, verdict)), _) => {
+            (verdict.name(), reduction.reason(&unit.file, registration, verdict))
+        }
+        (None, Role::Unbuilt) => ("", "not built without --use_cuda"),
+        (None, Role::OtherProvider) => ("kept", "this file is never reduced"),
+        (None, Role::Reduced) => ("", ""),
+    }
 }
 
 fn problems(problems: &BTreeSet<Problem>, output: &mut Output) -> Result<()> {

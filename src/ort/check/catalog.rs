@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use super::knowledge::Knowledge;
 use super::spelling::nearest;
 use super::switches::SwitchArgs;
+use super::unit::{KernelId, Listed, Role, Unit, listing};
 use crate::ort::dialect::{MICROSOFT, ML, ONNX};
 use crate::ort::model::schema;
 use crate::ort::reduce::plan::Plan;
-use crate::ort::reduce::reduction::{Reduction, SourceFile};
+use crate::ort::reduce::reduction::SourceFile;
 use crate::ort::reduce::selection::Verdict;
 use crate::ort::scan::{Constraints, Kernel, Registration};
 use crate::text::quote;
@@ -17,29 +18,6 @@ use crate::text::quote;
 const WHOLE_DOMAIN_OPS: usize = 15;
 /// No excerpt is this far behind its release.
 const LONGEST_OPSET_LEAD: i64 = 15;
-
-/// A file's part in the build.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::ort) enum Role {
-    Reduced,
-    /// A CUDA file, in a build without CUDA.
-    Unbuilt,
-    OtherProvider,
-}
-
-pub(in crate::ort) struct Unit {
-    pub file: SourceFile,
-    pub role: Role,
-    /// Only for a reduced file, and only with a config.
-    pub reduction: Option<Reduction>,
-}
-
-/// A registration's place: its file among the units, and its own in that file.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::ort) struct KernelId {
-    pub unit: usize,
-    pub index: usize,
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Item<'a> {
@@ -73,19 +51,14 @@ impl<'a> Catalog<'a> {
         is_tree: bool,
     ) -> Self {
         let mut ops: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (unit, Unit { file, reduction, .. }) in units.iter().enumerate() {
-            let verdicts = reduction.iter().flat_map(|reduction| &reduction.verdicts);
-            for (index, &verdict) in verdicts.enumerate() {
-                let (id, registration) =
-                    (KernelId { unit, index }, &file.scan.registrations[index]);
-                let kernel = &registration.kernel;
-                let domain = plan.dialect.domain_label(&kernel.constant);
-                let outer_guard = outer_guard(&file.label, domain);
-                let constraints = knowledge.definitions.of(kernel);
-                let item =
-                    Item { id, file, registration, kernel, verdict, constraints, outer_guard };
-                ops.entry((domain, kernel.op.as_str())).or_default().push(item);
-            }
+        for Listed { id, unit: Unit { file, .. }, registration, verdict } in listing(units) {
+            let Some(verdict) = verdict else { continue };
+            let kernel = &registration.kernel;
+            let domain = plan.dialect.domain_label(&kernel.constant);
+            let outer_guard = outer_guard(&file.label, domain);
+            let constraints = knowledge.definitions.of(kernel);
+            let item = Item { id, file, registration, kernel, verdict, constraints, outer_guard };
+            ops.entry((domain, kernel.op.as_str())).or_default().push(item);
         }
         let mut domains = BTreeMap::new();
         for (&(domain, _), items) in &ops {
@@ -156,44 +129,47 @@ impl<'a> Catalog<'a> {
     /// Why an op has no kernel at any opset, with what was probably meant.
     pub(super) fn explain_unknown(&self, domain: &str, op: &str) -> String {
         let absent = format!("no kernel for {} in {}", quote::word(op), quote::word(domain));
-        let homes = self.ops.keys().filter(|key| key.1 == op).map(|key| key.0);
-        let homes: Vec<_> = homes.collect();
-        let siblings = self.ops.keys().filter(|key| key.0 == domain).map(|key| key.1);
-        let close_domain = nearest(domain, self.domains.keys().copied());
         if let Some((file, kernel)) = self.elsewhere(Role::OtherProvider, domain, op) {
-            let provider =
-                kernel.provider.trim_start_matches('k').trim_end_matches("ExecutionProvider");
-            let provider = if provider.is_empty() {
-                "another provider".into()
-            } else {
-                provider.to_uppercase()
-            };
-            format!(
-                "{absent} on the CPU; {provider} has one in {}, which is never reduced",
-                file.name
-            )
-        } else if schema::revision(domain, op, i64::MAX).is_some()
-            && self.elsewhere(Role::Unbuilt, domain, op).is_none()
-            && homes.is_empty()
-        {
-            absent
-        } else if !homes.is_empty() {
-            let home = close_domain.filter(|close| homes.contains(close));
-            let home = home.map_or(homes.join(" or "), str::to_owned);
+            let (provider, file) = (provider_name(kernel), &file.name);
+            return format!(
+                "{absent} on the CPU; {provider} has one in {file}, which is never reduced"
+            );
+        }
+        let is_in_cuda = self.elsewhere(Role::Unbuilt, domain, op).is_some();
+        let is_known = schema::revision(domain, op, i64::MAX).is_some();
+        if let Some(home) = self.meant_domain(domain, op) {
             format!("{absent}; did you mean domain {home}?")
-        } else if let Some(close) = nearest(op, siblings) {
-            format!("{absent}; did you mean {close}?")
-        } else if let Some(close) = nearest(op, self.ops.keys().map(|key| key.1))
-            && let Some((home, _)) = self.ops.keys().find(|key| key.1 == close)
-        {
-            format!("{absent}; did you mean {close} in domain {home}?")
+        } else if is_known && !is_in_cuda {
+            absent
+        } else if let Some(meant) = self.meant_op(domain, op) {
+            format!("{absent}; did you mean {meant}?")
         } else if op == "*" {
             format!("{absent}; there is no wildcard, so list each op")
-        } else if self.elsewhere(Role::Unbuilt, domain, op).is_some() {
+        } else if is_in_cuda {
             format!("{absent} on the CPU; CUDA has one, with --use_cuda")
         } else {
             format!("{absent}; unless it is a custom op or a function, the model will not load")
         }
+    }
+
+    /// The other domains that have this op, or the one of them that is spelt most alike.
+    fn meant_domain(&self, domain: &str, op: &str) -> Option<String> {
+        let homes = Vec::from_iter(self.ops.keys().filter(|key| key.1 == op).map(|key| key.0));
+        match nearest(domain, self.domains.keys().copied()) {
+            Some(close) if homes.contains(&close) => Some(close.to_owned()),
+            _ => (!homes.is_empty()).then(|| homes.join(" or ")),
+        }
+    }
+
+    /// An op that is spelt alike, in this domain if there is one.
+    fn meant_op(&self, domain: &str, op: &str) -> Option<String> {
+        let siblings = self.ops.keys().filter(|key| key.0 == domain).map(|key| key.1);
+        if let Some(close) = nearest(op, siblings) {
+            return Some(close.to_owned());
+        }
+        let close = nearest(op, self.ops.keys().map(|key| key.1))?;
+        let (home, _) = self.ops.keys().find(|key| key.1 == close)?;
+        Some(format!("{close} in domain {home}"))
     }
 
     /// A kernel for an op in a file that the checks do not count.
@@ -215,7 +191,8 @@ impl<'a> Catalog<'a> {
         if let Some(Item { kernel, .. }) = open.find(|item| item.kernel.start < since) {
             let start = kernel.start;
             return format!(
-                "{op} was revised at opset {since}, and its kernel from {start} does not serve that; export at opset {} or lower",
+                "{op} was revised at opset {since}, and its kernel from {start} does not serve \
+                 that; export at opset {} or lower",
                 since - 1
             );
         }
@@ -238,6 +215,13 @@ impl<'a> Item<'a> {
 
     pub fn guards(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         [&*self.registration.guard, self.outer_guard].into_iter()
+    }
+}
+
+fn provider_name(kernel: &Kernel) -> String {
+    match kernel.provider.trim_start_matches('k').trim_end_matches("ExecutionProvider") {
+        "" => "another provider".to_owned(),
+        name => name.to_uppercase(),
     }
 }
 

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::call::Call;
-use super::catalog::{Catalog, Item, KernelId, needs_no_kernel};
+use super::catalog::{Catalog, Item, needs_no_kernel};
 use super::doubts::{Doubt, Doubts};
 use super::mend::Mend;
+use super::unit::KernelId;
 use crate::ort::dialect::ONNX;
 use crate::ort::model::{Format, schema};
 use crate::ort::processors::Argument;
@@ -94,15 +95,21 @@ impl<'a> Judge<'a> {
             self.served.insert((domain.to_owned(), op.to_owned(), opset));
         }
         let lack = self.no_kernel(call, &built, &blocked);
+        self.fall_back(call, lack, !built.is_empty())
+    }
+
+    /// What the runtime tries when no kernel fits. `has_kernels` is about other types.
+    fn fall_back(&mut self, call: &Call<'_>, lack: Lack, has_kernels: bool) -> Vec<Lack> {
+        let &Call { domain, op, opset, .. } = call;
         // A config with types was made from a .ort model, whose functions are already expanded.
         let expands = match call.format {
             Some(format) => format == Format::Onnx,
-            None => built.is_empty() || self.depth > 0,
+            None => !has_kernels || self.depth > 0,
         };
         let revision = schema::revision(domain, op, opset).filter(|_| expands);
         match revision.and_then(|revision| revision.body(opset)) {
             Some(body) if self.depth < MAX_DEPTH => Vec::from_iter(self.expand(call, body, lack)),
-            _ if is_half(call) && !built.is_empty() && !call.has_subgraph => self.cast(call),
+            _ if is_half(call) && has_kernels && !call.has_subgraph => self.cast(call),
             _ => vec![lack],
         }
     }

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::advice::gone_substitutes;
 use super::call::Call;
-use super::catalog::{Catalog, Item, KernelId};
+use super::catalog::{Catalog, Item};
 use super::doubts::{Doubt, Doubts};
 use super::judge::{Judge, Lack};
 use super::mend::{Mend, Writer};
+use super::unit::KernelId;
 use crate::ort::config::{Config, Mention, Rules, by_op};
 use crate::ort::dialect::ONNX;
-use crate::ort::model::{Format, Model};
+use crate::ort::model::{Format, Model, Node};
 use crate::ort::reduce::region::Region;
 use crate::ort::reduce::selection::Selection;
 use crate::text::lists::join;
@@ -140,10 +141,9 @@ impl Check<'_> {
         }
         for mentions in by_op(need.mentions()).values() {
             for mention in mentions {
-                mention
-                    .opsets
-                    .iter()
-                    .for_each(|&opset| self.mention(need, mention, opset, mentions));
+                for &opset in mention.opsets {
+                    self.mention(need, mention, opset, mentions);
+                }
             }
         }
     }
@@ -189,31 +189,35 @@ impl Check<'_> {
             let own = model.nodes.keys().filter(|node| node.domain == ONNX);
             self.unoptimised(&model.label, own.map(|node| node.op.as_str()));
         }
-        let newest = |domain| catalog.highest_opset(domain).unwrap_or(i64::MAX);
-        self.judge.cast_opset = model.imports.get(ONNX).copied().unwrap_or_else(|| newest(ONNX));
+        let imported = model.imports.get(ONNX).copied();
+        self.judge.cast_opset = imported.or(catalog.highest_opset(ONNX)).unwrap_or(i64::MAX);
         for (node, name) in &model.nodes {
-            let mut call = Call::of_node(node, model);
-            if !model.imports.contains_key(&node.domain) && model.format == Format::Onnx {
-                call.opset = call.opset.min(newest(&node.domain));
+            if !node.is_produced || replays_optimisations(catalog) {
+                let lacks = self.node(node, model);
+                self.record(lacks, name);
             }
-            if node.is_produced && !replays_optimisations(catalog) {
-                continue;
-            }
-            let removed = call
-                .known_types()
-                .find_map(|(_, own)| Some((own, catalog.switches.removing(own)?)));
-            let mut lacks = match removed {
-                Some((own, by)) => {
-                    let lack = Lack::new(&call, format!("compiled out: {by} removes this type"));
-                    vec![lack.with_type(own)]
-                }
-                None => self.judge.call(&call),
-            };
-            for lack in lacks.iter_mut().filter(|_| node.is_produced) {
+        }
+    }
+
+    fn node(&mut self, node: &Node, model: &Model) -> Vec<Lack> {
+        let catalog = self.judge.catalog;
+        let mut call = Call::of_node(node, model);
+        if !model.imports.contains_key(&node.domain) && model.format == Format::Onnx {
+            call.opset = call.opset.min(catalog.highest_opset(&node.domain).unwrap_or(i64::MAX));
+        }
+        let removed =
+            call.known_types().find_map(|(_, own)| Some((own, catalog.switches.removing(own)?)));
+        if let Some((own, by)) = removed {
+            let lack = Lack::new(&call, format!("compiled out: {by} removes this type"));
+            return vec![lack.with_type(own)];
+        }
+        let mut lacks = self.judge.call(&call);
+        if node.is_produced {
+            for lack in &mut lacks {
                 lack.reason += "; a saved optimisation makes this op at load";
             }
-            self.record(lacks, name);
         }
+        lacks
     }
 }
 

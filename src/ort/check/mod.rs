@@ -14,8 +14,9 @@ mod savings;
 mod spelling;
 mod switches;
 mod type_control;
+mod unit;
 
-pub(super) use catalog::{Catalog, KernelId, Role, Unit};
+pub(super) use catalog::Catalog;
 pub(super) use knowledge::Knowledge;
 pub(super) use missing::{Coverage, Gap, Need, missing};
 pub(super) use problem::Problem;
@@ -23,3 +24,4 @@ pub(super) use problems::problems;
 pub(super) use savings::allowed_flags;
 pub(super) use spelling::nearest;
 pub(super) use switches::SwitchArgs;
+pub(super) use unit::{Listed, Role, Unit, listing};

@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 
 use super::advice;
 use super::call::Call;
-use super::catalog::{Catalog, Item, Unit, needs_no_kernel, outer_guard};
+use super::catalog::{Catalog, Item, needs_no_kernel, outer_guard};
 use super::judge::Judge;
 use super::mend::Writer;
 use super::problem::Problem;
 use super::spelling::nearest;
+use super::unit::Unit;
 use crate::ort::config::{Mention, by_op};
 use crate::ort::dialect::all_types;
 use crate::ort::processors::processor;
 use crate::ort::reduce::losses;
-use crate::ort::reduce::reduction::{Reduction, SourceFile};
+use crate::ort::reduce::reduction::{Blame, Reduction, SourceFile};
 use crate::ort::reduce::selection::Verdict;
 use crate::ort::scan::KernelTable;
 use crate::table::Severity;
@@ -52,33 +53,42 @@ fn in_file(catalog: &Catalog<'_>, file: &SourceFile, reduction: &Reduction) -> V
     let losses = losses::in_file(file, reduction, plan).into_iter();
     let mut found: Vec<_> = losses.map(|loss| Problem::of_loss(loss, label)).collect();
     for fault in &reduction.faults {
-        let place = if fault.is_in_config { plan.file.source.label() } else { label.clone() };
+        let (place, line) = match fault.blame {
+            Blame::ConfigLine(line) => (plan.file.source.label(), line),
+            Blame::SourceLine(line) => (label.clone(), line),
+        };
         let message = format!("the reducer stops: {}", fault.problem);
-        found.push(Problem::new(Severity::Error, fault.code, message).at(&place, fault.line));
+        found.push(Problem::new(Severity::Error, fault.code, message).at(&place, line));
     }
     for flaw in &file.scan.flaws {
         let problem = Problem::new(Severity::Warning, "unread-source", flaw.problem.clone());
         found.push(problem.at(label, flaw.line));
     }
-    let is_left_empty = |table: &&KernelTable| {
-        let members = || table.members.clone();
-        let is_gone = |index: usize| {
-            let guard = &file.scan.registrations[index].guard;
-            reduction.verdicts[index].disables() || catalog.switches.allow(guard) == Some(false)
-        };
-        members().all(is_gone)
-            && members().any(|index| reduction.verdicts[index].disables())
-            && table.others.iter().all(|&offset| reduction.disables_offset(offset))
-    };
     let is_built = catalog.switches.usually_allow(outer_guard(label, "")) == Some(true);
     let severity = if is_built { Severity::Warning } else { Severity::Note };
-    for table in file.scan.tables.iter().filter(is_left_empty) {
+    for table in
+        file.scan.tables.iter().filter(|table| is_left_empty(catalog, file, reduction, table))
+    {
         let message = "this table is left empty, which is not standard C++; add \
                        BuildKernelCreateInfo<void> to it, or keep one of its ops";
         let problem = Problem::new(severity, "empty-table", message.to_owned());
         found.push(problem.at(label, table.line));
     }
     found
+}
+
+fn is_left_empty(
+    catalog: &Catalog<'_>,
+    file: &SourceFile,
+    reduction: &Reduction,
+    table: &KernelTable,
+) -> bool {
+    let verdicts = &reduction.verdicts[table.members.clone()];
+    let mut members = file.scan.registrations[table.members.clone()].iter().zip(verdicts);
+    let is_compiled_out = |guard| catalog.switches.allow(guard) == Some(false);
+    members.all(|(own, verdict)| verdict.disables() || is_compiled_out(&own.guard))
+        && verdicts.iter().any(|verdict| verdict.disables())
+        && table.others.iter().all(|&offset| reduction.disables_offset(offset))
 }
 
 fn at_opset(catalog: &Catalog<'_>, mention: &Mention<'_>, opset: i64) -> Option<Problem> {
@@ -105,20 +115,28 @@ fn at_opset(catalog: &Catalog<'_>, mention: &Mention<'_>, opset: i64) -> Option<
     }
     let kept: Vec<_> = serving.iter().filter(|item| !item.verdict.disables()).collect();
     if kept.is_empty() {
-        let intent = &catalog.plan.intent;
-        let is_unwanted =
-            |item: &Item<'_>| intent.judge(domain, item.kernel) == Verdict::TypeUnneeded;
-        let message = format!("the config's types leave {op} no kernel; allow one of its types");
-        // Any other cause is reported as a loss, and a type that has no kernel by its name.
-        let is_global = intent.global_types.is_some();
-        let is_told = !is_global
-            && Call::typed(mention, opset)
-                .iter()
-                .any(|call| !call.fits_at_any(catalog, &[*mention]));
-        return (serving.iter().all(is_unwanted) && !is_told)
-            .then(|| Problem::new(Warning, "no-kernel", message));
+        of_unkept_types(catalog, mention, opset, &serving)
+    } else {
+        of_guards(catalog, op, &kept)
     }
-    of_guards(catalog, op, &kept)
+}
+
+/// Whether the config's types leave an op with none of the kernels that serve its opset.
+fn of_unkept_types(
+    catalog: &Catalog<'_>,
+    mention: &Mention<'_>,
+    opset: i64,
+    serving: &[Item<'_>],
+) -> Option<Problem> {
+    let Mention { domain, op, .. } = *mention;
+    let is_unwanted =
+        |item: &Item<'_>| catalog.plan.intent.judge(domain, item.kernel) == Verdict::TypeUnneeded;
+    // Any other cause is reported as a loss, and a type that has no kernel by its name.
+    let is_told = catalog.plan.intent.global_types.is_none()
+        && Call::typed(mention, opset).iter().any(|call| !call.fits_at_any(catalog, &[*mention]));
+    let message = format!("the config's types leave {op} no kernel; allow one of its types");
+    (serving.iter().all(is_unwanted) && !is_told)
+        .then(|| Problem::new(Severity::Warning, "no-kernel", message))
 }
 
 /// Whether the build's switches leave out all of an op's kept kernels, or may.
@@ -169,31 +187,32 @@ fn serving_any<'a>(catalog: &'a Catalog<'a>, mentions: &[Mention<'a>]) -> Vec<It
 /// `all` holds every mention of the op, since a generated config repeats its types at each opset.
 fn of_types(catalog: &Catalog<'_>, mention: &Mention<'_>, all: &[Mention<'_>]) -> Vec<Problem> {
     let Mention { domain, op, opsets, .. } = *mention;
-    let problem = |used: Call<'_>| {
-        let name = join(used.known_types().map(|(_, name)| name), "/");
-        if let Some(unknown) = name.split('/').find(|&name| all_types().all(|known| known != name))
-        {
-            let advice = meant_type(unknown).map(|meant| format!("; did you mean {meant}?"));
-            let (unknown, advice) = (quote::word(unknown), advice.unwrap_or_default());
-            let message = format!("{unknown}, given for {op}, is no C++ type of a tensor{advice}");
-            return Some(Problem::new(Severity::Warning, "unknown-type", message));
-        }
-        let serving = serving_any(catalog, all);
-        if !serving.is_empty() && !used.fits_at_any(catalog, all) {
-            let message = format!("{op} has no kernel for {name} at the config's opsets");
-            return Some(Problem::new(Severity::Warning, "no-kernel", message));
-        }
-        let (live, blocked): (Vec<_>, Vec<_>) =
-            serving.iter().partition(|item| catalog.is_live(item));
-        let fitting = |item: &&Item<'_>| used.fits(item) && !item.verdict.disables();
-        let guard = catalog.blocking_guard(blocked.into_iter().find(fitting)?)?;
-        let message = format!("{op} will not be built for {name}: that kernel needs {guard}");
-        (!live.is_empty() && !live.iter().any(fitting))
-            .then(|| Problem::new(Severity::Error, "compiled-out", message))
-    };
-    let opset = opsets.first().filter(|_| processor(domain, op).is_some());
-    let uses = opset.into_iter().flat_map(|&opset| Call::typed(mention, opset));
-    uses.filter_map(problem).map(|found| found.about(domain, op, opsets.first().copied())).collect()
+    let opset = opsets.first().copied();
+    let typed_opset = opset.filter(|_| processor(domain, op).is_some());
+    let calls = typed_opset.into_iter().flat_map(|opset| Call::typed(mention, opset));
+    let found = calls.filter_map(|call| of_type(catalog, &call, all));
+    found.map(|problem| problem.about(domain, op, opset)).collect()
+}
+
+fn of_type(catalog: &Catalog<'_>, call: &Call<'_>, all: &[Mention<'_>]) -> Option<Problem> {
+    let (op, name) = (call.op, join(call.known_types().map(|(_, name)| name), "/"));
+    if let Some(unknown) = name.split('/').find(|&name| all_types().all(|known| known != name)) {
+        let advice = meant_type(unknown).map(|meant| format!("; did you mean {meant}?"));
+        let (unknown, advice) = (quote::word(unknown), advice.unwrap_or_default());
+        let message = format!("{unknown}, given for {op}, is no C++ type of a tensor{advice}");
+        return Some(Problem::new(Severity::Warning, "unknown-type", message));
+    }
+    let serving = serving_any(catalog, all);
+    if !serving.is_empty() && !call.fits_at_any(catalog, all) {
+        let message = format!("{op} has no kernel for {name} at the config's opsets");
+        return Some(Problem::new(Severity::Warning, "no-kernel", message));
+    }
+    let (live, blocked): (Vec<_>, Vec<_>) = serving.iter().partition(|item| catalog.is_live(item));
+    let fitting = |item: &&Item<'_>| call.fits(item) && !item.verdict.disables();
+    let guard = catalog.blocking_guard(blocked.into_iter().find(fitting)?)?;
+    let message = format!("{op} will not be built for {name}: that kernel needs {guard}");
+    (!live.is_empty() && !live.iter().any(fitting))
+        .then(|| Problem::new(Severity::Error, "compiled-out", message))
 }
 
 fn meant_type(name: &str) -> Option<&'static str> {

@@ -11,6 +11,10 @@ const VTABLE_HEAD_BYTES: u64 = 4;
 #[derive(Clone, Copy)]
 pub(super) struct Place(u64);
 
+/// A field's number in its table.
+#[derive(Clone, Copy)]
+pub(super) struct Slot(pub u64);
+
 pub(super) struct Buffer<'a, 'f>(pub &'a mut Pages<'f>);
 
 impl Buffer<'_, '_> {
@@ -28,7 +32,7 @@ impl Buffer<'_, '_> {
     }
 
     /// Where a table keeps a field. None if it has its default.
-    fn slot(&mut self, Place(table): Place, slot: u64) -> Read<Option<u64>> {
+    fn slot(&mut self, Place(table): Place, Slot(slot): Slot) -> Read<Option<u64>> {
         let back = i64::from(i32::from_le_bytes(self.0.bytes(table)?));
         let vtable = table.checked_add_signed(-back).ok_or(Fault::Damaged("a table is broken"))?;
         let mut half = |at| Ok(u64::from(u16::from_le_bytes(self.0.bytes(vtable + at)?)));
@@ -44,13 +48,13 @@ impl Buffer<'_, '_> {
     }
 
     /// A field of `N` bytes, as a number without a sign.
-    pub fn number<const N: usize>(&mut self, table: Place, slot: u64) -> Read<i64> {
+    pub fn number<const N: usize>(&mut self, table: Place, slot: Slot) -> Read<i64> {
         let Some(at) = self.slot(table, slot)? else { return Ok(0) };
         let bytes = self.0.bytes::<N>(at)?;
         Ok(bytes.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte)))
     }
 
-    pub fn child(&mut self, table: Place, slot: u64) -> Read<Option<Place>> {
+    pub fn child(&mut self, table: Place, slot: Slot) -> Read<Option<Place>> {
         self.slot(table, slot)?.map(|at| self.follow(at)).transpose()
     }
 
@@ -61,12 +65,12 @@ impl Buffer<'_, '_> {
         self.0.name(at + 4, length)
     }
 
-    pub fn text(&mut self, table: Place, slot: u64) -> Read<CompactString> {
+    pub fn text(&mut self, table: Place, slot: Slot) -> Read<CompactString> {
         self.child(table, slot)?.map_or(Ok(CompactString::default()), |at| self.string(at))
     }
 
     /// The tables or strings of a vector.
-    pub fn list(&mut self, table: Place, slot: u64) -> Read<Vec<Place>> {
+    pub fn list(&mut self, table: Place, slot: Slot) -> Read<Vec<Place>> {
         let Some(Place(at)) = self.child(table, slot)? else { return Ok(Vec::new()) };
         let count = self.word(at)?;
         self.0.check(at + 4, 4 * count)?;
@@ -75,7 +79,7 @@ impl Buffer<'_, '_> {
     }
 
     /// Makes sure that a vector of bytes is all there, without reading it.
-    pub fn skip_bytes(&mut self, table: Place, slot: u64) -> Read<()> {
+    pub fn skip_bytes(&mut self, table: Place, slot: Slot) -> Read<()> {
         let Some(Place(at)) = self.child(table, slot)? else { return Ok(()) };
         let length = self.word(at)?;
         self.0.check(at + 4, length)

@@ -23,7 +23,7 @@ struct Walker<'a> {
     functions: &'a Functions,
     budget: Budget,
     /// The outputs of each call so far, since functions that call each other twice multiply.
-    calls: HashMap<(*const Function, Vec<Type>, Settings<'a>), Vec<Type>>,
+    calls: HashMap<(&'a Callee, Vec<Type>, Settings<'a>), Vec<Type>>,
 }
 
 #[derive(Default)]
@@ -42,6 +42,17 @@ impl Scope<'_, '_> {
             (None, Some(outer)) => outer.type_of(name),
             (None, None) => Type::Unknown,
         }
+    }
+
+    /// The types of a node's outputs. What the model declares comes before what we inferred.
+    fn declared_or(&self, outputs: &[CompactString], inferred: Vec<Type>) -> Vec<Type> {
+        let inferred = inferred.into_iter().chain(std::iter::repeat(Type::Unknown));
+        let types = outputs.iter().zip(inferred).map(|(name, own)| match self.types.get(&**name) {
+            _ if name.is_empty() => Type::Absent,
+            Some(declared) => declared.or(own),
+            None => own,
+        });
+        types.collect()
     }
 }
 
@@ -91,16 +102,10 @@ impl<'a> Walker<'a> {
                 self.graph(graph, &subgraph_inputs(op, opset, &inputs), scope, deeper(depth)?)?;
         }
         let made = match function {
-            Some(function) => self.call(function, &inputs, settings.clone(), depth)?,
+            Some(function) => self.call(callee, function, &inputs, settings.clone(), depth)?,
             None => inferred(op, revision, &inputs, &settings, &inner, outputs.len()),
         };
-        let made = made.into_iter().chain(std::iter::repeat(Type::Unknown));
-        let declared =
-            outputs.iter().zip(made).map(|(name, made)| match scope.types.get(&**name) {
-                _ if name.is_empty() => Type::Absent,
-                declared => declared.map_or(made, |declared| declared.or(made)),
-            });
-        let outputs: Vec<_> = declared.collect();
+        let outputs = scope.declared_or(outputs, made);
         if function.is_none() {
             let is_function = revision.is_some_and(Revision::is_function);
             let node = Node {
@@ -127,6 +132,7 @@ impl<'a> Walker<'a> {
 
     fn call(
         &mut self,
+        callee: &'a Callee,
         function: &'a Function,
         inputs: &[Type],
         mut settings: Settings<'a>,
@@ -138,7 +144,7 @@ impl<'a> Walker<'a> {
         }
         let mut inputs = inputs.to_vec();
         inputs.resize(function.body.inputs.len(), Type::Absent);
-        let key = (std::ptr::from_ref(function), inputs, settings);
+        let key = (callee, inputs, settings);
         if let Some(outputs) = self.calls.get(&key) {
             return Ok(outputs.clone());
         }
@@ -195,22 +201,7 @@ fn inferred(
 fn unbound(op: &str, index: usize, inputs: &[Type], settings: &Settings<'_>) -> Type {
     let input =
         |index: usize| inputs.get(index).copied().unwrap_or(Type::Unknown).or(Type::Unknown);
-    let chosen = settings.iter().find_map(|(&name, setting)| match (name, setting) {
-        ("to" | "dtype" | "output_dtype" | "output_datatype", &&Setting::Integer(number))
-        | ("stash_type", &&Setting::Integer(number))
-            if number > 0 && (name != "stash_type" || index > 0) =>
-        {
-            Some(Type::numbered(number))
-        }
-        ("value" | "sparse_value" | "values_tensor" | "type", &&Setting::Typed(kind)) => Some(kind),
-        _ => match name.strip_prefix("value").or(name.strip_prefix("classlabels"))? {
-            "_float" | "_floats" | "s_floats" => Some(Type::FLOAT),
-            "_int" | "_ints" | "_int64s" | "s_int64s" => Some(Type::INT64),
-            "_string" | "_strings" | "s_strings" => Some(Type::STRING),
-            _ => None,
-        },
-    });
-    match (op, chosen) {
+    match (op, chosen_type(index, settings)) {
         ("ZipMap", _) => Type::Map,
         (_, Some(chosen)) => chosen,
         ("QuantizeLinear", _) => Type::UINT8,
@@ -234,6 +225,25 @@ fn unbound(op: &str, index: usize, inputs: &[Type], settings: &Settings<'_>) -> 
         ) => input(0),
         _ => Type::Unknown,
     }
+}
+
+/// The type that an attribute chooses for an output.
+fn chosen_type(index: usize, settings: &Settings<'_>) -> Option<Type> {
+    settings.iter().find_map(|(&name, setting)| match (name, setting) {
+        ("to" | "dtype" | "output_dtype" | "output_datatype", &&Setting::Integer(number))
+        | ("stash_type", &&Setting::Integer(number))
+            if number > 0 && (name != "stash_type" || index > 0) =>
+        {
+            Some(Type::numbered(number))
+        }
+        ("value" | "sparse_value" | "values_tensor" | "type", &&Setting::Typed(kind)) => Some(kind),
+        _ => match name.strip_prefix("value").or(name.strip_prefix("classlabels"))? {
+            "_float" | "_floats" | "s_floats" => Some(Type::FLOAT),
+            "_int" | "_ints" | "_int64s" | "s_int64s" => Some(Type::INT64),
+            "_string" | "_strings" | "s_strings" => Some(Type::STRING),
+            _ => None,
+        },
+    })
 }
 
 fn traits(inputs: &[Type], outputs: &[Type], settings: &Settings<'_>) -> Vec<CompactString> {

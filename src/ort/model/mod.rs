@@ -9,6 +9,7 @@ mod pages;
 mod protobuf;
 mod read;
 pub(super) mod schema;
+mod slots;
 
 pub(super) use nodes::{Format, Model, Node, Type};
 pub(super) use read::{format_of, read};

@@ -33,7 +33,7 @@ pub(super) struct Operation {
     pub attributes: Vec<Attribute>,
 }
 
-#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Callee {
     pub domain: CompactString,
     pub op: CompactString,

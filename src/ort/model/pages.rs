@@ -14,7 +14,9 @@ const PAGES: usize = 256;
 const MAX_NAME_BYTES: u64 = 1 << 20;
 /// Graphs, functions or types within each other. Protobuf itself stops at 33 graphs.
 pub(super) const MAX_DEPTH: usize = 64;
-/// Nodes, attributes and values, with a unit more for each 64 bytes of a name.
+/// A long name counts as several items.
+pub(super) const NAME_BYTES_PER_ITEM: u64 = 64;
+/// Nodes, attributes and values.
 pub(super) const MAX_ITEMS: u64 = 10_000_000;
 /// What an item may take in memory, which sets how often we look at the memory in use.
 const ITEM_BYTES: usize = 256;
@@ -112,7 +114,7 @@ impl<'a> Pages<'a> {
         if length > MAX_NAME_BYTES {
             return Err(Fault::Damaged("a name is over 1 MiB long"));
         }
-        self.budget.spend(1 + length / 64)?;
+        self.budget.spend(1 + length / NAME_BYTES_PER_ITEM)?;
         let mut bytes = vec![0; length as usize];
         self.fill(at, &mut bytes)?;
         Ok(String::from_utf8_lossy(&bytes).into())

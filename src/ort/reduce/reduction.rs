@@ -70,10 +70,14 @@ impl SourceFile {
 /// Why the reducer stops.
 pub(in crate::ort) struct Fault {
     pub code: &'static str,
-    /// A line of the config, or else of the source file.
-    pub is_in_config: bool,
-    pub line: usize,
+    pub blame: Blame,
     pub problem: String,
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::ort) enum Blame {
+    ConfigLine(usize),
+    SourceLine(usize),
 }
 
 pub(in crate::ort) const UNKNOWN_DOMAIN: &str = "unknown-domain";
@@ -160,20 +164,18 @@ impl Reduction {
                 );
                 self.faults.push(Fault {
                     code: UNKNOWN_DOMAIN,
-                    is_in_config: false,
-                    line,
+                    blame: Blame::SourceLine(line),
                     problem,
                 });
             }
             return Verdict::UnknownDomain;
         };
         let verdict = plan.selection.judge(domain, kernel);
-        if let Verdict::Undecidable { argument, line: config_line } = verdict {
+        if let Verdict::Undecidable { argument, config_line } = verdict {
             let op = &kernel.op;
             self.faults.push(Fault {
                 code: "types-incomplete",
-                is_in_config: config_line > 0,
-                line: if config_line > 0 { config_line } else { line },
+                blame: config_line.map_or(Blame::SourceLine(line), Blame::ConfigLine),
                 problem: format!(
                     "the config gives {op} no types for {argument}, which decides its typed \
                      kernels; list them, or name {op} without types"
@@ -185,14 +187,23 @@ impl Reduction {
 
     fn refuse_entry(&mut self, line: usize, problem: &str) {
         let problem = format!("{problem}; restore the source file");
-        self.faults.push(Fault { code: "bad-registration", is_in_config: false, line, problem });
+        self.faults.push(Fault {
+            code: "bad-registration",
+            blame: Blame::SourceLine(line),
+            problem,
+        });
     }
 
-    /// Why the registration at `index` has its verdict.
-    pub fn reason(&self, file: &SourceFile, index: usize) -> &'static str {
-        match file.sight(&file.scan.registrations[index]) {
+    /// Why a registration has its verdict.
+    pub fn reason(
+        &self,
+        file: &SourceFile,
+        registration: &Registration,
+        verdict: Verdict,
+    ) -> &'static str {
+        match file.sight(registration) {
             Sight::Swallowed if !self.is_repaired => "shares the fate of the next entry",
-            _ => self.verdicts[index].reason(),
+            _ => verdict.reason(),
         }
     }
 

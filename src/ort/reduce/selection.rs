@@ -23,7 +23,8 @@ pub(in crate::ort) enum Verdict {
     /// The op's JSON lacks the argument that decides, at which upstream stops.
     Undecidable {
         argument: Argument,
-        line: usize,
+        /// None if the op has no JSON, and only the global types.
+        config_line: Option<usize>,
     },
     UnknownDomain,
     /// A form that upstream does not read.
@@ -61,7 +62,7 @@ pub(in crate::ort) struct Wanted {
     pub opsets: BTreeSet<i64>,
     /// Only ops with a processor have types.
     pub types: Option<OpTypes>,
-    types_line: usize,
+    types_line: Option<usize>,
     /// The opsets at which an extended minimal build adds it.
     added_at: Vec<i64>,
 }
@@ -89,7 +90,7 @@ impl Selection {
             let wanted = selection.entry(domain, op);
             wanted.opsets.extend(mentions.iter().flat_map(|mention| mention.opsets));
             let typed = mentions.iter().rfind(|mention| mention.types.is_some());
-            wanted.types_line = typed.map_or(0, |mention| mention.line);
+            wanted.types_line = typed.map(|mention| mention.line);
             wanted.types = processor(domain, op).and_then(|_| match rules {
                 Rules::Upstream => OpTypes::last(&mentions).cloned(),
                 Rules::Repaired => OpTypes::union(&mentions),
@@ -193,11 +194,7 @@ impl Selection {
             return Verdict::Required;
         }
         let by = processor(domain, &kernel.op);
-        let names: Vec<&str> = match (self.rules, by) {
-            (Rules::Repaired, _) => component_types(types).collect(),
-            (_, Some(Processor::Triple)) => split_compound(types).map(upstream_type).collect(),
-            _ => vec![upstream_type(types)],
-        };
+        let names = self.type_names(types, by);
         let first = names.first().copied().unwrap_or_default();
         let is_always_kept = by.is_some_and(|by| by.always_keeps(first));
         let argument = match (by, self.rules) {
@@ -206,29 +203,31 @@ impl Selection {
         };
         match (own, argument) {
             (Some((own, _)), None) => verdict(own.triples.iter().any(|triple| *triple == names)),
-            (Some((own, line)), Some(argument)) => match own.arguments.get(&argument) {
+            (Some((own, config_line)), Some(argument)) => match own.arguments.get(&argument) {
                 Some(listed) => verdict(
                     is_always_kept
                         || listed.contains(first)
                         || self.also_serves(kernel, types, listed),
                 ),
-                None => Verdict::Undecidable { argument, line },
+                None => Verdict::Undecidable { argument, config_line },
             },
             (None, Some(argument)) if Some(argument) != by.and_then(Processor::argument) => {
-                Verdict::Undecidable { argument, line: 0 }
+                Verdict::Undecidable { argument, config_line: None }
             }
-            (None, _) => {
-                let is_allowed =
-                    |name: &&str| self.global_types.as_ref().is_some_and(|set| set.contains(*name));
-                verdict(
-                    names.iter().skip(usize::from(is_always_kept)).all(is_allowed)
-                        || (names.len() == 1
-                            && self
-                                .global_types
-                                .as_ref()
-                                .is_some_and(|set| self.also_serves(kernel, types, set))),
-                )
-            }
+            (None, _) => verdict(self.global_types.as_ref().is_some_and(|allowed| {
+                let mut judged = names.iter().skip(usize::from(is_always_kept));
+                judged.all(|&name| allowed.contains(name))
+                    || (names.len() == 1 && self.also_serves(kernel, types, allowed))
+            })),
+        }
+    }
+
+    /// The types in a kernel's name. Upstream parts them only for an op that takes triples.
+    fn type_names<'t>(&self, types: &'t str, by: Option<Processor>) -> Vec<&'t str> {
+        match (self.rules, by) {
+            (Rules::Repaired, _) => component_types(types).collect(),
+            (_, Some(Processor::Triple)) => split_compound(types).map(upstream_type).collect(),
+            _ => vec![upstream_type(types)],
         }
     }
 }
