@@ -23,7 +23,7 @@ _ortkernels() {
 
     case "${cmd}" in
         ortkernels)
-            opts="-c -D -U -t -f -H -o -h -V --config --need --check --all-providers --ort-root --enable_reduced_operator_type_support --enable_type_reduction --use_cuda --is_extended_minimal_build_or_higher --repair --dialect --disable_ml_ops --disable_contrib_ops --disable_generation_ops --disable_types --android --enable_training_ops --enable_training_apis --enable_training --minimal_build --define --undefine --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
+            opts="-c -D -U -t -f -H -o -h -V --config --need --check --all-providers --ort-root --enable_reduced_operator_type_support --enable_type_reduction --use_cuda --is_extended_minimal_build_or_higher --repair --dialect --disable_ml_ops --disable_contrib_ops --disable_generation_ops --disable_types --android --enable_training_ops --enable_training_apis --enable_training --minimal_build --enable_cuda_minimal_build --define --undefine --table --format --header --no-header --output --out-dir --list-tables --spreadsheet --color --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

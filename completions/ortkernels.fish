@@ -37,6 +37,7 @@ complete -c ortkernels -l enable_training_ops -d 'The build has the training ker
 complete -c ortkernels -l enable_training_apis -d 'The build has the training kernels and the training APIs'
 complete -c ortkernels -l enable_training -d 'The build has all of training'
 complete -c ortkernels -l minimal_build -d 'The build is a minimal one; `extended` and `custom_ops` may follow'
+complete -c ortkernels -l enable_cuda_minimal_build -d 'The build\'s CUDA provider has no kernels but those that copy memory'
 complete -c ortkernels -s H -l header -d 'Start TSV with the column names'
 complete -c ortkernels -l no-header -d 'Leave the column names out of CSV'
 complete -c ortkernels -l list-tables -d 'List the tables, their columns and what each means'

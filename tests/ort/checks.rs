@@ -76,6 +76,10 @@ fn a_kernel_counts_only_if_the_build_has_it() {
     for flags in ["--use_cuda", "--use_tensorrt", "--use_nv_tensorrt_rtx --use_cuda"] {
         assert_eq!(missing(&desk, need, flags), [""; 0], "{flags}");
     }
+    for flag in ["--enable_cuda_minimal_build", "--cmake_extra_defines onnxruntime_CUDA_MINIMAL=ON"]
+    {
+        assert_eq!(missing(&desk, need, &format!("--use_tensorrt {flag}")), ["Fast|1|-"], "{flag}");
+    }
     assert_eq!(missing(&desk, need, "--use_cuda --disable_contrib_ops"), ["Fast|1|-", "Gelu|1|-"]);
 }
 

@@ -160,10 +160,11 @@ fn a_config_is_judged_by_revisions_bodies_and_real_types() {
     }
     let xnnpack = "ort/onnxruntime/core/providers/xnnpack/xnnpack_execution_provider.cc";
     desk.write(xnnpack, "KERNEL_CREATE_INFO(19, Resize, kMSInternalNHWCDomain),\n");
-    assert!(
-        desk.missing(&own("24_xnnpack_kernel", "--all-providers"), "reason")[0]
-            .contains("XNNPACK has one")
-    );
+    let reason = || desk.missing(&own("24_xnnpack_kernel", "--all-providers"), "reason").remove(0);
+    assert!(reason().contains("XNNPACK has one"));
+    let js = "ort/onnxruntime/core/providers/js/js_execution_provider.cc";
+    desk.write(js, table(&["Resize@kMSInternalNHWCDomain 19"]).replace("kCpu", "kJs"));
+    assert!(reason().contains("JS and XNNPACK have one"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The kernels of a build by domain and op, each with its fate.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::knowledge::Knowledge;
 use super::spelling::nearest;
@@ -12,12 +12,15 @@ use crate::ort::reduce::plan::Plan;
 use crate::ort::reduce::reduction::SourceFile;
 use crate::ort::reduce::selection::Verdict;
 use crate::ort::scan::{Constraints, Kernel, Registration};
+use crate::text::lists::join;
 use crate::text::quote;
 
 /// With this many ops, the sources are taken to show a domain's newest opset.
 const WHOLE_DOMAIN_OPS: usize = 15;
 /// No excerpt is this far behind its release.
 const LONGEST_OPSET_LEAD: i64 = 15;
+/// A minimal CUDA provider does not register these.
+const CUDA_SIDE_TABLES: [&str; 2] = ["cuda_contrib_kernels.cc", "cuda_training_kernels.cc"];
 
 #[derive(Clone, Copy)]
 pub(super) struct Item<'a> {
@@ -129,13 +132,10 @@ impl<'a> Catalog<'a> {
     /// Why an op has no kernel at any opset, with what was probably meant.
     pub(super) fn explain_unknown(&self, domain: &str, op: &str) -> String {
         let absent = format!("no kernel for {} in {}", quote::word(op), quote::word(domain));
-        if let Some((file, kernel)) = self.elsewhere(Role::OtherProvider, domain, op) {
-            let (provider, file) = (provider_name(kernel), &file.name);
-            return format!(
-                "{absent} on the CPU; {provider} has one in {file}, which is never reduced"
-            );
+        if let Some(providers) = self.other_providers(domain, op) {
+            return format!("{absent} on the CPU; {providers}");
         }
-        let is_in_cuda = self.elsewhere(Role::Unbuilt, domain, op).is_some();
+        let is_in_cuda = self.elsewhere(Role::Unbuilt, domain, op).next().is_some();
         let is_known = schema::revision(domain, op, i64::MAX).is_some();
         if let Some(home) = self.meant_domain(domain, op) {
             format!("{absent}; did you mean domain {home}?")
@@ -172,14 +172,24 @@ impl<'a> Catalog<'a> {
         Some(format!("{close} in domain {home}"))
     }
 
-    /// A kernel for an op in a file that the checks do not count.
-    fn elsewhere(&self, role: Role, domain: &str, op: &str) -> Option<(&SourceFile, &Kernel)> {
-        self.units.iter().filter(|unit| unit.role == role).find_map(|Unit { file, .. }| {
-            let mut kernels = file.scan.registrations.iter().map(|own| &own.kernel);
-            let is_for_op = |own: &&Kernel| {
-                own.op == op && self.plan.dialect.domain_label(&own.constant) == domain
-            };
-            Some((file, kernels.find(is_for_op)?))
+    /// In words, which of the providers that are never reduced have this op.
+    fn other_providers(&self, domain: &str, op: &str) -> Option<String> {
+        let found = Vec::from_iter(self.elsewhere(Role::OtherProvider, domain, op));
+        let file = &found.first()?.unit.file.name;
+        let names = found.iter().map(|own| provider_name(&own.registration.kernel));
+        let names: BTreeSet<_> = names.collect();
+        Some(match names.len() {
+            1 => format!("{} has one in {file}, which is never reduced", join(&names, "")),
+            _ => format!("{} have one, and are never reduced", join(&names, " and ")),
+        })
+    }
+
+    /// The kernels for an op in files that the checks do not count.
+    fn elsewhere(&self, role: Role, domain: &str, op: &str) -> impl Iterator<Item = Listed<'a>> {
+        listing(self.units).filter(move |Listed { unit, registration, .. }| {
+            unit.role == role
+                && registration.kernel.op == op
+                && self.plan.dialect.domain_label(&registration.kernel.constant) == domain
         })
     }
 
@@ -214,7 +224,9 @@ impl<'a> Item<'a> {
     }
 
     pub fn guards(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        [&*self.registration.guard, self.outer_guard].into_iter()
+        let is_beside_cuda = CUDA_SIDE_TABLES.iter().any(|name| self.file.label.ends_with(name));
+        let cuda_guard = is_beside_cuda.then_some("!defined(USE_CUDA_MINIMAL)");
+        [&*self.registration.guard, self.outer_guard].into_iter().chain(cuda_guard)
     }
 }
 

@@ -65,6 +65,10 @@ pub(in crate::ort) struct SwitchArgs {
     #[arg(long = "minimal_build", alias = "minimal-build")]
     minimal_build: bool,
 
+    /// The build's CUDA provider has no kernels but those that copy memory
+    #[arg(long = "enable_cuda_minimal_build")]
+    enable_cuda_minimal_build: bool,
+
     /// The build defines this macro, such as DISABLE_FLOAT8_TYPES
     #[arg(short = 'D', long, value_name = "MACRO[=VALUE]")]
     define: Vec<String>,
@@ -98,6 +102,7 @@ impl SwitchArgs {
                 self.minimal_build |= is_on;
                 self.from_cmake.insert(format!("ORT_{name}"), is_on);
             }
+            "CUDA_MINIMAL" => self.enable_cuda_minimal_build = is_on,
             "ENABLE_TRAINING" => self.enable_training = is_on,
             "ENABLE_TRAINING_APIS" => self.enable_training_apis = is_on,
             "ENABLE_TRAINING_OPS" => self.enable_training_ops = is_on,
@@ -139,6 +144,7 @@ impl SwitchArgs {
         }
         let has_apis = self.enable_training || self.enable_training_apis;
         let is_flagged = match name {
+            "USE_CUDA_MINIMAL" => self.enable_cuda_minimal_build,
             "DISABLE_ML_OPS" => self.disable_ml_ops,
             "DISABLE_CONTRIB_OPS" => self.disable_contrib_ops,
             "ORT_MINIMAL_BUILD" => self.minimal_build,
