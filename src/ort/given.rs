@@ -5,6 +5,8 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use super::config::ConfigFile;
 use super::model::{self, Format, Model};
 use crate::cli::Report;
@@ -95,11 +97,22 @@ fn in_directory(directory: &Path, report: &Report) -> Result<Vec<Model>> {
             models.extend(found);
         }
     }
+    note_linked_folders(directory, report);
     if models.is_empty() {
         let problem = "Is a directory with no .onnx or .ort model; name a config or a model";
         return Err(Error::unusable(directory.display(), problem));
     }
     Ok(models)
+}
+
+/// These are never entered, and a check must not pass their models in silence.
+fn note_linked_folders(directory: &Path, report: &Report) {
+    for found in WalkDir::new(directory).min_depth(1).sort_by_file_name().into_iter().flatten() {
+        if found.path_is_symlink() && found.path().is_dir() {
+            let link = found.path().display();
+            report.note(format_args!("{link}: a link to a directory is not followed; name it too"));
+        }
+    }
 }
 
 /// A pipe or a device that nobody named may never end.
@@ -160,6 +173,10 @@ fn format_of(start: &[u8], named: Option<Format>, place: &str) -> Result<Option<
         (Some(format), _) => return Ok(Some(format)),
         (None, Some(_)) if start.starts_with(LFS_POINTER) => {
             "this is a pointer of Git LFS, not the model; run git lfs pull"
+        }
+        (None, Some(_)) if start.is_empty() => "this file is empty; copy or export the model again",
+        (None, Some(_)) if start.trim_ascii_start().starts_with(b"<") => {
+            "this is a web page, not the model; download the raw file"
         }
         (None, Some(Format::Ort)) => {
             "this does not start as a model does; copy or convert it again"

@@ -103,6 +103,7 @@ fn a_model_may_be_piped_compressed_or_in_a_directory() {
     let both = desk.sh(&format!("ortreduce --merge {TYPES} d/a.ort d/in/b.ORT")).ok();
     assert_eq!(desk.sh(&format!("ortreduce --merge {TYPES} d")).ok(), both);
     assert!(desk.sh("ortreduce --merge d").ok().contains("ai.onnx;17;"));
+    desk.sh("ln -s ../ort d/more; ortreduce --merge d").fails(0, &["d/more: a link"]);
     desk.sh("ortreduce --merge ort").fails(2, &["no .onnx or .ort model"]);
     desk.sh("ortreduce --merge d -o d/a.ort").fails(2, &["a.ort"]);
 }
@@ -215,8 +216,10 @@ fn what_is_no_whole_model_is_refused_by_name() {
         (model(&own, &function("F", "", std::slice::from_ref(&own))), "call itself"),
         (model(&node("", "Abs\nai.onnx;1;Sin", &[]), &[]), "cannot be the name"),
         (b"version https://git-lfs.github.com/spec/v1\n".to_vec(), "git lfs pull"),
-        (b"<html>404</html>".to_vec(), "damaged"),
-        (Vec::new(), "no graph"),
+        (b"<html>404</html>".to_vec(), "a web page"),
+        (b"not a model".to_vec(), "damaged"),
+        (b"\x08\x08".to_vec(), "no graph"),
+        (Vec::new(), "is empty"),
     ];
     for (bytes, want) in cases {
         merged(&bytes).fails(2, &["m.onnx", want]);

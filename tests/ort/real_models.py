@@ -41,7 +41,7 @@ def ops_run_by_wheel(model: Path, work: Path) -> set[str] | None:
         onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     except Exception:
         return None
-    return set(ops_of(onnx.load(work / "loaded.onnx").graph)) - {"Constant"}
+    return set(ops_of(onnx.load(work / "loaded.onnx", load_external_data=False).graph)) - {"Constant"}
 
 
 def op_lines(config: str) -> list[str]:

@@ -55,7 +55,7 @@ impl Parser<'_> {
             _ => content,
         };
         if code.contains(['\u{FFFD}', '\0']) {
-            return Err("this line is not UTF-8 text; save the config as UTF-8".to_owned());
+            return Err("this line is not UTF-8 text; save the config as UTF-8, or give a .onnx or .ort model".to_owned());
         }
         self.code(config, code, line).map_err(|problem| {
             if code.contains('#') {
