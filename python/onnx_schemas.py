@@ -3,6 +3,7 @@
     release  VERSION  IR  OPSET  ML_OPSET
     op       DOMAIN  OP  SINCE  INPUTS  OUTPUTS  KERNEL
     body     DOMAIN  OP  SINCE  FIRST_OPSET  LAST_OPSET  CALLS
+    contrib  DOMAIN  OP  SINCE  CALLS
 
 An argument is its type constraint, then `=N` if that allows one element type, then `*` if it repeats.
 KERNEL is whether the CPU has any kernel for the op. A call is `Op(INPUTS>OUTPUTS)`, where a type is an
@@ -35,6 +36,19 @@ SAMPLES = 250
 MOST_TERMS = 4
 VARIED_TYPES = ["float", "double", "float16", "int32", "int64", "int8"]
 TYPE_ATTRIBUTES = {"dtype", "output_datatype"}
+# The functions that the runtime itself defines, in core/graph/contrib_ops. Its package does not show their
+# bodies, so `make ort-test` holds these against what the wheel runs.
+CONTRIB_BODIES = {
+    ("com.microsoft", "FastGelu", 1): "Add(i0,i0>i0) Identity(i0>i0)|!i1 Mul(i0,i0>i0) Tanh(i0>i0)",
+    ("com.microsoft", "Gelu", 1): "Add(i0,i0>i0) Erf(i0>i0) Mul(i0,i0>i0)",
+    ("com.microsoft", "QuickGelu", 1): "Mul(i0,i0>i0) Sigmoid(i0>i0)",
+    ("ai.onnx", "LayerNormalization", 1): (
+        "Add(i1,i1>i1)|i2 Add(o1,o1>o1) Cast(i0>o1) Cast(o1>i1) Concat(7,7>7) ConstantOfShape(7>7) "
+        "Div(o1,o1>o1) Flatten(i0>i0) Flatten(i1>i1) Identity(i1>i1)|!i2 Mul(i1,i1>i1) Mul(o1,o1>o1) "
+        "Neg(7>7) Reciprocal(o1>o1) ReduceMean(o1>o1) Reshape(i1,7>i1) Reshape(o1,7>o1) Shape(i0>7) "
+        "Size(7>7) Slice(7,7,7>7) Sqrt(o1>o1) Sub(7,7>7)|axis Sub(o1,o1>o1)"
+    ),
+}
 
 Traits = frozenset[str]
 
@@ -288,6 +302,7 @@ def main() -> None:
             rows.append(["release", version, ir, LAST_RELEASED_OPSET.get(version, opset), ml_opset])
     rows += [["op", *key, *rest] for key, rest in sorted(op_rows().items())]
     rows += body_rows()
+    rows += [["contrib", *key, calls] for key, calls in CONTRIB_BODIES.items()]
     sys.stdout.write("".join("\t".join(map(str, row)) + "\n" for row in rows))
 
 

@@ -82,6 +82,25 @@ fn where_upstream_is_wrong_the_config_has_what_the_runtime_needs() {
     in_models("ortreduce --merge 08_schema_function.onnx").fails(0, &["HardSwish", "--ort-root"]);
 }
 
+/// The wheel of 1.22.1 runs this model as Add, Erf and Mul, between Casts.
+#[test]
+fn a_function_of_the_runtimes_own_is_expanded_for_a_type_that_its_kernel_lacks() {
+    let kernels = ["Add 14 float", "Cast 13", "Erf 13 float", "Mul 14 float"];
+    let source = table(&kernels) + &table(&["Gelu@kMSDomain 1 float"]);
+    let desk = Desk::new("com.microsoft;1;Gelu\nai.onnx;17;Cast", &source);
+    desk.write(
+        "ort/onnxruntime/core/providers/cpu/gelu.cc",
+        r#"ONNX_OPERATOR_TYPED_KERNEL_EX(Gelu, kMSDomain, 1, float, kCpuExecutionProvider,
+           KernelDefBuilder().TypeConstraint("T", DataTypeImpl::GetTensorType<float>()), Gelu);"#,
+    );
+    desk.write("ort/cmake/deps.txt", "onnx;https://example.com/tags/v1.17.0.zip;0\n");
+    let float16 = field(7, field(11, [field(1, "x"), field(2, field(1, [0x08, 10]))].concat()));
+    desk.write("m.onnx", model(&node("com.microsoft", "Gelu", &field(1, "x")), &float16));
+    let check = "--ort-root ort -c config --need m.onnx -t missing";
+    assert_eq!(desk.rows(check, "op add"), ["Gelu|ai.onnx;17;Add,Erf,Mul"]);
+    assert_eq!(desk.rows(&format!("{check} --disable_contrib_ops"), "op add"), ["Gelu|-"]);
+}
+
 #[test]
 fn a_model_may_be_piped_compressed_or_in_a_directory() {
     let desk = Desk::new("", "");

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import importlib
 import io
+import itertools
 import logging
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import onnx
+import onnx.parser
 import onnxruntime
 
 MOST_WRONG = 5
@@ -48,10 +50,28 @@ def op_lines(config: str) -> list[str]:
     return [line for line in config.splitlines() if line and not line.startswith("#")]
 
 
-def check_verdicts(given: argparse.Namespace, work: Path) -> bool:
+def node_tests() -> list[Path]:
+    return sorted((Path(onnx.__file__).parent / "backend/test/data/node").rglob("*.onnx"))
+
+
+def contrib_functions(work: Path) -> list[Path]:
+    """The runtime's own functions, for which ONNX has no tests, with types that their kernels may lack."""
+    calls = ["com.microsoft.Gelu(x)", "com.microsoft.QuickGelu(x)", "com.microsoft.FastGelu(x)"]
+    calls += ["com.microsoft.FastGelu(x, b)", "LayerNormalization(x, s)", "LayerNormalization(x, s, s)"]
+    calls += ["LayerNormalization<axis=1>(x, s)"]
+    models = []
+    for call, kind, opset in itertools.product(calls, ["float", "float16", "double"], [12, 14, 16]):
+        result = "float" if call.startswith("Layer") else kind
+        text = f"""<ir_version: 8, opset_import: ["": {opset}, "com.microsoft": 1]>
+            g ({kind}[2,4] x, {kind}[4] b, float[4] s) => ({result}[2,4] y) {{ y = {call} }}"""
+        models.append(work / f"{call.replace(' ', '')}_{kind}_{opset}.onnx")
+        onnx.save(onnx.parser.parse_model(text), models[-1])
+    return models
+
+
+def check_verdicts(given: argparse.Namespace, models: list[Path], work: Path) -> bool:
     """Each model is checked against the config that we make for it."""
-    models = sorted((given.models or Path(onnx.__file__).parent / "backend/test/data/node").rglob("*.onnx"))
-    assert models, "this onnx package has no node tests; give --models"
+    assert models, "no models; if this onnx package has no node tests, give --models"
     config, root = work / "own.config", ["--ort-root", given.root]
     wrong: dict[str, list[str]] = {"false passes": [], "false alarms": [], "configs that lack an op": []}
     for model in models:
@@ -123,8 +143,11 @@ def main() -> None:
     given = parser.parse_args()
     sys.dont_write_bytecode = True
     onnxruntime.set_default_logger_severity(4)
-    with tempfile.TemporaryDirectory() as work:
-        passed = [check_configs(given, Path(work)), check_verdicts(given, Path(work))]
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        models = sorted(given.models.rglob("*.onnx")) if given.models else node_tests()
+        passed = [check_configs(given, work)]
+        passed += [check_verdicts(given, own, work) for own in (models, contrib_functions(work))]
     sys.exit(0 if all(passed) else 1)
 
 

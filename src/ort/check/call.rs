@@ -6,6 +6,7 @@ use compact_str::CompactString;
 
 use super::catalog::{Catalog, Item};
 use crate::ort::config::Mention;
+use crate::ort::dialect::ONNX;
 use crate::ort::model::schema::{self, BodyCall, BodyType};
 use crate::ort::model::{Format, Model, Node, Type};
 use crate::ort::processors::{
@@ -60,8 +61,9 @@ impl<'a> Call<'a> {
         singles.chain(triples).map(call).collect()
     }
 
-    /// A call in this function's body.
-    pub fn inner(&self, inner: &BodyCall) -> Self {
+    /// A call in this function's body, whose ops are all of ai.onnx.
+    pub fn inner(&self, inner: &BodyCall, onnx_opset: i64) -> Self {
+        let opset = if self.domain == ONNX { self.opset } else { onnx_opset };
         let types = inner.arguments().filter_map(|(argument, kind)| match kind {
             BodyType::Own(Type::Absent) => None,
             BodyType::Own(kind) => Some((argument, kind.name())),
@@ -71,7 +73,7 @@ impl<'a> Call<'a> {
             types: types.collect(),
             // The one function that is given its caller's attributes and optional input.
             traits: self.traits.filter(|_| inner.op == "NegativeLogLikelihoodLoss"),
-            ..Self::bare(self.domain, inner.op, self.opset, self.format)
+            ..Self::bare(ONNX, inner.op, opset, self.format)
         }
     }
 

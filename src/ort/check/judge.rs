@@ -53,8 +53,8 @@ impl Lack {
 
 pub(super) struct Judge<'a> {
     pub catalog: &'a Catalog<'a>,
-    /// The model's opset of ai.onnx, at which Casts are inserted.
-    pub cast_opset: i64,
+    /// The model's opset of ai.onnx, at which the runtime inserts ops.
+    pub onnx_opset: i64,
     pub doubts: Doubts,
     /// The kernels that some call would take, and the ops that were looked up.
     pub used: BTreeSet<KernelId>,
@@ -65,7 +65,7 @@ pub(super) struct Judge<'a> {
 impl<'a> Judge<'a> {
     pub fn new(catalog: &'a Catalog<'a>) -> Self {
         let (used, served) = Default::default();
-        Self { catalog, cast_opset: 0, doubts: Doubts::default(), used, served, depth: 0 }
+        Self { catalog, onnx_opset: 0, doubts: Doubts::default(), used, served, depth: 0 }
     }
 
     pub fn call(&mut self, call: &Call<'_>) -> Vec<Lack> {
@@ -106,7 +106,9 @@ impl<'a> Judge<'a> {
             Some(format) => format == Format::Onnx,
             None => !has_kernels || self.depth > 0,
         };
-        let revision = schema::revision(domain, op, opset).filter(|_| expands);
+        let revision = schema::revision(domain, op, opset);
+        // A build without the kernel of such a function lacks its schema too.
+        let revision = revision.filter(|own| expands && (has_kernels || !own.is_contrib_function));
         match revision.and_then(|revision| revision.body(opset)) {
             Some(body) if self.depth < MAX_DEPTH => Vec::from_iter(self.expand(call, body, lack)),
             _ if is_half(call) && has_kernels && !call.has_subgraph => self.cast(call),
@@ -252,7 +254,7 @@ impl<'a> Judge<'a> {
             if is_made == Some(false) {
                 continue;
             }
-            for mut lack in self.call(&call.inner(&inner)) {
+            for mut lack in self.call(&call.inner(&inner, self.onnx_opset)) {
                 lack.is_conditional |= is_made.is_none() && call.format.is_none();
                 lacks.push(lack);
             }
@@ -314,7 +316,7 @@ impl<'a> Judge<'a> {
             casts.push(("float", HALF));
         }
         for (from, to) in casts {
-            let mut cast = Call::bare(ONNX, "Cast", self.cast_opset, call.format);
+            let mut cast = Call::bare(ONNX, "Cast", self.onnx_opset, call.format);
             cast.types = vec![(Argument::Input(0), Some(from)), (Argument::Output(0), Some(to))];
             lacks.extend(self.call(&cast));
         }

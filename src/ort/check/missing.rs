@@ -190,7 +190,7 @@ impl Check<'_> {
             self.unoptimised(&model.label, own.map(|node| node.op.as_str()));
         }
         let imported = model.imports.get(ONNX).copied();
-        self.judge.cast_opset = imported.or(catalog.highest_opset(ONNX)).unwrap_or(i64::MAX);
+        self.judge.onnx_opset = imported.or(catalog.highest_opset(ONNX)).unwrap_or(i64::MAX);
         for (node, name) in &model.nodes {
             if !node.is_produced || replays_optimisations(catalog) {
                 let lacks = self.node(node, model);

@@ -30,12 +30,15 @@ pub(in crate::ort) struct Release {
     ml_opset: i64,
 }
 
+#[derive(Default)]
 pub(in crate::ort) struct Revision {
     pub since: i64,
     inputs: Text,
     outputs: Text,
     /// Whether the newest runtime has a CPU kernel for any revision of the op.
     pub has_kernel: bool,
+    /// Whether its body is the runtime's own, which goes with the contrib ops.
+    pub is_contrib_function: bool,
     /// The first and last opset of each body, and its calls.
     bodies: Vec<(i64, i64, Text)>,
 }
@@ -66,19 +69,29 @@ impl Table {
                 }
                 ["op", domain, op, since, inputs, outputs, kernel] => {
                     let (since, has_kernel) = (number(since), kernel == "yes");
-                    let revision = Revision { since, inputs, outputs, has_kernel, bodies: vec![] };
+                    let revision =
+                        Revision { since, inputs, outputs, has_kernel, ..Revision::default() };
                     table.ops.entry((domain, op)).or_default().push(revision);
                 }
                 ["body", domain, op, since, first, last, calls] => {
-                    let revisions = table.ops.get_mut(&(domain, op)).into_iter().flatten();
-                    for revision in revisions.filter(|revision| revision.since == number(since)) {
+                    if let Some(revision) = table.revision_mut((domain, op), number(since)) {
                         revision.bodies.push((number(first), number(last), calls));
+                    }
+                }
+                ["contrib", domain, op, since, calls] => {
+                    if let Some(revision) = table.revision_mut((domain, op), number(since)) {
+                        revision.bodies.push((revision.since, i64::MAX, calls));
+                        revision.is_contrib_function = true;
                     }
                 }
                 _ => {}
             }
         }
         table
+    }
+
+    fn revision_mut(&mut self, op: (Text, Text), since: i64) -> Option<&mut Revision> {
+        self.ops.get_mut(&op)?.iter_mut().find(|revision| revision.since == since)
     }
 }
 
