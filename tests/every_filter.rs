@@ -94,7 +94,12 @@ fn control_characters_from_the_input_never_reach_a_terminal() {
         for format in ["table", "tsv", "jsonl"] {
             let script = format!("F='{}'; {command} -f {format}", file.path().display());
             let (_, screen) = Terminal::run(&script).finish();
-            assert!(!screen.is_empty() && !screen.contains(['\x07', '\u{9B}']), "{screen}");
+            assert!(!screen.contains(['\x07', '\u{9B}']), "{screen}");
+            // Only a grammar of names may refuse the marked word.
+            assert!(
+                screen.contains(word) || screen.contains(&format!("{}: ", file.path().display())),
+                "{command}: {screen}"
+            );
         }
     }
 }
@@ -120,7 +125,8 @@ fn launcher_prefixes_change_nothing() {
 
 #[test]
 fn ctrl_c_on_the_pipeline_still_gives_the_answer() {
-    for (command, name, word) in [0, 1, 2, 4].map(|index| READERS[index]) {
+    let of_streams = READERS[..FILTERS].iter().filter(|reader| !reader.0.starts_with("ortkernels"));
+    for (command, name, word) in of_streams {
         // More than a pipe holds, so the filter is surely reading by the time of `ready`.
         let job = format!(
             "cat '{}'; yes '' | head -c 1500000; echo ready >&2; sleep 60",

@@ -61,6 +61,10 @@ impl<'a> Collector<'a> {
             (_, Some(code @ 1..)) if self.merger.has_evidence() => {
                 (code, format!("the command exited with code {code}"))
             }
+            (_, Some(0)) if self.merger.has_evidence() => {
+                let kind = Kind::CleanExit;
+                return self.merger.append(Incident { kind, records: 1, ..Incident::default() });
+            }
             _ => return,
         };
         let (kind, text, number) = (Kind::Exit, text.into(), Some(number));

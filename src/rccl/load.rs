@@ -22,6 +22,13 @@ pub(super) static LOGS: Subject = Subject {
     takes_binary: |_, start| starts_document(start),
 };
 
+/// Programs and their notes quote errors, and often lie beside the logs.
+#[rustfmt::skip]
+const NO_LOGS: [&str; 22] = [
+    "py", "ipynb", "sh", "bash", "sbatch", "slurm", "pbs", "c", "cc", "cpp", "cu", "cuh", "h", "hpp",
+    "rs", "go", "md", "rst", "yaml", "yml", "patch", "diff",
+];
+
 /// What one entry held, and how the reading ended.
 struct Loaded {
     name: String,
@@ -40,6 +47,9 @@ impl Loader<'_> {
     pub fn load(&self, sources: &[Source], threads: usize, collector: &mut Collector<'_>) {
         let threads_for_each = threads / threads.min(sources.len()).max(1);
         let load = |(): &mut (), mut entry: Entry<'_>| {
+            if is_no_log(&entry) {
+                return Ok(None);
+            }
             if starts_document(entry.start()) {
                 return document(entry).map(Some);
             }
@@ -62,6 +72,9 @@ impl Loader<'_> {
         output.begin(&tables::EVENTS)?;
         let mut written = Ok(());
         self.input.for_each(sources, self.report, |mut entry| {
+            if is_no_log(&entry) {
+                return Ok(Reading::Nothing(None));
+            }
             if starts_document(entry.start()) {
                 self.collect(document(entry)?, &mut collector);
                 return Ok(Reading::Used);
@@ -109,6 +122,13 @@ impl Loader<'_> {
         }
         collector.add(&name, contents);
     }
+}
+
+fn is_no_log(entry: &Entry<'_>) -> bool {
+    let is_listed = entry.label.rsplit_once('.').is_some_and(|(_, end)| NO_LOGS.contains(&end));
+    // A batch script may print itself before its job's output.
+    let has_no_extension = !entry.label.rsplit('/').take(1).any(|name| name.contains('.'));
+    !entry.is_named && (is_listed || has_no_extension && entry.start().starts_with(b"#!/"))
 }
 
 /// None if `entry` was only found, and held nothing.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::collect::Collector;
 use super::load::{LOGS, Loader};
 use super::rules::Code;
+use super::summary::Summary;
 use super::view::ViewArgs;
 use super::{explain, tables};
 use crate::cli::{Ending, Report, Tool, refuse_overwriting};
@@ -82,7 +83,7 @@ impl Tool for Rcclsum {
         let input = input.finish(report);
         let shown = summary.and_then(|summary| {
             if !summary.has_evidence() && !report.had_trouble() {
-                report.trouble(&no_records(&sources, !summary.facts.is_empty()));
+                report.trouble(&no_records(&sources, &summary));
             }
             let is_idle_host = self.view.digest && summary.logs.iter().any(|log| log.lines > 0);
             match summary.has_evidence() || !summary.facts.is_empty() || is_idle_host {
@@ -107,10 +108,12 @@ impl Rcclsum {
     }
 }
 
-fn no_records(sources: &[Source], has_banner: bool) -> Error {
+fn no_records(sources: &[Source], summary: &Summary) -> Error {
     let place = Source::name_all(sources);
-    let found = if has_banner {
+    let found = if !summary.facts.is_empty() {
         "a version banner but no records"
+    } else if !summary.logs.is_empty() && summary.logs.iter().all(|log| log.lines == 0) {
+        "it is empty, so there are no RCCL or NCCL records"
     } else {
         "no RCCL or NCCL records, and no failure that we know"
     };

@@ -17,7 +17,7 @@ use crate::cli::{OutputArgs, Report};
 use crate::error::{Error, Result};
 use crate::input::{Input, Source};
 use crate::table::{Output, Severity, Table};
-use crate::text::lists::{expand_hosts, fold_hosts};
+use crate::text::lists::{expand_hosts, fold_hosts, short_host};
 
 #[derive(Clone, clap::Args)]
 pub(super) struct ViewArgs {
@@ -100,15 +100,24 @@ impl ViewArgs {
             return digest::write(summary, &output.settings.destination);
         }
         let job = Job::new(summary, self.hosts.as_ref());
-        if self.hosts.is_some() && job.processes.is_empty() && summary.has_records() {
+        let named = || {
+            let incidents = summary.logs.iter().flat_map(|log| &log.incidents);
+            incidents.filter_map(|incident| Some(short_host(incident.who.host.as_deref()?)))
+        };
+        let is_named = || named().any(|host| job.keeps(Some(host)));
+        if self.hosts.is_some() && job.processes.is_empty() && summary.has_records() && !is_named()
+        {
             let whole = Job::new(summary, None);
-            let hosts = fold_hosts(whole.processes.iter().filter_map(|process| process.host));
+            let hosts = fold_hosts(
+                whole.processes.iter().filter_map(|process| process.host).chain(named()),
+            );
             let hosts = if hosts.is_empty() { "no host names" } else { &hosts };
             return Err(Error::usage(format_args!(
                 "--hosts matches no record; the input has {hosts}"
             )));
         }
-        let present: HashSet<_> = job.processes.iter().filter_map(|process| process.host).collect();
+        let present: HashSet<_> =
+            job.processes.iter().filter_map(|process| process.host).chain(named()).collect();
         let is_absent = |host: &&String| !present.contains(host.as_str()) && !host.contains('.');
         let absent = fold_hosts(self.hosts.iter().flatten().filter(is_absent).map(String::as_str));
         if !absent.is_empty() && summary.has_records() {

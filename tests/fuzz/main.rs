@@ -122,6 +122,7 @@ fn run<T: Tool>(data: &[u8], command: &str, views: &[&str]) {
 
 /// Wraps JSON as `docs/digests.md` says, since no mutation would get past the checksums.
 fn digest(json: &[u8]) -> Vec<u8> {
+    let version = if json.starts_with(b"{\"records\"") { 2 } else { 1 };
     let mut packer = GzEncoder::new(Vec::new(), flate2::Compression::none());
     packer.write_all(json).unwrap();
     let packed = packer.finish().unwrap();
@@ -131,7 +132,8 @@ fn digest(json: &[u8]) -> Vec<u8> {
     for (number, payload) in (1..).zip(text.as_bytes().chunks(199)) {
         let payload = str::from_utf8(payload).unwrap();
         let body = format!("{id:016x} {number:07}/{total:07} {payload:.<199} ");
-        writeln!(lines, "RCCL-DIGEST 1 {body}{:08x}", crc32fast::hash(body.as_bytes())).unwrap();
+        writeln!(lines, "RCCL-DIGEST {version} {body}{:08x}", crc32fast::hash(body.as_bytes()))
+            .unwrap();
     }
     lines
 }

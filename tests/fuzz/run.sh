@@ -26,7 +26,8 @@ seed() {
     digest) for log in "$cases"/rccl/*.log "$cases"/digests/*.log "$root"/examples/oom.log "$root"/examples/all_reduce.txt "$root"/examples/trace_0; do
         (cd "$root" && cargo run --quiet --bin rcclsum -- --digest "$log") |
             awk '{ printf "%s", $5 }' | tr -d . | base64 -d | gunzip >"seeds/${log##*/}"
-    done ;;
+    done
+        awk '{ printf "%s", $5 }' "$cases/digests/format-1-hung.digest" | tr -d . | base64 -d | gunzip >seeds/format-1 ;;
     topo) cp "$cases"/topo/* seeds ;;
     topo-xml) cp "$cases"/topo/*.xml seeds ;;
     topo-json) cp "$cases"/topo/*.json seeds ;;

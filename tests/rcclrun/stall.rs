@@ -48,8 +48,10 @@ fn each_stall_is_told_once_and_the_job_is_left_running() {
 
 #[test]
 fn steps_that_count_up_and_any_output_without_collectives_are_progress() {
-    let steps = "for n in $(seq 40); do echo \"step $n\"; sleep 0.1; done";
-    assert_eq!(with_job(steps, "--stall 3 --kill-on-stall").1.code, Some(0));
+    for line in ["step $n", "Evaluating $n/40"] {
+        let steps = format!("for n in $(seq 40); do echo \"{line}\"; sleep 0.1; done");
+        assert_eq!(with_job(&steps, "--stall 3 --kill-on-stall").1.code, Some(0), "{line}");
+    }
     let ran = script(
         "rcclrun --stall 3 --kill-on-stall sh -c 'for n in $(seq 40); do echo alive; sleep 0.1; done'",
     );

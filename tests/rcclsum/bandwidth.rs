@@ -218,3 +218,10 @@ fn replay_never_writes_a_command_that_moves_nothing() {
     let commands = Log::of(call("AllGather", 1) + &call("AllReduce", 0)).table("replay", "command");
     assert_eq!(commands, ["./build/all_gather_perf -d int64 -b 128 -e 128 -g 8"]);
 }
+
+#[test]
+fn a_row_that_cannot_be_read_is_noted() {
+    let whole = test_run(&["n1", "n2"], 40.0);
+    assert_eq!(Log::of(&whole).found("log-incomplete"), [""; 0]);
+    assert_eq!(Log::of(whole.replacen("40.00", "nan", 1)).found("log-incomplete"), ["note|-|-"]);
+}

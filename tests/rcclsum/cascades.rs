@@ -61,8 +61,10 @@ fn ranks_that_wait_in_another_group_are_not_accused() {
 fn a_rank_whose_log_ends_before_a_completed_collective_has_lost_lines() {
     let mut job = hung(5, 4);
     job.lines[5].pop();
+    let is_counted = |log: Log| log.table("findings", "message").concat().contains("never joined");
+    assert!(is_counted(job.log()));
     job.lines[0].push(status(0, 0, 0, 4).trim_end().to_owned());
-    assert!(!job.log().table("findings", "message").concat().contains("never joined"));
+    assert!(!is_counted(job.log()));
 }
 
 #[test]

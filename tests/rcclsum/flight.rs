@@ -234,3 +234,20 @@ fn waits_are_filled_from_calls_and_from_watchdog_lines() {
     assert_eq!(table(case("../../examples/oom.log"), "waits", wanted), ["0-2|214|ALLREDUCE|3"]);
     assert_eq!(table(case("../../examples/healthy.log"), "waits", wanted), [""; 0]);
 }
+
+#[test]
+fn the_rank_is_taken_from_the_name_only_if_it_fits_the_dump() {
+    let named = |name: fn(usize) -> String| {
+        let folder = tempfile::tempdir().unwrap();
+        for rank in 0..4 {
+            let dump = format!("{}/examples/trace_{rank}", env!("CARGO_MANIFEST_DIR"));
+            std::fs::copy(dump, folder.path().join(name(rank))).unwrap();
+        }
+        run(tool("rcclsum").args(["-H", "-t", "verdict"]).arg(folder.path()))
+    };
+    let suspects = |ran: crate::support::Ran| columns(&ran.ok(), "code ranks");
+    let usual = suspects(named(|rank| format!("trace_{rank}")));
+    assert_eq!(suspects(named(|rank| format!("rank{rank}_job77"))), usual);
+    named(|rank| format!("trace_{rank}_job77"))
+        .fails(2, &["rank 77, which is in none of its groups"]);
+}

@@ -229,7 +229,11 @@ fn the_planted_fault_is_named_also_in_a_file_for_each_host_and_after_a_restart()
 
 #[test]
 fn under_a_cut_a_hole_or_a_lost_file_the_suspect_is_the_planted_one_or_nobody() {
-    each_job(2, |fault, _, launcher, culprit, random| {
+    [2, 3, 4].into_iter().for_each(damage_each_job);
+}
+
+fn damage_each_job(seed: u64) {
+    each_job(seed, |fault, _, launcher, culprit, random| {
         let lines = failed_job(fault, launcher, culprit, 10, random);
         let whole = text(&lines);
         let mut forms = Vec::from_iter(
@@ -248,9 +252,11 @@ fn under_a_cut_a_hole_or_a_lost_file_the_suspect_is_the_planted_one_or_nobody() 
             let Some([_, hosts, ranks]) = last_verdict(std::slice::from_ref(&form)) else {
                 continue;
             };
+            // A cut through the culprit's name leaves a part of that.
+            let name = host(culprit) + ".example.org";
             assert!(
                 (ranks == "-" || ranks == culprit.to_string())
-                    && (hosts == "-" || hosts == host(culprit)),
+                    && (hosts == "-" || name.contains(&hosts)),
                 "{fault:?} of {culprit} under {launcher:?}: {hosts} {ranks}\n{form}"
             );
         }

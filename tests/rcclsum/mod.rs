@@ -1,6 +1,7 @@
 mod attempts;
 mod bandwidth;
 mod baseline;
+mod bystanders;
 mod cascades;
 mod cases;
 mod corpus;

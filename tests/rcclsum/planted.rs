@@ -61,7 +61,8 @@ fn buffered_output_invents_nothing_and_accuses_nobody() {
         };
         assert_eq!((hosts, processes), (2, 8), "blocks of {block_bytes}");
         // With blocks far smaller than stdio's, both init lines of a rank can be lost.
-        assert!(comms == 1 || block_bytes < 1024);
+        let most_comms = if block_bytes < 1024 { 3 } else { 1 };
+        assert!((1..=most_comms).contains(&comms), "{comms} in blocks of {block_bytes}");
         assert!(
             calls <= 2400 && damaged > 0 && (block_bytes < 4096 || calls > 2100),
             "{calls}, {damaged}"

@@ -129,12 +129,16 @@ fn findings_are_worded_as_recorded() {
 }
 
 /// These stand for what users have stored, so none is ever written again.
-const DIGESTS: [(&str, u32); 5] = [
+const DIGESTS: [(&str, u32); 9] = [
     ("format-1", 0xffcb77dc),
     ("format-1-hung", 0x55ea884c),
     ("format-1-odd-records", 0xb17f4600),
     ("format-1-unfinished", 0x9793cb),
     ("format-1-watchdog", 0xcfb40d9f),
+    ("format-2-oom", 0x3ac89305),
+    ("format-2-dumps", 0x4ffa2130),
+    ("format-2-bandwidth", 0x689fd0a2),
+    ("format-2-hung", 0x25ce38fb),
 ];
 
 #[test]
@@ -172,4 +176,19 @@ fn stored_digests_give_the_tables_of_their_release_also_when_digested_again() {
             }
         }
     }
+}
+
+#[test]
+fn digests_of_both_formats_merge() {
+    let files =
+        ["format-1-hung", "format-2-oom"].map(|name| case(&format!("digests/{name}.digest")));
+    let stats = |files: &[_]| {
+        let rows = run(tool("rcclsum").args(["-H", "-t", "stats"]).args(files)).ok();
+        columns(&rows, "value")[0].parse::<u64>().unwrap()
+    };
+    assert_eq!(stats(&files), stats(&files[..1]) + stats(&files[1..]));
+    let verdicts = run(tool("rcclsum").args(["-H", "-t", "verdict"]).args(&files)).ok();
+    let mut verdicts = columns(&verdicts, "code ranks");
+    verdicts.sort();
+    assert_eq!(verdicts, ["gpu-out-of-memory|3", "rank-behind|5"]);
 }

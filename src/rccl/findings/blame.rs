@@ -97,6 +97,8 @@ pub(super) fn speakers<'a>(evidence: &Evidence<'_, 'a>, signs: &[&Sign<'a>]) -> 
     };
     let endings: &[&'static Rule] = match first.kind() {
         _ if is_kill => &[&system::KILLED],
+        // Any rank may exit with a code, and its own words may be among the lost lines.
+        Some(Kind::Abort) if evidence.gap.is_some() => &[&system::ABORTED],
         Some(Kind::Abort | Kind::Error) => &[&system::ABORTED, &system::EXITED],
         _ => &[&system::EXITED],
     };

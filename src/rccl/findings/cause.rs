@@ -173,7 +173,7 @@ fn pick(evidence: &Evidence<'_, '_>, findings: &[Finding<'_>]) -> Option<usize> 
             })
         })
         .or_else(|| has_hung(Code::InitIncomplete).filter(|_| has_stalled))
-        .or_else(|| of_code(Code::WatchdogTimeout))
+        .or_else(|| of_code(Code::WatchdogTimeout).filter(|_| !is_cancelled))
         .or_else(|| of_weight(Weight::LostPeer).filter(|_| !evidence.was_stopped_from_outside()))
         .or_else(|| has_hung(Code::InitIncomplete).filter(|_| !is_cancelled))
         .or(stop)

@@ -23,6 +23,9 @@ pub(super) fn judge(job: &Job<'_>, signs: &mut [Sign<'_>], is_stopped: bool) {
         sign.standing = Standing::Survived;
     }
     excuse_unknown_warnings(signs, course.has_death || is_stopped);
+    if !course.has_death {
+        excuse_what_a_clean_exit_followed(job, signs);
+    }
     mark_echoes(signs);
     mark_what_follows_timeouts(signs);
     mark_what_follows_a_stop(signs);
@@ -151,6 +154,16 @@ fn excuse_unknown_warnings(signs: &mut [Sign<'_>], has_ended: bool) {
         {
             sign.standing = Standing::Survived;
         }
+    }
+}
+
+/// The program may have caught it, or a script may have hidden its exit code.
+fn excuse_what_a_clean_exit_followed(job: &Job<'_>, signs: &mut [Sign<'_>]) {
+    if job.logs().flat_map(|log| &log.incidents).any(|one| one.kind == Kind::CleanExit) {
+        let is_printed = |sign: &&mut Sign<'_>| {
+            sign.did_harm() && matches!(sign.kind(), Some(Kind::Exception | Kind::Logged))
+        };
+        signs.iter_mut().filter(is_printed).for_each(|sign| sign.standing = Standing::Doubtful);
     }
 }
 

@@ -76,6 +76,7 @@ fn like_signs<'s, 'a>(evidence: &'s Evidence<'_, 'a>) -> Vec<Alike<'s, 'a>> {
                 is_warning && *rule != library::UNKNOWN
                     || matches!(sign.kind(), Some(Kind::Notice | Kind::Kernel))
             }
+            Standing::Doubtful => true,
             Standing::Follower => false,
         };
         let key = match is_like_root && sign.standing == Standing::Open {
@@ -141,18 +142,11 @@ fn report_alike<'a>(case: &mut Case<'_, 'a>, peers: &Peers<'a>, alike: &Alike<'_
         return;
     }
     let mut suspects = blame::suspects(evidence, peers, &signs);
-    // Of several that only exit with a code, any but one may have followed.
-    if *rule == system::EXITED
-        && signs.iter().any(|sign| {
-            sign.who.name() != first.who.name()
-                && sign.place != place
-                && sign.who.name().is_some()
-                && first.who.name().is_some()
-        })
-    {
+    if is_one_of_several_exits(evidence, first, &signs) {
         let message = format!(
-            "Several processes ended with an error, and nothing in the log says why. The first report is \"{}\".",
-            excerpt(first.text.as_bytes(), LONGEST_QUOTE)
+            "Several processes ended with an error, and with no message that we know. The first report is \"{}\".{}",
+            excerpt(first.text.as_bytes(), LONGEST_QUOTE),
+            last_words(evidence, &signs)
         );
         return case.report(Severity::Error, &rule.diagnosis, Suspects::default(), place, message);
     }
@@ -180,10 +174,62 @@ fn report_alike<'a>(case: &mut Case<'_, 'a>, peers: &Peers<'a>, alike: &Alike<'_
     }
 }
 
+/// Of several that only exit with a code or abort, any but one may have followed, or all may share a fault.
+fn is_one_of_several_exits(
+    evidence: &Evidence<'_, '_>,
+    first: &Sign<'_>,
+    alike: &[&Sign<'_>],
+) -> bool {
+    if ![&system::EXITED, &system::ABORTED].contains(&first.rule) || first.who.name().is_none() {
+        return false;
+    }
+    let is_another = |sign: &Sign<'_>| {
+        sign.place != first.place
+            && sign.who.name().is_some_and(|name| Some(name) != first.who.name())
+    };
+    let status = |sign: &Sign<'_>| sign.incident().and_then(|incident| incident.number);
+    let complaints = evidence.signs.iter().filter(|sign| sign.is_complaint() && sign.did_harm());
+    let has_spoken = HashSet::<_>::from_iter(complaints.map(|sign| sign.who.name()));
+    let is_twin = |sign: &Sign<'_>| {
+        sign.is_exit()
+            && is_another(sign)
+            && status(sign) == status(first)
+            && !has_spoken.contains(&sign.who.name())
+    };
+    *first.rule == system::EXITED && alike.iter().any(|sign| is_another(sign))
+        || evidence.signs.iter().any(is_twin)
+}
+
+/// A sentence on what stands before the first of the exits in `signs`, or nothing.
+fn last_words(evidence: &Evidence<'_, '_>, signs: &[&Sign<'_>]) -> String {
+    let mut all = signs.iter().copied().chain(evidence.signs.first());
+    let words =
+        all.find_map(|sign| sign.incident().filter(|one| one.kind.is_ending())?.detail.as_ref());
+    words.map_or(String::new(), |words| {
+        format!(
+            " The last words before that were \"{}\".",
+            excerpt(words.as_bytes(), LONGEST_QUOTE)
+        )
+    })
+}
+
 fn report_survived<'a>(case: &mut Case<'_, 'a>, peers: &Peers<'a>, signs: &[&Sign<'a>]) {
     let (first, rule) = (signs[0], signs[0].rule);
     let hosts = Suspects { ranks: Vec::new(), ..Suspects::of(signs.iter().map(|sign| sign.who)) };
     match first.kind() {
+        _ if first.standing == Standing::Doubtful => {
+            let message = format!(
+                "The command returned 0 after an exception, which the program caught or a script hid: {}.",
+                quote(first)
+            );
+            case.report(
+                Severity::Warning,
+                &rule.diagnosis,
+                Suspects::default(),
+                first.place,
+                message,
+            );
+        }
         Some(Kind::Kernel) if rule.weight < Weight::Hardware => {}
         Some(Kind::Kernel) => {
             let message = format!(
@@ -249,7 +295,7 @@ fn describe<'a>(
                 (None, Some(code)) => format!("exited with code {code}"),
                 (None, None) => "ended with an error".to_owned(),
             };
-            format!("{} {how}, and nothing in the log says why.", capitalised(&who))
+            format!("{} {how}, with no message that we know.", capitalised(&who))
         }
         Some(Kind::Scheduler | Kind::Kernel) if suspects.ranks.is_empty() => {
             format!("{}: \"{text}\".", rule.meaning)
@@ -263,17 +309,8 @@ fn describe<'a>(
     {
         message += &format!(" The peer is {peer}.");
     }
-    let last_words = || {
-        signs
-            .iter()
-            .chain(&evidence.signs.first())
-            .find_map(|sign| sign.incident().filter(|one| one.kind.is_ending())?.detail.as_ref())
-    };
-    if let Some(words) = last_words().filter(|_| first.is_exit() && rule.weight != Weight::Stop) {
-        message += &format!(
-            " The last words before that were \"{}\".",
-            excerpt(words.as_bytes(), LONGEST_QUOTE)
-        );
+    if first.is_exit() && rule.weight != Weight::Stop {
+        message += &last_words(evidence, signs);
     }
     if first.kind() == Some(Kind::Kernel)
         && evidence.signs.iter().all(|sign| sign.kind() == first.kind())

@@ -33,6 +33,8 @@ pub(crate) enum Standing {
     Follower,
     /// The job went on after it.
     Survived,
+    /// Nothing more of the job's work followed it, but its command returned 0.
+    Doubtful,
 }
 
 #[derive(Clone)]
@@ -69,7 +71,7 @@ impl<'a> Sign<'a> {
     }
 
     pub fn did_harm(&self) -> bool {
-        self.standing != Standing::Survived
+        !matches!(self.standing, Standing::Survived | Standing::Doubtful)
     }
 
     /// Whether it tells how a process ended, and not why.

@@ -9,7 +9,7 @@ use super::evidence::Case;
 use super::finding::{Basis, Finding, Role, Suspects, capitalised, numbered, odd_sides};
 use super::timeouts::{Group, RankStatus};
 use crate::rccl::job::{Place, Rank};
-use crate::rccl::parse::{Watch, Work};
+use crate::rccl::parse::{Kind, Watch, Work};
 use crate::rccl::rules::{CALL_MISMATCH, Diagnosis, LOG_PARTIAL, RANK_BEHIND, WATCHDOG_TIMEOUT};
 use crate::table::Severity;
 use crate::text::human::counted;
@@ -301,6 +301,18 @@ fn size_of(case: &Case<'_, '_>, group: &Group<'_>) -> Option<u32> {
     of_comm.or(case.roster.world_size.filter(|_| group.is_default()))
 }
 
+/// Whether one shared log starts or stops amid the timeouts, with more than one rank of a likely job unheard.
+fn may_be_cut_off(case: &Case<'_, '_>, group: &Group<'_>, silent: usize, reporters: usize) -> bool {
+    const GPUS_OF_SMALL_HOST: usize = 4;
+    let files = HashSet::<_>::from_iter(group.reports.values().map(|report| report.place.file));
+    let has_ended = case.signs.iter().any(|sign| sign.kind().is_some_and(Kind::is_ending));
+    let is_whole =
+        size_of(case, group).is_some() || (silent + reporters).is_multiple_of(GPUS_OF_SMALL_HOST);
+    let has_start = group.reports.values().all(|report| report.place.line > 2);
+    let has_both_ends = has_start && (has_ended || case.is_stopped);
+    files.len() == 1 && !has_both_ends && (silent > 1 || !is_whole)
+}
+
 /// Why the silence of these ranks proves nothing.
 fn silence_excuse<'a>(
     case: &Case<'_, 'a>,
@@ -325,6 +337,8 @@ fn silence_excuse<'a>(
         Some("they may be waiting in another group")
     } else if case.may_lack_lines() || comm.map_or(is_block, |comm| !comm.is_whole()) {
         Some("the log may lack their lines")
+    } else if may_be_cut_off(case, group, silent.len(), reporters) {
+        Some("the log begins or ends amid the timeouts")
     } else if comm.is_some_and(|comm| case.is_damaged(comm)) {
         Some("records were cut, and others may be lost")
     } else if silent.iter().any(has_arrived) {

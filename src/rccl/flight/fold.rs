@@ -33,6 +33,14 @@ pub(super) fn dump(
         ));
     }
     let mut lanes = configured_lanes(recording)?;
+    let mut members = lanes.values().flat_map(|lane| &lane.members).peekable();
+    let is_gloo = recording.pg_config.iter().any(|(name, _)| name.is_empty());
+    if members.peek().is_some()
+        && !is_gloo
+        && !members.any(|stride| stride.ranks().any(|member| member == rank))
+    {
+        return Err(format!("is named as that of rank {rank}, which is in none of its groups"));
+    }
     let mut works = Vec::from_iter(recording.entries.iter().map(|entry| work(entry, &mut lanes)));
     settle_batches(&mut works, lanes.len(), recording);
 

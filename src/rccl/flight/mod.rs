@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::parse::{Text, user_frame};
 use super::summary::Dump;
+use crate::text::Cursor;
 use pickle::Pickle;
 use record::Recording;
 
@@ -26,7 +27,7 @@ pub(super) fn starts_dump(start: &[u8]) -> bool {
     (pickle::starts(start) || is_json) && KEYS.iter().any(|key| start.contains_str(key))
 }
 
-/// A dump does not hold its rank, so `file` must end in it. The error is a sentence.
+/// A dump does not hold its rank, so `file` must name it. The error is a sentence.
 pub(super) fn read(file: &str, bytes: &[u8]) -> Result<Dump, String> {
     let rank = rank_in(file).ok_or(
         "a flight-recorder dump does not hold its rank; give it a name that ends in the rank, such as trace_3",
@@ -59,6 +60,13 @@ fn rank_in(mut file: &str) -> Option<u32> {
     while let Some((stem, _)) = file.rsplit_once('.').filter(|(_, end)| EXTENSIONS.contains(end)) {
         file = stem;
     }
-    let digits = &file[file.trim_end_matches(|letter: char| letter.is_ascii_digit()).len()..];
-    digits.parse().ok().filter(|&rank| rank < Dump::MOST_RANKS)
+    let name = file.rsplit('/').next()?;
+    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    // PyTorch appends the rank to a prefix. In `rank3_job77`, someone has named the file otherwise.
+    let is_of_a_word = stem.ends_with(char::is_alphabetic) || stem.len() == name.len();
+    let labelled = stem
+        .rsplit_once("rank")
+        .filter(|_| is_of_a_word)
+        .and_then(|(_, rest)| Cursor::new(rest.trim_start_matches(['_', '-']).as_bytes()).number());
+    labelled.or(name[stem.len()..].parse().ok()).filter(|&rank| rank < Dump::MOST_RANKS)
 }

@@ -132,13 +132,13 @@ fn transport(via: &[u8], is_cut: bool) -> Option<(Text, Option<bool>, Option<u32
     }
     let mut adapter = Cursor::new(parts.next()?);
     let nic = adapter.number();
-    let flags: Vec<_> = parts.collect();
+    let flags = || parts.clone();
     let is_whole = !is_cut
         && nic.is_some()
         && (adapter.is_empty() || (adapter.skip("(") && adapter.rest.ends_with(b")")))
-        && flags.iter().all(|flag| flag == b"Shared");
-    let has_gdr = flags.iter().any(|flag| flag.starts_with(b"GDRDMA"));
-    let nic = nic.filter(|_| !is_cut || !flags.is_empty());
+        && flags().all(|flag| flag == b"Shared");
+    let has_gdr = flags().any(|flag| flag.starts_with(b"GDRDMA"));
+    let nic = nic.filter(|_| !is_cut || flags().next().is_some());
     let gdr = (has_gdr || is_whole || kind == b"Socket").then_some(has_gdr);
     Some((name(), gdr, nic))
 }
@@ -147,14 +147,18 @@ fn transport(via: &[u8], is_cut: bool) -> Option<(Text, Option<bool>, Option<u32
 fn ring_order(mut at: Cursor<'_>, channel: u32) -> Option<RingOrder> {
     const NEAR_LINE_LIMIT: usize = 800;
     let may_be_cut = at.rest.len() > NEAR_LINE_LIMIT;
-    let mut ranks = Vec::new();
+    let mut ranks = Vec::with_capacity(
+        at.rest.split(|&byte| byte == b' ').filter(|word| !word.is_empty()).count(),
+    );
     while !at.skip_blanks().is_empty() {
         ranks.push(at.number()?);
     }
     // Every rank comes once, so a whole ring has no rank beyond its length.
-    let mut sorted = ranks.clone();
-    sorted.sort_unstable();
-    if may_be_cut && !sorted.iter().copied().eq(0..ranks.len() as u32) {
+    let is_whole = |mut ranks: Vec<u32>| {
+        ranks.sort_unstable();
+        ranks.iter().copied().eq(0..ranks.len() as u32)
+    };
+    if may_be_cut && !is_whole(ranks.clone()) {
         ranks.pop();
     }
     Some(RingOrder { channel, ranks })
@@ -179,6 +183,7 @@ fn tree_line(mut at: Cursor<'_>, channel: u32, pointer: Option<u64>) -> Option<M
 fn trees(mut at: Cursor<'_>, pointer: Option<u64>) -> Message {
     const NEAR_LINE_LIMIT: usize = 880;
     let may_be_cut = at.rest.len() > NEAR_LINE_LIMIT && pointer.is_none();
+    let most = memchr::memchr_iter(b'[', at.rest).count();
     let mut entry = || {
         let channel = at.skip_blanks().expect("[")?.number()?;
         let children = children(at.expect("]")?.skip_blanks())?;
@@ -186,14 +191,16 @@ fn trees(mut at: Cursor<'_>, pointer: Option<u64>) -> Message {
         at.take_while(|byte| byte != b' ');
         (!may_be_cut || !at.is_empty()).then_some((rank, TreeNode { channel, parent, children }))
     };
-    let (ranks, nodes): (Vec<_>, Vec<_>) = std::iter::from_fn(&mut entry).unzip();
-    match ranks.first() {
-        None => Message::Nothing,
-        Some(&rank) if ranks.iter().all(|&other| other == rank) => {
-            Message::Trees { rank, nodes, pointer }
+    let Some((rank, first)) = entry() else { return Message::Nothing };
+    let mut nodes = Vec::with_capacity(most);
+    nodes.push(first);
+    while let Some((other, node)) = entry() {
+        if other != rank {
+            return Message::Damaged;
         }
-        Some(_) => Message::Damaged,
+        nodes.push(node);
     }
+    Message::Trees { rank, nodes, pointer }
 }
 
 fn children(at: &mut Cursor<'_>) -> Option<[i32; 3]> {

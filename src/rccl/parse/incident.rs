@@ -60,6 +60,10 @@ kinds! {
     /// A launcher or a program begins a run.
     Start = "start",
     Success = "success",
+    /// The command that `rcclrun` ran returned 0.
+    CleanExit = "clean-exit",
+    /// A program with no launcher says again what it said first, after it had failed.
+    Rerun = "rerun",
     /// Steps of the program's work that followed an error.
     Progress = "progress",
     /// Lines are missing here.

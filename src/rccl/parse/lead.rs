@@ -99,12 +99,13 @@ impl<'a> Said<'a> {
     fn take_vllm(&mut self) -> Option<()> {
         let mut at = Cursor::new(self.body);
         let level = *at.take_while(|byte| byte.is_ascii_uppercase()).first()?;
-        at.expect(" ")?.number::<u8>()?;
-        at.expect("-")?.number::<u8>()?;
-        time_of_day(at.expect(" ")?)?;
+        let month = at.expect(" ")?.number().filter(|month| (1..=12).contains(month))?;
+        let day = at.expect("-")?.number().filter(|day| (1..=31).contains(day))?;
+        let (second, nanosecond) = time_of_day(at.expect(" ")?)?;
+        let time = Time { year: None, month, day, second, nanosecond, zone: None };
         at.word().ends_with(b"]").then_some(())?;
         at.skip(" ");
-        (self.level, self.body) = (Some(level), at.rest);
+        (self.level, self.time, self.body) = (Some(level), self.time.or(Some(time)), at.rest);
         Some(())
     }
 }

@@ -91,6 +91,13 @@ impl Layout {
         }
     }
 
+    /// The line of `row`, if it stops within the figures of a half.
+    pub fn unfinished(&self, row: &Row) -> Option<u64> {
+        let figures = self.columns.iter().position(|&column| column == Column::Time)?;
+        let is_between_halves = matches!(self.columns.get(row.next), None | Some(Column::Time));
+        (row.next >= figures && !is_between_halves).then_some(row.measure.line)
+    }
+
     /// Takes the words of `piece` for as long as they fit, and hands on each half that they complete.
     pub fn fill(&self, row: &mut Row, mut piece: &str, measures: &mut Vec<Measure>) {
         while let Some(&column) = self.columns.get(row.next) {

@@ -24,12 +24,15 @@ pub(crate) struct TestReader {
     runs: Vec<TestRun>,
     /// Of the last run, until its footer.
     open: Option<Box<Open>>,
+    /// The line of a row that never became whole, for the caller to take.
+    pub unread_row: Option<u64>,
 }
 
 #[derive(Clone, Default)]
 struct Open {
     layout: Option<Layout>,
     row: Option<Row>,
+    unread_row: Option<u64>,
     /// The launcher's label of the process that prints the table.
     task: Option<u32>,
     groups: HashSet<u32>,
@@ -69,6 +72,8 @@ impl TestReader {
                 .expect(":")
                 .and_then(|at| at.skip_blanks().number())
                 .map(|failed| (failed, line));
+            let last = open.layout.as_ref().zip(open.row.as_ref());
+            self.unread_row = last.and_then(|(layout, row)| layout.unfinished(row));
             self.open = None;
             return true;
         }
@@ -76,6 +81,7 @@ impl TestReader {
             Some(comment) => open.take_comment(comment, run).is_some(),
             None => is_banner || open.take_piece(line, body, task, run),
         };
+        self.unread_row = open.unread_row.take();
         open.other_lines = if is_own { 0 } else { open.other_lines + 1 };
         self.open.take_if(|open| open.other_lines > PATIENCE_LINES);
         is_own
@@ -149,7 +155,8 @@ impl Open {
             return false;
         }
         if Layout::starts_row(piece) {
-            self.row = Some(layout.new_row(line));
+            let earlier = self.row.replace(layout.new_row(line));
+            self.unread_row = self.unread_row.or(earlier.and_then(|row| layout.unfinished(&row)));
         }
         let before = run.measures.len();
         // Each piece begins with blanks, which other programs' lines of numbers seldom do.

@@ -15,7 +15,9 @@ const MOST_REMEMBERED_LINES: usize = 1 << 16;
 
 /// A job that replays CUDA graphs logs no collectives, but its steps still count up.
 static COUNTER: LazyLock<Regex> = LazyLock::new(|| {
-    compile(&[r#"(?i)\b(?:iteration|iter|step|epoch|batch|loss)['"]?[ :=\[/]+[\d.]+|\d+/\d+ \["#])
+    compile(&[
+        r#"(?i)\b(?:iteration|iter|step|epoch|batch|loss)['"]?[ :=\[/]+[\d.]+|(?:^|[ \[(])(?:\d+/\d+|\d+%)(?:$|[ \]),:|])"#,
+    ])
 });
 
 /// The job's signs of progress, from all of its streams.

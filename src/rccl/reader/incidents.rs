@@ -1,16 +1,19 @@
 //! Reads the lines that are no records: those that a needle picked, and those that follow them.
 
+use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use regex_automata::meta::Regex;
 
+use super::echo::Echo;
 use super::epilogue::Epilogue;
 use super::ledger::Ledger;
+use super::reruns::Reruns;
 use super::traceback::{Step, Tracebacks};
 use crate::rccl::parse::{Incident, Kind, Matched, Part, Said, Who, compile, text};
-use crate::text::{Cursor, Time};
+use crate::text::{Cursor, Time, has};
 
 /// The first lines are all read, for the time at which the log begins and for a missing start.
 const OPENING_LINES: u64 = 24;
@@ -22,8 +25,13 @@ const TELLING_STEPS: u32 = 3;
 /// A line with more than this is no message. Its ends are still read.
 const LONGEST_LINE: usize = 64 * 1024;
 
+/// A server that answers a request has outlived the error of an earlier one.
+const SERVED: &str = "HTTP/1.1\" 200 OK";
 static PROGRESS: LazyLock<Regex> = LazyLock::new(|| {
-    compile(&[r#"(?i)\b(?:loss|iteration|iter|step|epoch)['"]?[ :=\[/]+\d|_loss['"]?[ :=]+\d"#])
+    compile(&[
+        r#"(?i)\b(?:loss|iteration|iter|step|epoch)['"]?[ :=\[/]+\d|_loss['"]?[ :=]+\d"#,
+        SERVED,
+    ])
 });
 /// Lines that only ever continue a message.
 const CONTINUATIONS: [&str; 8] = [
@@ -36,6 +44,17 @@ const CONTINUATIONS: [&str; 8] = [
     "To avoid data inconsistency",
     "Traceback of",
 ];
+
+/// A log whose only lines before an exit are so few may be the tail of one.
+const SEQUEL_LINES: u64 = 4;
+const SIGABRT: i32 = -6;
+const SIGTERM: i32 = -15;
+/// The ends of lines that launchers and the watchdog print as a job goes down.
+static LAST_HALF: LazyLock<Regex> = LazyLock::new(|| {
+    compile(&[
+        r"(?:timing out\.|(?:exit|with) code \d+|signal \d+|: (?:Terminated|Aborted|Killed)|of binary: \S+)$",
+    ])
+});
 
 const NO_START: &str = "the start is missing";
 
@@ -60,6 +79,9 @@ pub(super) struct Incidents {
     /// Steps of the program since the last trouble, until there were enough.
     steps: Option<u32>,
     has_time: bool,
+    echo: Echo,
+    formless: Formless,
+    reruns: Reruns,
 }
 
 impl Incidents {
@@ -77,22 +99,31 @@ impl Incidents {
         }
     }
 
-    /// `before` has the lines that came before it.
-    pub fn take_line(&mut self, line: u64, text: &[u8], before: &Epilogue) {
+    /// `before` has the lines that came before it. False if the line is of our own output.
+    pub fn take_line(&mut self, line: u64, text: &[u8], before: &Epilogue) -> bool {
+        let mut is_echo = false;
         Said::all_in(text.trim_ascii_end(), |mut said| {
+            is_echo = is_echo || self.echo.includes(line, said.body, before.text());
             said.body = &said.body[said.body.len().saturating_sub(LONGEST_LINE)..];
-            self.take(line, &said, before);
+            if !is_echo {
+                self.take(line, &said, before);
+            }
         });
+        !is_echo
     }
 
     pub fn add(&mut self, line: u64, incident: Incident) -> usize {
         let kind = incident.kind;
-        self.ledger.epoch += u64::from(kind == Kind::Start);
+        self.ledger.epoch += u64::from(matches!(kind, Kind::Start | Kind::Rerun));
+        self.reruns.note(line, &incident);
         let index = self.ledger.add(line, incident);
         let is_turn =
             matches!(kind, Kind::FirstExit | Kind::Teardown | Kind::Progress | Kind::Success);
         self.ledger.epoch += u64::from(is_turn);
-        if kind.is_trouble() && kind != Kind::Notice {
+        if kind == Kind::Ignored {
+            self.last_trouble = Some(line);
+            self.stay_alert(line);
+        } else if kind.is_trouble() && kind != Kind::Notice {
             (self.alert_until, self.last_trouble, self.steps) =
                 (line + AFTERMATH_LINES, Some(line), Some(0));
         }
@@ -114,6 +145,9 @@ impl Incidents {
     fn take(&mut self, line: u64, said: &Said<'_>, before: &Epilogue) {
         if line <= OPENING_LINES {
             self.take_opening(line, said);
+        }
+        if self.reruns.begins_one(line, said) {
+            self.add(line, Incident { kind: Kind::Rerun, time: said.time, ..Incident::default() });
         }
         let text = said.body.trim_ascii();
         let writer = self.writers.entry_ref(&said.who).or_default();
@@ -140,7 +174,7 @@ impl Incidents {
                 }
                 return;
             }
-            _ => Matched::find(said.body),
+            _ => self.formless.find(said.body),
         };
         match (step, matched) {
             (Step::Exception(kind, exception), matched)
@@ -154,6 +188,7 @@ impl Incidents {
                 }
             }
             (_, Some(matched)) => self.take_matched(line, said, matched, before),
+            (_, None) if line == 1 && LAST_HALF.is_match(text) => self.add_gap(line, NO_START),
             (_, None) => self.look_for_progress(line, said),
         }
     }
@@ -169,7 +204,8 @@ impl Incidents {
             self.add(line, Incident { kind: Kind::Presence, ..Incident::default() });
         }
         let text = said.body.trim_ascii_start();
-        if line == 1 && CONTINUATIONS.iter().any(|start| text.starts_with_str(start)) {
+        let is_continuation = || CONTINUATIONS.iter().any(|start| text.starts_with_str(start));
+        if line == 1 && (is_continuation() || text.ends_with(b"ChildFailedError:")) {
             self.add_gap(line, NO_START);
         }
     }
@@ -239,11 +275,7 @@ impl Incidents {
         if matches!(incident.kind, Kind::FirstExit | Kind::Signal) {
             incident.tag = said.logger_pid.map(|pid| pid.to_string().into());
         }
-        // torchrun's summary follows its traceback, and a node's launcher follows its workers.
-        let is_torchruns = part == Part::Predicate && incident.who.rank.is_some();
-        let is_nodes = incident.kind == Kind::Exit && incident.who.task.is_none();
-        let is_early = is_nodes && line <= 2 && incident.number > Some(0);
-        if (is_torchruns || is_early) && self.last_trouble.is_none() {
+        if self.last_trouble.is_none() && lacks_its_start(line, part, &incident) {
             self.add_gap(line, NO_START);
         }
         let is_unexplained = self.last_trouble.is_none_or(|last| line - last > REPORT_LINES);
@@ -273,13 +305,49 @@ impl Incidents {
             return;
         };
         *steps += 1;
-        if *steps == TELLING_STEPS {
+        if *steps == TELLING_STEPS || has(said.body, SERVED) {
             (self.steps, self.alert_until) = (None, line);
             self.add(
                 line,
                 Incident { kind: Kind::Progress, time: said.time, ..Incident::default() },
             );
         }
+    }
+}
+
+/// Whether a log whose first trouble is `incident` has lost what came before that.
+fn lacks_its_start(line: u64, part: Part, incident: &Incident) -> bool {
+    let is_exit = matches!(incident.kind, Kind::Exit | Kind::FirstExit);
+    match incident.number {
+        // torchrun's summary follows its traceback.
+        _ if part == Part::Predicate && incident.who.rank.is_some() => true,
+        // A program says why it exits or aborts, and a launcher ends the others only after that.
+        Some(1..) => is_exit && line <= 2,
+        Some(SIGABRT | SIGTERM) => is_exit && line <= SEQUEL_LINES,
+        _ => false,
+    }
+}
+
+/// The hashes of lines that have no form. Every rank prints the same long warnings.
+#[derive(Clone, Default)]
+struct Formless(HashSet<u64>);
+
+impl Formless {
+    const MOST: usize = 4096;
+
+    fn find(&mut self, body: &[u8]) -> Option<Matched> {
+        let hash = self.0.hasher().hash_one(body);
+        if self.0.contains(&hash) {
+            return None;
+        }
+        let matched = Matched::find(body);
+        if matched.is_none() {
+            if self.0.len() == Self::MOST {
+                self.0.clear();
+            }
+            self.0.insert(hash);
+        }
+        matched
     }
 }
 

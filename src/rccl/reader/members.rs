@@ -53,6 +53,12 @@ impl Recorder {
             Message::RingStep { step, .. } => {
                 put(&mut member.ring_steps, step, |step| step.channel)
             }
+            Message::Trees { nodes, .. }
+                if member.tree_nodes.is_empty()
+                    && nodes.is_sorted_by(|a, b| a.channel < b.channel) =>
+            {
+                member.tree_nodes = nodes;
+            }
             Message::Trees { nodes, .. } => {
                 nodes
                     .into_iter()

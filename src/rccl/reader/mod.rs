@@ -4,6 +4,7 @@ mod banners;
 mod calls;
 mod contents;
 mod document;
+mod echo;
 mod epilogue;
 mod incidents;
 mod ledger;
@@ -11,6 +12,7 @@ mod members;
 #[cfg(test)]
 mod properties;
 mod recorder;
+mod reruns;
 mod seams;
 mod speakers;
 mod state;

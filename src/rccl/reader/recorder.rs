@@ -9,7 +9,9 @@ use crate::rccl::parse::{
     backtrace_result,
 };
 use crate::rccl::summary::{FactId, Summary, Tally, WatchdogLine};
-use crate::text::Time;
+use crate::text::{Time, has};
+
+const MOST_KNOWN_FACTS: usize = 4096;
 
 impl Recorder {
     pub fn new(file: String) -> Self {
@@ -49,7 +51,7 @@ impl Recorder {
                     self.test_lines(line, text);
                 }
                 match event {
-                    Event::Notable(_) => self.incidents.take_line(line, text, &self.epilogue),
+                    Event::Notable(_) => _ = self.incidents.take_line(line, text, &self.epilogue),
                     _ => self.incidents.take_plain(line, text, &self.epilogue),
                 }
                 if self.digests.is_in_use() {
@@ -69,8 +71,9 @@ impl Recorder {
             }
             Event::Torch(text) => {
                 self.other_text(line, text);
-                self.incidents.take_line(line, text, &self.epilogue);
-                self.torch(line, text);
+                if self.incidents.take_line(line, text, &self.epilogue) {
+                    self.torch(line, text);
+                }
             }
         }
     }
@@ -118,11 +121,25 @@ impl Recorder {
     /// Keeps what a record other than a call says. Returns its kind.
     #[inline(never)]
     fn message(&mut self, line: u64, who: usize, record: &Record<'_>) -> RecordKind {
+        let is_plain = record.level == Level::Info && record.ending == RecordEnd::Whole;
+        if is_plain
+            && record.topic != Topic::Channel
+            && let Some(&id) = self.known_facts.get(record.message)
+        {
+            self.count_fact(line, who, id);
+            self.states[who].said = LastEffect::Fact(id);
+            self.follow_warning(who, &record.head, None);
+            return RecordKind::Known(self.facts[id as usize].kind());
+        }
         let message = Message::parse(record);
         let kind = message.kind();
         match message {
             Message::Fact(fact) => {
-                self.states[who].said = LastEffect::Fact(self.fact(line, who, fact))
+                let id = self.fact(line, who, fact);
+                self.states[who].said = LastEffect::Fact(id);
+                if is_plain && self.known_facts.len() < MOST_KNOWN_FACTS {
+                    self.known_facts.insert(record.message.into(), id);
+                }
             }
             Message::Facts(facts) => {
                 self.open_banner(line, who, record);
@@ -157,28 +174,41 @@ impl Recorder {
             return RecordKind::Known("warning");
         }
         let result = if kind.is_none() { backtrace_result(record.message) } else { None };
-        self.follow_warning(who, record.head.tid(), result);
+        self.follow_warning(who, &record.head, result);
         kind.or(result.map(|_| RecordKind::Known("backtrace"))).unwrap_or(RecordKind::Other)
     }
 
     pub fn fact(&mut self, line: u64, who: usize, fact: Fact) -> FactId {
         let id = self.facts.insert_full(fact).0 as FactId;
+        self.count_fact(line, who, id);
+        id
+    }
+
+    fn count_fact(&mut self, line: u64, who: usize, id: FactId) {
         let tallies = &mut self.log.speakers[who].facts;
         tallies.entry(id).or_insert(Tally { records: 0, first_line: line }).records += 1;
-        id
     }
 
     fn test_lines(&mut self, first_line: u64, text: &[u8]) {
         for (line, text) in (first_line..).zip(text.lines()) {
             // The line after a footer says that the run has succeeded.
-            if self.tests.take_line(line, text, self.epilogue.text()) && !self.tests.is_open() {
+            let is_own = self.tests.take_line(line, text, self.epilogue.text());
+            if let Some(row) = self.tests.unread_row.take() {
+                self.incidents.add_gap(row, "a row of the bandwidth test could not be read whole");
+            }
+            if is_own && !self.tests.is_open() {
                 return self.incidents.expect_at(line + 1);
             }
         }
     }
 
     fn torch(&mut self, line: u64, text: &[u8]) {
-        for (lead, watch) in Watch::all_in(text) {
+        // The two sides of a hole are parts of different lines.
+        let watches = Vec::from_iter(text.split_str("\0").flat_map(Watch::all_in));
+        if watches.is_empty() && has(text, "] Watchdog c") {
+            self.incidents.add_gap(line, "a line of the watchdog is cut");
+        }
+        for (lead, watch) in watches {
             let now = (self.incidents.ledger.epoch, Time::last_in(lead));
             let is_new = self.watches.get(&watch).is_none_or(|&(epoch, time)| {
                 let gap = now.1.zip(time).map(|(now, time)| now.seconds_since(time));

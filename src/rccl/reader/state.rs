@@ -19,6 +19,8 @@ pub(super) struct Recorder {
     pub latest_call: CallId,
     pub call_records: u64,
     pub facts: Set<Fact>,
+    /// Messages that state one fact. Every rank repeats them for each channel.
+    pub known_facts: HashMap<Box<[u8]>, FactId>,
     pub recording: Recording,
     /// What reading needs to know about each of `log.speakers`, by the same index.
     pub states: Vec<SpeakerState>,

@@ -38,6 +38,8 @@ pub(super) struct Tracebacks {
     kind: Kind,
     last_line: u64,
     follows_frame: bool,
+    /// Whether the latest exception was an interrupt, or the open one was raised in handling that.
+    is_interrupted: bool,
     /// The line before, which may say what a traceback that comes next is.
     previous: Vec<u8>,
     /// The latest frame of the user's own code.
@@ -71,6 +73,7 @@ impl Tracebacks {
         }
         if let Some(start) = places_of(START, body).next() {
             self.kind = kind_of(said, body[..start].trim_ascii(), self.announced());
+            self.is_interrupted &= self.is_chained();
             self.previous.clear();
             let count = places_of(START, body).count() as u32;
             (self.open, self.last_line) = (self.open.saturating_add(count), line);
@@ -86,8 +89,12 @@ impl Tracebacks {
         let is_exception =
             is_named && NAMED_AS_ONE.is_match(unboxed) && (self.open > 0 || !is_indented)
                 || follows_frame && self.open > 0 && !is_indented && ANY_CLASS.is_match(text);
-        if is_exception && !is_nccl_result(text) {
-            return Step::Exception(self.close(said, unboxed), unboxed);
+        let is_warning = said.level == Some(b'W') && text.starts_with(b"Warning: ");
+        if is_exception && !is_warning && !is_nccl_result(text) {
+            let is_aftermath = self.is_interrupted && self.open > 0;
+            self.is_interrupted = is_aftermath || unboxed.starts_with(b"KeyboardInterrupt");
+            let kind = self.close(said, unboxed);
+            return if is_aftermath { Step::Within } else { Step::Exception(kind, unboxed) };
         }
         if is_indented && self.open > 0 {
             self.last_line = line;
@@ -104,9 +111,15 @@ impl Tracebacks {
         Step::Other
     }
 
+    fn is_chained(&self) -> bool {
+        ["During handling of", "The above exception"]
+            .iter()
+            .any(|start| self.previous.starts_with_str(start))
+    }
+
     fn announced(&self) -> Option<Kind> {
         let text = &self.previous;
-        if text.starts_with(b"During handling of") || text.starts_with(b"The above exception") {
+        if self.is_chained() {
             return Some(self.kind);
         }
         if text.starts_with(b"Exception in thread") {

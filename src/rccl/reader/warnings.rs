@@ -20,7 +20,13 @@ impl Recorder {
     pub fn warning(&mut self, line: u64, who: usize, record: &Record<'_>) {
         let mut message = &record.message[..record.message.len().min(MAX_MESSAGE_BYTES)];
         let warnings = &mut self.log.speakers[who].warnings;
-        let mut pattern = text(mask(message, false, &mut self.scratch));
+        let pattern = mask(message, false, &mut self.scratch);
+        if let Some(known) = pattern.to_str().ok().and_then(|pattern| warnings.get_mut(pattern)) {
+            known.records += 1;
+            self.states[who].traced = None;
+            return;
+        }
+        let mut pattern = text(pattern);
         if warnings.len() >= MAX_PATTERNS && !warnings.contains_key(&pattern) {
             pattern = text(mask(message, true, &mut self.scratch));
         }
@@ -58,8 +64,8 @@ impl Recorder {
     }
 
     /// A backtrace belongs to a warning only if it is the next record of the same thread.
-    pub fn follow_warning(&mut self, who: usize, tid: u32, result: Option<u8>) {
-        if let Some((_, index)) = self.states[who].traced.take_if(|traced| traced.0 == tid) {
+    pub fn follow_warning(&mut self, who: usize, head: &Head<'_>, result: Option<u8>) {
+        if let Some((_, index)) = self.states[who].traced.take_if(|traced| traced.0 == head.tid()) {
             self.log.speakers[who].warnings[index].result = result;
         }
     }

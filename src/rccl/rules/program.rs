@@ -17,8 +17,8 @@ pub(crate) static TIMEOUT: Rule =
 pub(super) static RULES: &[Rule] = &[
     // What a launcher or a framework raises about another process.
     only(Wrapper,
-        r"ChildFailedError|ProcessRaisedException|CalledProcessError|SimplifiedTraceback|UnfilteredStackTrace|^terminate called|RayTaskError\(|RuntimeError: Caught \w+ in |^\w+: Caught \w+ in (DataLoader|replica|pin memory)|[Ee]ngine ?[Cc]ore initialization failed|EngineDeadError|AsyncEngineDeadError|Engine process failed to start|WorkerProc initialization failed|Worker \w* ?(process|proc)[ -~]* died|Server process exited|TrainingFailedError|WorkerGroupError|TuneError|Aborting process on rank|detected that one or more processes exited|Horovod has been shut down|terminal_state|DataLoader worker \(pid\(s\)",
-        &["torch.distributed.elastic.multiprocessing.errors.ChildFailedError:", "terminate called after throwing an instance of 'c10::Error'", "KeyError: Caught KeyError in DataLoader worker process 0.", "RuntimeError: Engine core initialization failed. See root cause above."],
+        r"ChildFailedError|ProcessRaisedException|CalledProcessError|SimplifiedTraceback|UnfilteredStackTrace|^terminate called|RayTaskError\(|RuntimeError: Caught \w+ in |^[\w.]+: Caught \w+ in (DataLoader|replica|pin memory)|[Ee]ngine ?[Cc]ore initialization failed|EngineDeadError|AsyncEngineDeadError|Engine process failed to start|WorkerProc initialization failed|Worker \w* ?(process|proc)[ -~]* died|Server process exited|TrainingFailedError|WorkerGroupError|TuneError|Aborting process on rank|detected that one or more processes exited|Horovod has been shut down|terminal_state|DataLoader worker \(pid\(s\)",
+        &["torch.distributed.elastic.multiprocessing.errors.ChildFailedError:", "terminate called after throwing an instance of 'c10::Error'", "KeyError: Caught KeyError in DataLoader worker process 0.", "torch.OutOfMemoryError: Caught OutOfMemoryError in replica 0 on device 0.", "RuntimeError: Engine core initialization failed. See root cause above."],
         "RuntimeError: Caught in a loop"),
     rule((NcclError, Wrapper), r"detected by watchdog at work",
         "PyTorch's watchdog saw a collective fail, and does not say whether by an error or a timeout",
@@ -88,7 +88,7 @@ pub(super) static RULES: &[Rule] = &[
         "Take the ranks' stacks with py-spy dump --native, and check dmesg on their hosts. TORCH_NCCL_HEARTBEAT_TIMEOUT_SEC only changes how long it waits.",
         &["ProcessGroupNCCL's watchdog got stuck for 480 seconds without making progress"],
         "Process group watchdog thread terminated with exception: CUDA error"),
-    rule((WatchdogTimeout, Waiting), r"Timed out waiting \d+ms for \w+ operation|[Cc]aught collective operation timeout|Operation timed out after|DEADLINE_EXCEEDED: Barrier timed out",
+    rule((WatchdogTimeout, Waiting), r"Timed out waiting \d+ms for \w+ operation|[Cc]aught collective operation timeout|operation timeout: WorkNCCL|Operation timed out after|DEADLINE_EXCEEDED: Barrier timed out",
         "Ranks timed out in a collective",
         "The ranks that time out are usually only waiting. TORCH_DISTRIBUTED_DEBUG=DETAIL checks that all make the same call, and a flight-recorder dump shows who is missing.",
         &["RuntimeError: [gloo/transport/tcp/unbound_buffer.cc:78] Timed out waiting 15000ms for recv operation to complete"],
@@ -126,7 +126,7 @@ pub(super) static RULES: &[Rule] = &[
         "This is nearly always the program's doing. Rerun with CUDA_LAUNCH_BLOCKING=1 (on AMD, AMD_SERIALIZE_KERNEL=3) to find the kernel. If it stays with one GPU, check dmesg there.",
         &["RuntimeError: CUDA error: device-side assert triggered", "Memory access fault by GPU node-4 (Agent handle: 0x1000) on address 0x7f00."],
         "AssertionError: the batch is empty").then(Action::Fix),
-    rule((DeviceError, Program), r"invalid device (ordinal|function)|no kernel image|driver version is insufficient|NVIDIA driver on your system is too old|unsupported toolchain",
+    rule((DeviceError, Program), r"invalid device (ordinal|function)|no kernel image|kernel image is invalid|driver version is insufficient|NVIDIA driver on your system is too old|unsupported toolchain",
         "The program asked for a GPU that is not there, or was not built for this GPU or driver",
         "Select the device by local rank, and check CUDA_VISIBLE_DEVICES, the architectures that were compiled for, and the driver's version.",
         &["RuntimeError: CUDA error: invalid device ordinal"],

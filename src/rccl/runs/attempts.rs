@@ -164,6 +164,7 @@ impl<'a> Attempt<'a> {
                             is_later(end.time) || !self.has_substance && incident.tag.is_some()
                         }) || earlier.is_some_and(|earlier| self.has_ended || is_later(earlier))
                     }
+                    Kind::Rerun => self.end.is_none(),
                     Kind::Progress => self.is_restarting,
                     Kind::FirstExit | Kind::Signal => has_restarts && earlier.is_some_and(is_later),
                     _ if claim(mark) == Some(Claim::LastWords) => {
@@ -171,7 +172,11 @@ impl<'a> Attempt<'a> {
                     }
                     _ => earlier.is_some(),
                 };
-                let start = if incident.kind == Kind::Start { None } else { self.after_report };
+                let start = if matches!(incident.kind, Kind::Start | Kind::Rerun) {
+                    None
+                } else {
+                    self.after_report
+                };
                 is_again.then(|| start.unwrap_or(line))
             }
         }
@@ -338,10 +343,21 @@ fn slices(log: &Log, starts: &[u64]) -> Vec<Log> {
             ));
         }
         for attempt in attempts {
-            let (slice, mut part) = (&mut slices[attempt], speaker.clone());
-            part.members.retain(|member| attempt_of(member.first_line) == attempt);
-            part.warnings.retain(|_, warning| attempt_of(warning.line) == attempt);
-            part.last_line = part.last_line.min(slice.lines);
+            let slice = &mut slices[attempt];
+            let members =
+                speaker.members.iter().filter(|member| attempt_of(member.first_line) == attempt);
+            let warnings =
+                speaker.warnings.iter().filter(|(_, warning)| attempt_of(warning.line) == attempt);
+            let part = Speaker {
+                host: speaker.host.clone(),
+                last_line: speaker.last_line.min(slice.lines),
+                facts: speaker.facts.clone(),
+                members: members.cloned().collect(),
+                warnings: warnings
+                    .map(|(pattern, warning)| (pattern.clone(), warning.clone()))
+                    .collect(),
+                ..*speaker
+            };
             slice.last_record = slice.last_record.max(part.last_line);
             slice.first_damage =
                 slice.first_damage.or(log.first_damage.filter(|_| part.damaged > 0));
