@@ -31,18 +31,18 @@ impl<'a> Collector<'a> {
         let mut digested = HashSet::new();
         for delivery in digests.deliveries() {
             if let Some(digest) = self.open(input, delivery) {
-                let speakers = digest
+                let writers = digest
                     .logs
                     .iter()
-                    .flat_map(|log| &log.speakers)
+                    .flat_map(|log| &log.writers)
                     .filter(|_| summary.has_records());
-                digested.extend(speakers.map(|speaker| (speaker.host.clone(), speaker.pid)));
+                digested.extend(writers.map(|writer| (writer.host.clone(), writer.pid)));
                 self.merger.add(digest);
             }
         }
         // `rcclrun --digest` passes on the records that its digest also holds.
         for log in &mut summary.logs {
-            log.speakers.retain(|speaker| !digested.contains(&(speaker.host.clone(), speaker.pid)));
+            log.writers.retain(|writer| !digested.contains(&(writer.host.clone(), writer.pid)));
         }
         if !has_digests || summary.has_evidence() {
             match self.repeat(&summary, input, false) {

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::fmt::Write;
 
 use super::findings::Inquest;
-use super::job::{Job, Rank, ShapeKind};
+use super::job::{Job, Membership, ShapeKind};
 use super::summary::Map;
 use crate::table::Severity;
 use crate::text::human::counted;
@@ -136,7 +136,7 @@ impl Picture {
 type HostEdges<'a> = BTreeMap<(&'a str, &'a str), BTreeSet<String>>;
 
 impl<'j, 'a> Canvas<'j, 'a> {
-    fn member(&self, picture: &Picture, rank: u32) -> Option<&'j Rank<'a>> {
+    fn member(&self, picture: &Picture, rank: u32) -> Option<&'j Membership<'a>> {
         self.job.member(picture.comm?, rank)
     }
 
@@ -223,13 +223,14 @@ impl<'j, 'a> Canvas<'j, 'a> {
             let members = Vec::from_iter(ranks.iter().map(|&rank| self.member(picture, rank)));
             // A rank that sees only its own GPU calls it number 0.
             let has_own_numbers =
-                BTreeSet::from_iter(members.iter().map(|member| member.and_then(Rank::gpu))).len()
+                BTreeSet::from_iter(members.iter().map(|member| member.and_then(Membership::gpu)))
+                    .len()
                     == ranks.len();
             for (rank, member) in ranks.into_iter().zip(members) {
                 let bus_id = member
                     .and_then(|member| member.find(|own| own.bus_id))
                     .filter(|_| !has_own_numbers);
-                let label = match (bus_id, member.and_then(Rank::gpu)) {
+                let label = match (bus_id, member.and_then(Membership::gpu)) {
                     (Some(bus_id), _) => format!("{rank} (bus {bus_id:x})"),
                     (None, Some(gpu)) => format!("{rank} (GPU {gpu})"),
                     (None, None) => rank.to_string(),

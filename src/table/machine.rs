@@ -10,12 +10,12 @@ use crate::text::human::printable;
 
 /// How text cells are made harmless for their reader.
 #[derive(Clone, Copy)]
-pub(super) struct Guards {
+pub(super) struct Escaping {
     pub spreadsheet: bool,
     pub terminal: bool,
 }
 
-impl Guards {
+impl Escaping {
     fn apply(self, text: &[u8]) -> Cow<'_, [u8]> {
         let mut text = Cow::Borrowed(text);
         if self.terminal {
@@ -29,7 +29,7 @@ impl Guards {
 }
 
 /// Appends a row to `line`, after `tag` if several tables share the output.
-pub(super) fn tsv(line: &mut Vec<u8>, tag: Option<&str>, cells: &[Cell<'_>], guards: Guards) {
+pub(super) fn tsv(line: &mut Vec<u8>, tag: Option<&str>, cells: &[Cell<'_>], escaping: Escaping) {
     for (index, cell) in tag.map(Cell::from).iter().chain(cells).enumerate() {
         if index > 0 {
             line.push(b'\t');
@@ -39,7 +39,7 @@ pub(super) fn tsv(line: &mut Vec<u8>, tag: Option<&str>, cells: &[Cell<'_>], gua
             Cell::Integer(value) => line.extend(itoa::Buffer::new().format(*value).as_bytes()),
             Cell::Decimal(value) => line.extend(value.to_string().as_bytes()),
             Cell::YesNo(value) => line.extend(yes_or_no(*value).as_bytes()),
-            Cell::Text(text) => escape_tsv(line, &guards.apply(text)),
+            Cell::Text(text) => escape_tsv(line, &escaping.apply(text)),
         }
     }
     line.push(b'\n');
@@ -60,7 +60,7 @@ fn escape_tsv(line: &mut Vec<u8>, text: &[u8]) {
     }
 }
 
-pub(super) fn csv(line: &mut Vec<u8>, cells: &[Cell<'_>], guards: Guards) -> csv::Result<()> {
+pub(super) fn csv(line: &mut Vec<u8>, cells: &[Cell<'_>], escaping: Escaping) -> csv::Result<()> {
     let mut writer = csv::WriterBuilder::new().buffer_capacity(256).from_writer(line);
     for cell in cells {
         match cell {
@@ -68,7 +68,7 @@ pub(super) fn csv(line: &mut Vec<u8>, cells: &[Cell<'_>], guards: Guards) -> csv
             Cell::Integer(value) => writer.write_field(itoa::Buffer::new().format(*value)),
             Cell::Decimal(value) => writer.write_field(value.to_string()),
             Cell::YesNo(value) => writer.write_field(yes_or_no(*value)),
-            Cell::Text(text) => writer.write_field(guards.apply(text)),
+            Cell::Text(text) => writer.write_field(escaping.apply(text)),
         }?;
     }
     writer.write_record(None::<&[u8]>)?;
@@ -80,7 +80,7 @@ pub(super) fn jsonl(
     tag: Option<&str>,
     table: &Table,
     cells: &[Cell<'_>],
-    guards: Guards,
+    escaping: Escaping,
 ) -> serde_json::Result<()> {
     let tag = tag.map(Cell::from);
     let names = table.columns.iter().map(|column| column.name);
@@ -98,7 +98,7 @@ pub(super) fn jsonl(
             }
             Cell::YesNo(value) => serde_json::to_writer(&mut *line, yes_or_no(*value)),
             Cell::Text(text) => {
-                serde_json::to_writer(&mut *line, &guards.apply(text).to_str_lossy())
+                serde_json::to_writer(&mut *line, &escaping.apply(text).to_str_lossy())
             }
         }?;
     }

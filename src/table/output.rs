@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::grid::{self, Grid};
-use super::machine::{self, Guards};
+use super::machine::{self, Escaping};
 use super::{Cell, Destination, Layout, Screen, Sink, Table, Tone, View};
 use crate::error::{Error, Result};
 use crate::text::human::printable;
@@ -61,7 +61,7 @@ impl Settings {
 /// For each table call `begin`, then `row` for each row, then `end`; at last, `finish`.
 pub(crate) struct Output {
     pub settings: Settings,
-    guards: Guards,
+    escaping: Escaping,
     screen: Screen,
     /// The last one is being written. None is committed before `finish`.
     sinks: Vec<Sink>,
@@ -76,7 +76,7 @@ impl Output {
     pub fn new(settings: Settings) -> Self {
         let terminal = settings.folder.is_none() && settings.destination.is_terminal();
         Self {
-            guards: Guards { spreadsheet: settings.spreadsheet, terminal },
+            escaping: Escaping { spreadsheet: settings.spreadsheet, terminal },
             screen: Screen::new(settings.destination.width(), settings.color),
             settings,
             sinks: Vec::new(),
@@ -165,7 +165,7 @@ impl Output {
     /// Writes something other than tables, such as a graph, as the whole output.
     pub fn document(self, text: &[u8]) -> Result<()> {
         let mut sink = self.settings.destination.open()?;
-        if self.guards.terminal {
+        if self.escaping.terminal {
             for piece in text.split_inclusive(|byte| b"\t\n".contains(byte)) {
                 let (words, end) =
                     piece.split_at(piece.len() - usize::from(matches!(piece, [.., b'\t' | b'\n'])));
@@ -200,13 +200,13 @@ impl Output {
     fn write_row(&mut self, table: &Table, cells: &[Cell<'_>]) -> Result<()> {
         let is_shared = self.settings.tables.len() > 1 && self.settings.folder.is_none();
         let tag = is_shared.then_some(table.name);
-        let (line, guards) = (&mut self.line, self.guards);
+        let (line, escaping) = (&mut self.line, self.escaping);
         line.clear();
         match self.settings.format {
-            Format::Tsv => machine::tsv(line, tag, cells, guards),
-            Format::Csv => machine::csv(line, cells, guards)
+            Format::Tsv => machine::tsv(line, tag, cells, escaping),
+            Format::Csv => machine::csv(line, cells, escaping)
                 .map_err(|error| Error::io(table.name, error.into()))?,
-            Format::Jsonl => machine::jsonl(line, tag, table, cells, guards)
+            Format::Jsonl => machine::jsonl(line, tag, table, cells, escaping)
                 .map_err(|error| Error::io(table.name, error.into()))?,
             Format::Table => {
                 // A stream cannot be aligned: its later rows are not known.

@@ -26,10 +26,10 @@ pub(crate) struct History {
     identities: Identities,
     namesakes: Namesakes,
     previous: HashMap<CodeId, Size>,
-    latest: HashMap<CodeId, Sighting>,
+    latest: HashMap<CodeId, Occurrence>,
 }
 
-struct Sighting {
+struct Occurrence {
     counts: Vec<(OpId, i64)>,
     /// The symbol right around it, if a dump has shown that.
     within: Option<CodeId>,
@@ -101,7 +101,7 @@ impl History {
     }
 
     /// For a module's first dump: the change of what was dumped alone, and what changed most.
-    fn change_within(&self, symbols: &[Symbol], inner: &[CodeId]) -> Option<(Counts, &Sighting)> {
+    fn change_within(&self, symbols: &[Symbol], inner: &[CodeId]) -> Option<(Counts, &Occurrence)> {
         let (mut all, mut most) = (Counts::new(), None);
         for (symbol, code) in symbols.iter().zip(inner) {
             let Some(seen) = self.latest.get(code).filter(|seen| seen.within.is_none()) else {
@@ -141,14 +141,14 @@ impl History {
             let within = holders.last().map(|(holder, _)| *holder).or_else(known);
             self.latest.insert(
                 codes[at],
-                Sighting { counts, within, next_pass: next_pass.clone(), has_inner_dumps: false },
+                Occurrence { counts, within, next_pass: next_pass.clone(), has_inner_dumps: false },
             );
             holders.push((codes[at], first_within));
         }
     }
 }
 
-fn difference(now: &Symbol, then: &Sighting) -> Counts {
+fn difference(now: &Symbol, then: &Occurrence) -> Counts {
     let mut changes: Counts = now.counts.iter().copied().collect();
     then.counts.iter().for_each(|(op, count)| *changes.entry(*op).or_default() -= count);
     changes

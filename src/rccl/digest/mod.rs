@@ -11,7 +11,7 @@ mod validate;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::parse::Incident;
-use super::summary::{Log, Member, Summary};
+use super::summary::{Log, LoggedMembership, Summary};
 use crate::error::{Error, Result};
 use crate::table::Destination;
 pub(super) use assembler::{Assembler, FoundDigest};
@@ -36,16 +36,16 @@ pub(super) fn write(summary: &Summary, destination: &Destination) -> Result<()> 
 pub(super) fn fingerprint(log: &Log) -> Option<u64> {
     let mut hasher = DefaultHasher::new();
     log.lines.hash(&mut hasher);
-    for speaker in log.speakers.iter().filter(|speaker| speaker.pid.is_some()) {
-        (&speaker.host, speaker.pid).hash(&mut hasher);
-        for Member { pointer, identity, calls, .. } in &speaker.members {
+    for writer in log.writers.iter().filter(|writer| writer.pid.is_some()) {
+        (&writer.host, writer.pid).hash(&mut hasher);
+        for LoggedMembership { pointer, identity, calls, .. } in &writer.members {
             (pointer, identity.comm_id, calls.collectives, calls.first_op_count).hash(&mut hasher);
         }
-        speaker
+        writer
             .warnings
             .values()
             .for_each(|warning| (warning.line, &warning.message).hash(&mut hasher));
-        speaker.facts.values().next().map(|tally| tally.first_line).hash(&mut hasher);
+        writer.facts.values().next().map(|tally| tally.first_line).hash(&mut hasher);
     }
     let first_timeout = log.watches.iter().find(|seen| seen.watch.work.is_some());
     first_timeout
@@ -53,11 +53,9 @@ pub(super) fn fingerprint(log: &Log) -> Option<u64> {
             (seen.line, seen.watch.rank, &seen.watch.work, seen.time.map(|time| time.second))
         })
         .hash(&mut hasher);
-    let has_names = log.speakers.iter().any(|speaker| speaker.pid.is_some());
+    let has_names = log.writers.iter().any(|writer| writer.pid.is_some());
     if !has_names && first_timeout.is_none() {
-        log.speakers
-            .iter()
-            .for_each(|speaker| (speaker.records, speaker.last_line).hash(&mut hasher));
+        log.writers.iter().for_each(|writer| (writer.records, writer.last_line).hash(&mut hasher));
         log.watches.iter().for_each(|seen| (&seen.watch, seen.line).hash(&mut hasher));
         for Incident { line, who, text, time, .. } in
             log.incidents.iter().filter(|_| !log.has_records())

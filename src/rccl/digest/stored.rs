@@ -29,12 +29,12 @@ stored_as_they_are!(bool, u8, u16, u32, u64, i16, i32, i64, f64, [i32; 3], [u64;
 /// Declares a stored struct. Fields after `absent` are not stored, and are loaded as given.
 macro_rules! stored {
     ($(
-        struct $name:ident = $working:ty { $($field:ident: $kind:ty),* $(,)? }
+        struct $name:ident = $working:ty { $($(#[$stored_as:meta])? $field:ident: $kind:ty),* $(,)? }
         $(absent { $($absent:ident: $value:expr),* })?
     )*) => {$(
         #[derive(serde::Serialize, serde::Deserialize)]
         pub(super) struct $name {
-            $(pub $field: $kind),*
+            $($(#[$stored_as])? pub $field: $kind),*
         }
 
         impl Stored<$working> for $name {

@@ -25,12 +25,13 @@ stored! {
         ends_in_record: bool,
         is_cut_short: bool,
         last_fact: Option<u32>,
-        speakers: Vec<Speaker>,
+        #[serde(rename = "speakers")]
+        writers: Vec<Writer>,
         watches: Vec<WatchdogLine>,
     }
     absent { incidents: Vec::new(), tests: Vec::new(), dump: None }
 
-    struct Speaker = summary::Speaker {
+    struct Writer = summary::Writer {
         host: Text,
         pid: Option<u32>,
         records: u64,
@@ -39,7 +40,7 @@ stored! {
         last_line: u64,
         facts: Vec<(u32, Tally)>,
         warnings: Vec<(Text, Warning)>,
-        members: Vec<Member>,
+        members: Vec<LoggedMembership>,
     }
 
     struct Tally = summary::Tally { records: u64, first_line: u64 }
@@ -54,7 +55,7 @@ stored! {
         result: Option<u8>,
     }
 
-    struct Member = summary::Member {
+    struct LoggedMembership = summary::LoggedMembership {
         pointer: Option<u64>,
         first_line: u64,
         device: Option<u32>,
@@ -65,7 +66,8 @@ stored! {
         stage: Stage,
         stage_line: u64,
         is_complete: bool,
-        is_outlived: bool,
+        #[serde(rename = "is_outlived")]
+        pid_was_reused: bool,
         gpu: Option<u32>,
         bus_id: Option<u64>,
         nodes: Option<u32>,
@@ -80,7 +82,8 @@ stored! {
 
     struct Calls = summary::Calls {
         position: Option<Position>,
-        loose: Vec<(u32, u64)>,
+        #[serde(rename = "loose")]
+        unordered: Vec<(u32, u64)>,
         collectives: u64,
         point_to_point: u64,
         lost: u64,
@@ -157,7 +160,7 @@ stored! {
         channels: Option<u32>,
     }
 
-    struct Watch = parse::Watch {
+    struct WatchdogReport = parse::WatchdogReport {
         world_rank: Option<u32>,
         rank: u32,
         group: Option<Text>,
@@ -191,7 +194,7 @@ stored_enum!(Fact = parse::Fact {
 });
 
 /// What the line says, its number, and its time.
-type WatchdogLine = (Watch, (u64, Option<Time>));
+type WatchdogLine = (WatchdogReport, (u64, Option<Time>));
 
 impl Stored<summary::WatchdogLine> for WatchdogLine {
     fn store(working: &summary::WatchdogLine) -> Self {

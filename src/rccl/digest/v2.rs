@@ -148,7 +148,7 @@ impl Stored<parse::Kind> for Text {
 impl Stored<summary::Summary> for Summary {
     fn store(summary: &summary::Summary) -> Self {
         let evidence = |log: &summary::Log| {
-            let warnings = log.speakers.iter().flat_map(|speaker| speaker.warnings.values());
+            let warnings = log.writers.iter().flat_map(|writer| writer.warnings.values());
             let times = warnings
                 .map(|warning| warning.time)
                 .chain(log.watches.iter().map(|seen| seen.time));
@@ -174,8 +174,7 @@ impl Stored<summary::Summary> for Summary {
             for (seen, may_be_error) in log.watches.iter_mut().zip(evidence.may_be_errors) {
                 seen.watch.may_be_error = may_be_error;
             }
-            let warnings =
-                log.speakers.iter_mut().flat_map(|speaker| speaker.warnings.values_mut());
+            let warnings = log.writers.iter_mut().flat_map(|writer| writer.warnings.values_mut());
             let times = warnings
                 .map(|Warning { time, .. }| time)
                 .chain(log.watches.iter_mut().map(|seen| &mut seen.time));

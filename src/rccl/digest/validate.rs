@@ -1,6 +1,6 @@
 //! Checks what the rest of the program takes for granted about a summary that we did not build.
 
-use crate::rccl::summary::{Dump, Lane, Log, Member, Speaker, Summary, Track};
+use crate::rccl::summary::{Dump, Lane, Log, LoggedMembership, Summary, Track, Writer};
 
 /// No log has this many of anything, and sums of such counts cannot overflow.
 const MAX_COUNT: u64 = 1 << 42;
@@ -28,7 +28,7 @@ fn is_sound_log(summary: &Summary, log: &Log) -> bool {
         && log.incidents.is_sorted_by_key(|incident| incident.line)
         && log.last_fact.is_none_or(|fact| (fact as usize) < summary.facts.len())
         && log.dump.as_deref().is_none_or(is_sound_dump)
-        && log.speakers.iter().all(|speaker| is_sound_speaker(summary, speaker))
+        && log.writers.iter().all(|writer| is_sound_writer(summary, writer))
 }
 
 fn is_sound_dump(dump: &Dump) -> bool {
@@ -49,19 +49,19 @@ fn is_sound_dump(dump: &Dump) -> bool {
             .is_none_or(|front| is_call(front.call) && (front.lane as usize) < dump.lanes.len())
 }
 
-fn is_sound_speaker(summary: &Summary, speaker: &Speaker) -> bool {
-    are_counts([speaker.records, speaker.clean_starts, speaker.damaged])
-        && are_counts(speaker.facts.values().map(|tally| tally.records))
-        && are_counts(speaker.warnings.values().map(|warning| warning.records))
-        && speaker.facts.keys().all(|&fact| (fact as usize) < summary.facts.len())
-        && speaker.members.iter().all(|member| is_sound_member(summary, member))
+fn is_sound_writer(summary: &Summary, writer: &Writer) -> bool {
+    are_counts([writer.records, writer.clean_starts, writer.damaged])
+        && are_counts(writer.facts.values().map(|tally| tally.records))
+        && are_counts(writer.warnings.values().map(|warning| warning.records))
+        && writer.facts.keys().all(|&fact| (fact as usize) < summary.facts.len())
+        && writer.members.iter().all(|member| is_sound_member(summary, member))
 }
 
-fn is_sound_member(summary: &Summary, member: &Member) -> bool {
+fn is_sound_member(summary: &Summary, member: &LoggedMembership) -> bool {
     let calls = &member.calls;
-    let mut ids = calls.loose.keys().copied().chain(calls.last.map(|last| last.call));
+    let mut ids = calls.unordered.keys().copied().chain(calls.last.map(|last| last.call));
     are_counts([calls.collectives, calls.point_to_point, calls.lost])
-        && are_counts(calls.loose.values().copied())
+        && are_counts(calls.unordered.values().copied())
         && are_counts(member.links.values().map(|used| used.tally.records))
         && ids.all(|call| (call as usize) < summary.calls.len())
         && calls.position.is_none_or(|at| {

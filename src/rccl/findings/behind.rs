@@ -6,7 +6,7 @@ use super::evidence::{Case, Evidence};
 use super::finding::capitalised;
 use super::mismatch;
 use super::signs::Sign;
-use crate::rccl::job::{Comm, Job, Place, Rank};
+use crate::rccl::job::{Comm, Job, Membership, Place};
 use crate::rccl::parse::Stage;
 use crate::rccl::rules::{CALL_MISMATCH, LOG_PARTIAL, RANK_BEHIND};
 use crate::table::Severity;
@@ -20,8 +20,8 @@ pub(super) struct Lag<'j, 'a> {
     pub index: usize,
     pub comm: &'j Comm,
     /// Those that made the fewest.
-    pub behind: Vec<&'j Rank<'a>>,
-    pub ahead: Vec<&'j Rank<'a>>,
+    pub behind: Vec<&'j Membership<'a>>,
+    pub ahead: Vec<&'j Membership<'a>>,
     pub fewest: u64,
     is_deadlock: bool,
 }
@@ -42,7 +42,7 @@ pub(super) fn uneven<'j, 'a>(job: &'j Job<'a>, mismatched: &HashSet<usize>) -> V
         |(index, comm): &(usize, &Comm)| comm.is_certain() && !mismatched.contains(index);
     let mut lags = Vec::new();
     for (index, comm) in job.comms.iter().enumerate().filter(comparable) {
-        let fewest = job.members(comm).map(Rank::collectives).min().unwrap_or(0);
+        let fewest = job.members(comm).map(Membership::collectives).min().unwrap_or(0);
         let (behind, ahead): (Vec<_>, Vec<_>) =
             job.members(comm).partition(|rank| rank.collectives() == fewest);
         if !ahead.is_empty() {
@@ -61,9 +61,9 @@ fn lags<'j, 'a>(case: &Evidence<'j, 'a>) -> Vec<Lag<'j, 'a>> {
         .iter()
         .flat_map(|lag| lag.ahead.iter().copied())
         .chain(stuck)
-        .map(Rank::seat)
+        .map(Membership::slot)
         .collect();
-    let is_free = |rank: &&Rank<'_>| !waiting.contains(&rank.seat());
+    let is_free = |rank: &&Membership<'_>| !waiting.contains(&rank.slot());
     if lags.iter().any(|lag| lag.behind.iter().any(is_free)) || !mismatched.is_empty() {
         lags.iter_mut().for_each(|lag| lag.behind.retain(is_free));
         lags.retain(|lag| !lag.behind.is_empty());
@@ -74,7 +74,7 @@ fn lags<'j, 'a>(case: &Evidence<'j, 'a>) -> Vec<Lag<'j, 'a>> {
 }
 
 pub(super) fn check(case: &mut Case<'_, '_>) {
-    let (lags, mut seats, mut doubt) = (lags(case.evidence()), HashSet::new(), None);
+    let (lags, mut slots, mut doubt) = (lags(case.evidence()), HashSet::new(), None);
     for lag in &lags {
         let (severity, diagnosis, ranks, message) = match judge(case, lag) {
             Verdict::Behind(severity) => {
@@ -90,7 +90,7 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
             Verdict::Explained => continue,
         };
         // A rank that stops is behind in each of its communicators.
-        if ranks.iter().filter(|rank| seats.insert(rank.seat())).count() > 0 {
+        if ranks.iter().filter(|rank| slots.insert(rank.slot())).count() > 0 {
             case.report(
                 severity,
                 diagnosis,
@@ -100,7 +100,7 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
             );
         }
     }
-    if let Some((lag, reason)) = doubt.filter(|_| seats.is_empty()) {
+    if let Some((lag, reason)) = doubt.filter(|_| slots.is_empty()) {
         let most = lag.ahead.iter().map(|rank| rank.collectives()).max().unwrap_or(0);
         let message = format!(
             "In communicator {}, {} logged {} and others up to {}; but {reason}, so nobody is accused.",
@@ -113,7 +113,7 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
     }
 }
 
-fn last_place<'a>(case: &Case<'_, 'a>, rank: &Rank<'a>) -> Place<'a> {
+fn last_place<'a>(case: &Case<'_, 'a>, rank: &Membership<'a>) -> Place<'a> {
     rank.last_call()
         .map_or(rank.place, |(log, last)| Place::in_log(case.job.summary, log, last.line))
 }
@@ -131,8 +131,8 @@ fn judge<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> Verdict {
             && memberships.any(|rank| rank.calls() > 0 && !rank.has_init() && rank.nranks > 1)
     };
     let timed_out =
-        |ranks: &[&Rank<'_>]| ranks.iter().filter(|rank| case.has_timed_out(rank)).count();
-    let all_in = |ranks: &[&Rank<'_>], stage| ranks.iter().all(|rank| rank.stage == stage);
+        |ranks: &[&Membership<'_>]| ranks.iter().filter(|rank| case.has_timed_out(rank)).count();
+    let all_in = |ranks: &[&Membership<'_>], stage| ranks.iter().all(|rank| rank.stage == stage);
     let is_waited_for = !case.timeouts.is_empty() && (lag.is_deadlock || timed_out(behind) == 0);
     let pieces = || behind.iter().flat_map(|rank| &rank.pieces);
     let has_lost = pieces().any(|piece| piece.member.calls.lost > 0 || piece.log.is_torn);
@@ -197,7 +197,7 @@ fn was_completed<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> bool {
 fn has_fallen_silent<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> bool {
     let next = lag.ahead[0].collectives();
     let is_quiet = lag.behind.iter().flat_map(|rank| &rank.pieces).all(|piece| {
-        let silence = piece.log.last_record.saturating_sub(piece.speaker.last_line);
+        let silence = piece.log.last_record.saturating_sub(piece.writer.last_line);
         silence >= TELLING_SILENCE || silence == 0
     });
     !lag.is_deadlock

@@ -23,12 +23,12 @@ pub(super) fn suspects<'a>(
     signs: &[&Sign<'a>],
 ) -> Suspects<'a> {
     match signs[0].rule.blame {
-        Blame::Speaker => Suspects::of(speakers(evidence, signs)),
+        Blame::Writer => Suspects::of(writers(evidence, signs)),
         Blame::Nobody => Suspects::default(),
         Blame::SharedPeer => shared_peer(evidence, peers, signs).unwrap_or_default(),
         Blame::MostNamedRanks => most_named_ranks(evidence, signs),
         Blame::NamedRanks => {
-            let mut suspects = Suspects::of(speakers(evidence, signs));
+            let mut suspects = Suspects::of(writers(evidence, signs));
             suspects.ranks.extend(
                 signs.iter().flat_map(|sign| ranks_in(evidence, sign)).map(|(rank, _)| rank),
             );
@@ -54,12 +54,12 @@ pub(super) fn suspects<'a>(
 }
 
 /// Those who printed `signs`. Where the lines do not say, a launcher's reports may.
-pub(super) fn speakers<'a>(evidence: &Evidence<'_, 'a>, signs: &[&Sign<'a>]) -> Vec<Identity<'a>> {
-    let mut speakers = Vec::from_iter(signs.iter().map(|sign| sign.who));
+pub(super) fn writers<'a>(evidence: &Evidence<'_, 'a>, signs: &[&Sign<'a>]) -> Vec<Identity<'a>> {
+    let mut writers = Vec::from_iter(signs.iter().map(|sign| sign.who));
     let nameless = Vec::from_iter(
         signs.iter().copied().filter(|sign| sign.who.name().is_none() && !sign.is_exit()),
     );
-    let Some(first) = nameless.first() else { return speakers };
+    let Some(first) = nameless.first() else { return writers };
     let places =
         HashSet::<_>::from_iter(nameless.iter().map(|sign| (sign.who.host, sign.who.task)));
     let is_there = |who: &Identity<'_>| {
@@ -82,7 +82,7 @@ pub(super) fn speakers<'a>(evidence: &Evidence<'_, 'a>, signs: &[&Sign<'a>]) -> 
     if is_kill && first.rule.code() != Code::HostOutOfMemory
         || !is_kill && complaints().any(is_rival)
     {
-        return speakers;
+        return writers;
     }
     let has_spoken = HashSet::<_>::from_iter(complaints().filter_map(|sign| sign.who.name()));
     let exits = |ending: &'static Rule| {
@@ -114,12 +114,12 @@ pub(super) fn speakers<'a>(evidence: &Evidence<'_, 'a>, signs: &[&Sign<'a>]) -> 
     let records = nameless.iter().map(|sign| sign.records);
     if !is_kill && records.clone().max() > Some(2 * dead.len() as u64) {
         // A launcher that names only the first of many would make that one look special.
-        speakers
+        writers
             .extend(all.iter().map(|sign| Identity { host: sign.who.host, ..Identity::default() }));
     } else if is_kill || dead.len() as u64 <= records.sum() {
-        speakers.extend(dead.into_values());
+        writers.extend(dead.into_values());
     }
-    speakers
+    writers
 }
 
 /// The hosts that the most failed connections have in common: a peer, unless one host lost many.
@@ -134,11 +134,11 @@ fn common_end<'a>(
         .collect();
     // For each host: the connections that it is an end of, and those where it is the peer.
     let mut counts: HashMap<&str, (usize, usize)> = HashMap::new();
-    for (speaker, peer) in connections {
+    for (writer, peer) in connections {
         let count = counts.entry(peer).or_default();
         *count = (count.0 + 1, count.1 + 1);
-        if let Some(speaker) = speaker.filter(|&speaker| speaker != peer) {
-            counts.entry(speaker).or_default().0 += 1;
+        if let Some(writer) = writer.filter(|&writer| writer != peer) {
+            counts.entry(writer).or_default().0 += 1;
         }
     }
     let mut counts: Vec<_> = counts.into_iter().collect();
@@ -155,9 +155,8 @@ pub(super) fn shared_peer<'a>(
     peers: &Peers<'a>,
     signs: &[&Sign<'a>],
 ) -> Option<Suspects<'a>> {
-    let speakers = HashSet::<_>::from_iter(signs.iter().filter_map(|sign| sign.who.host));
-    common_end(evidence, peers, signs)
-        .filter(|common| speakers.len() > 1 && common.hosts.len() == 1)
+    let writers = HashSet::<_>::from_iter(signs.iter().filter_map(|sign| sign.who.host));
+    common_end(evidence, peers, signs).filter(|common| writers.len() > 1 && common.hosts.len() == 1)
 }
 
 /// Each rank names itself and one that differs, so the odd one is named the most.
@@ -191,7 +190,7 @@ fn ranks_in<'a>(evidence: &Evidence<'_, 'a>, sign: &Sign<'a>) -> Vec<(u32, Optio
     numbers.map(resolve).collect()
 }
 
-/// Nothing if the speaker's own number in the message shows that these are not world ranks.
+/// Nothing if the writer's own number in the message shows that these are not world ranks.
 fn listed_after(words: &str, sign: &Sign<'_>) -> Vec<u32> {
     let own = sign
         .text

@@ -223,7 +223,7 @@ fn adopt_the_missing_rank<'a>(
     others: &[Finding<'a>],
 ) {
     let Some(sign) = sign_of(evidence, cause)
-        .filter(|sign| sign.rule.blame == Blame::Speaker && sign.rule.weight >= Weight::Vague)
+        .filter(|sign| sign.rule.blame == Blame::Writer && sign.rule.weight >= Weight::Vague)
     else {
         return;
     };

@@ -9,7 +9,7 @@ use super::flight::{Disagreement, Flight, Standstill, disagreements};
 use super::signs::{self, Sign, Standing};
 use super::timeouts::{self, Group};
 use super::{harm, kernel, root};
-use crate::rccl::job::{Comm, Job, Place, Rank, Roster};
+use crate::rccl::job::{Comm, Job, Membership, Place, Roster};
 use crate::rccl::parse::{Kind, Stage};
 use crate::rccl::rules::{Diagnosis, Weight};
 use crate::table::Severity;
@@ -85,7 +85,7 @@ impl<'j, 'a> Evidence<'j, 'a> {
         first.is_some_and(|sign| sign.rule.weight == Weight::Stop)
     }
 
-    pub fn has_timed_out(&self, rank: &Rank<'_>) -> bool {
+    pub fn has_timed_out(&self, rank: &Membership<'_>) -> bool {
         rank.world_rank.is_some_and(|world_rank| self.waiters.contains(&world_rank))
     }
 
@@ -125,8 +125,8 @@ impl<'j, 'a> Evidence<'j, 'a> {
     }
 
     /// Members of one communicator as suspects, and in words: `rank 2 (w1, pid 4200)`.
-    pub fn members(&self, members: &[&Rank<'a>]) -> (Suspects<'a>, String) {
-        let all = |number: fn(&Rank<'a>) -> Option<u32>| {
+    pub fn members(&self, members: &[&Membership<'a>]) -> (Suspects<'a>, String) {
+        let all = |number: fn(&Membership<'a>) -> Option<u32>| {
             members.iter().map(|rank| number(rank)).collect::<Option<Vec<_>>>()
         };
         let (ranks, kind) = match (all(|rank| rank.world_rank), all(|rank| rank.rank)) {
@@ -166,11 +166,11 @@ impl<'j, 'a> Evidence<'j, 'a> {
     }
 
     /// Whether one of `ranks` printed the last record in a log that it shares with others.
-    pub fn spoke_last(&self, ranks: &[&Rank<'a>]) -> bool {
-        let speakers = ranks.iter().flat_map(|rank| &rank.pieces);
-        let mut last = speakers.filter(|piece| piece.speaker.last_line == piece.log.last_record);
+    pub fn spoke_last(&self, ranks: &[&Membership<'a>]) -> bool {
+        let writers = ranks.iter().flat_map(|rank| &rank.pieces);
+        let mut last = writers.filter(|piece| piece.writer.last_line == piece.log.last_record);
         last.any(|piece| {
-            piece.log.speakers.iter().filter(|speaker| speaker.pid.is_some()).nth(1).is_some()
+            piece.log.writers.iter().filter(|writer| writer.pid.is_some()).nth(1).is_some()
         })
     }
 

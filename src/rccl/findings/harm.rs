@@ -126,7 +126,7 @@ fn went_on_in_nccl(job: &Job<'_>, sign: &Sign<'_>) -> bool {
 
 fn is_last_record(job: &Job<'_>, sign: &Sign<'_>) -> bool {
     let mut parts = sign.who.process.iter().flat_map(|&process| &job.processes[process].parts);
-    parts.any(|part| part.speaker.last_line == sign.last_line())
+    parts.any(|part| part.writer.last_line == sign.last_line())
 }
 
 /// A warning that we do not know counts only if it was passed up, or is all there is to a failure.

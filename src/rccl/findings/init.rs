@@ -2,7 +2,7 @@
 
 use super::evidence::Case;
 use super::finding::{Suspects, capitalised, numbered};
-use crate::rccl::job::{Comm, Rank};
+use crate::rccl::job::{Comm, Membership};
 use crate::rccl::parse::{Kind, Stage};
 use crate::rccl::rules::{INIT_INCOMPLETE, LOG_PARTIAL};
 use crate::table::Severity;
@@ -11,7 +11,7 @@ use crate::text::human::counted;
 /// Only the largest such communicator is reported: the others wait for the same ranks.
 pub(super) fn check(case: &mut Case<'_, '_>) {
     let job = case.job;
-    let is_stuck = |rank: &&Rank<'_>| rank.has_init() && !rank.has_completed_init();
+    let is_stuck = |rank: &&Membership<'_>| rank.has_init() && !rank.has_completed_init();
     let has_stuck = |(_, comm): &(usize, &Comm)| {
         comm.is_certain() && job.members(comm).any(|rank| is_stuck(&rank))
     };

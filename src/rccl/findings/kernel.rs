@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 
 use super::signs::{Sign, Standing};
-use crate::rccl::job::{Identity, Job, Rank, Roster};
+use crate::rccl::job::{Identity, Job, Membership, Roster};
 use crate::rccl::parse::Kind;
 use crate::rccl::rules::Weight;
 use crate::text::Time;
@@ -94,7 +94,7 @@ impl Failures {
                 host.is_none_or(|host| job.processes[rank.process].host == Some(host))
             })
         };
-        let bus_id = |rank: &Rank<'_>| rank.find(|member| member.bus_id);
+        let bus_id = |rank: &Membership<'_>| rank.find(|member| member.bus_id);
         let mut users = HashSet::<_>::from_iter(
             on_host()
                 .filter(|rank| told.bus_id.is_some() && bus_id(rank) == told.bus_id)

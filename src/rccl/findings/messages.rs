@@ -281,7 +281,7 @@ fn describe<'a>(
     let (rule, incident) = (first.rule, first.incident());
     let text = excerpt(first.text.as_bytes(), LONGEST_QUOTE);
     let who =
-        match (suspects.ranks.is_empty() || rule.blame != Blame::Speaker, first.who.to_string()) {
+        match (suspects.ranks.is_empty() || rule.blame != Blame::Writer, first.who.to_string()) {
             (true, who) => who,
             (false, _) => suspects.in_words(),
         };
@@ -394,7 +394,7 @@ fn first_error<'a>(case: &mut Case<'_, 'a>, peers: &Peers<'a>) {
     let alike =
         Vec::from_iter(errors().map(|(_, sign)| sign).filter(|sign| sign.rule == first.rule));
     let shared =
-        blame::shared_peer(case, peers, &alike).filter(|_| first.rule.blame != Blame::Speaker);
+        blame::shared_peer(case, peers, &alike).filter(|_| first.rule.blame != Blame::Writer);
     case.basis = Basis::Sign(index);
     case.report(
         Severity::Error,

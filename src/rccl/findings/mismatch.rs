@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 
 use super::evidence::{Case, Evidence};
 use super::finding::{Suspects, capitalised, odd_sides};
-use crate::rccl::job::{Comm, Job, Piece, Place, Rank};
+use crate::rccl::job::{Comm, Job, Membership, MembershipInLog, Place};
 use crate::rccl::parse::{Call, Stage};
 use crate::rccl::rules::{CALL_MISMATCH, LOG_DAMAGED, LOG_WITHOUT_INIT};
 use crate::rccl::summary::{CallId, Map, Step};
@@ -24,7 +24,7 @@ type Path = Vec<(u32, u64)>;
 /// The ranks that made one call at the position in question.
 struct Side<'j, 'a> {
     call: CallId,
-    ranks: Vec<&'j Rank<'a>>,
+    ranks: Vec<&'j Membership<'a>>,
     place: Place<'a>,
     /// The calls of one of them, from that position on.
     onward: Vec<CallId>,
@@ -63,10 +63,12 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
             {
                 Some((&LOG_DAMAGED, "lines are missing before it"))
             }
-            true if is_tie && position == 0 && !job.members(comm).any(Rank::has_init) => Some((
-                &LOG_WITHOUT_INIT,
-                "without their inits they may be in different communicators",
-            )),
+            true if is_tie && position == 0 && !job.members(comm).any(Membership::has_init) => {
+                Some((
+                    &LOG_WITHOUT_INIT,
+                    "without their inits they may be in different communicators",
+                ))
+            }
             true => None,
         };
         let place = odd.iter().map(|side| side.place).min();
@@ -123,7 +125,7 @@ fn caveat(comm: &Comm, is_tie: bool) -> String {
 
 impl<'a> Evidence<'_, 'a> {
     /// The collective that a rank made after `position` others.
-    pub(super) fn call_at(&self, rank: &Rank<'a>, position: u64) -> Option<&'a Call> {
+    pub(super) fn call_at(&self, rank: &Membership<'a>, position: u64) -> Option<&'a Call> {
         let step = walk(self.job, path(self.job, rank)).nth(position.try_into().ok()?)?;
         Some(&self.job.summary.calls[step.call as usize])
     }
@@ -138,17 +140,17 @@ impl<'a> Evidence<'_, 'a> {
             .iter()
             .any(|name| self.job.system(name).next().is_some());
         let starts_at_zero =
-            |rank: &Rank<'_>| rank.find(|member| member.calls.first_op_count) == Some(0);
+            |rank: &Membership<'_>| rank.find(|member| member.calls.first_op_count) == Some(0);
         members().all(|rank| rank.has_init() || (starts_at_zero(rank) && (rises || has_banner)))
     }
 }
 
 /// The collectives of a rank, for as long as their order is certain.
-fn path<'a>(job: &Job<'a>, rank: &Rank<'a>) -> Path {
+fn path<'a>(job: &Job<'a>, rank: &Membership<'a>) -> Path {
     let callers: Vec<_> =
         rank.pieces.iter().filter(|piece| piece.member.calls.last.is_some()).collect();
     // Where opCount cannot order the files of a split log, their names do if the init's is first.
-    let file = |piece: &Piece<'a>| Place::in_log(job.summary, piece.log, 0);
+    let file = |piece: &MembershipInLog<'a>| Place::in_log(job.summary, piece.log, 0);
     let follows_by_name = rank.has_init() && rank.pieces.is_sorted_by(|a, b| file(a) < file(b));
     let mut path = Path::new();
     for (index, piece) in callers.iter().enumerate() {
@@ -185,7 +187,7 @@ fn walk<'a>(job: &Job<'a>, path: Path) -> impl Iterator<Item = Step> + use<'a> {
 /// The position, from 0, and the sides, the largest first.
 fn first_difference<'j, 'a>(job: &'j Job<'a>, comm: &Comm) -> Option<(u64, Vec<Side<'j, 'a>>)> {
     // Ranks on one path differ only in how far they got, so each path is walked once.
-    let mut paths: Map<Path, Vec<(&Rank<'a>, u64)>> = Map::default();
+    let mut paths: Map<Path, Vec<(&Membership<'a>, u64)>> = Map::default();
     for rank in job.members(comm) {
         let mut path = path(job, rank);
         let length = path.iter().map(|&(_, length)| length).sum();
@@ -194,8 +196,9 @@ fn first_difference<'j, 'a>(job: &'j Job<'a>, comm: &Comm) -> Option<(u64, Vec<S
             paths.entry(path).or_default().push((rank, length));
         }
     }
-    let longest =
-        |ranks: &[(&Rank<'_>, u64)]| ranks.iter().map(|&(_, length)| length).max().unwrap_or(0);
+    let longest = |ranks: &[(&Membership<'_>, u64)]| {
+        ranks.iter().map(|&(_, length)| length).max().unwrap_or(0)
+    };
     let mut walkers: Vec<_> = (paths.into_iter())
         .map(|(path, ranks)| (walk(job, path).take(longest(&ranks) as usize).peekable(), ranks))
         .collect();
@@ -233,7 +236,7 @@ fn first_difference<'j, 'a>(job: &'j Job<'a>, comm: &Comm) -> Option<(u64, Vec<S
 
 /// A file that is missing from the middle of a split log leaves the ranks with unequal counts.
 fn may_lack_a_file(job: &Job<'_>, comm: &Comm) -> bool {
-    let counts = || job.members(comm).map(Rank::collectives);
+    let counts = || job.members(comm).map(Membership::collectives);
     job.members(comm).any(|rank| rank.pieces.len() > 1) && counts().min() != counts().max()
 }
 

@@ -126,7 +126,7 @@ pub(super) fn gather<'a>(
         for (part, (pattern, warning)) in process
             .parts
             .iter()
-            .flat_map(|part| part.speaker.warnings.iter().map(move |one| (part, one)))
+            .flat_map(|part| part.writer.warnings.iter().map(move |one| (part, one)))
         {
             let rank = job.world_rank(index, warning.device);
             let who = roster.complete(Identity {

@@ -10,7 +10,7 @@ use crate::text::Time;
 
 pub(crate) struct Moment<'a> {
     pub time: Option<Time>,
-    pub speakers: Suspects<'a>,
+    pub writers: Suspects<'a>,
     pub role: Role,
     pub code: Option<Code>,
     pub records: u64,
@@ -41,10 +41,10 @@ pub(super) fn moments<'a>(
             && role != Role::Cause;
         let code = (!sign.rule.meaning.is_empty() && !is_victim).then(|| sign.rule.code());
         let message = if sign.text.is_empty() { "a collective timed out" } else { sign.text };
-        let (time, speakers, place) = (sign.time, Suspects::default(), sign.place);
+        let (time, writers, place) = (sign.time, Suspects::default(), sign.place);
         let moment = moments.entry((role, sign.rule.pattern, gist(sign))).or_insert(Moment {
             time,
-            speakers,
+            writers,
             role,
             code,
             records: 0,
@@ -52,8 +52,8 @@ pub(super) fn moments<'a>(
             message,
         });
         moment.records += sign.records;
-        moment.speakers.hosts.extend(sign.who.host);
-        moment.speakers.ranks.extend(sign.who.rank);
+        moment.writers.hosts.extend(sign.who.host);
+        moment.writers.ranks.extend(sign.who.rank);
     }
     moments.into_values().collect()
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hashbrown::{HashMap, HashSet};
 
 use crate::rccl::job::{Comm, Job, Place};
-use crate::rccl::parse::{Watch, Work};
+use crate::rccl::parse::{WatchdogReport, Work};
 use crate::rccl::summary::Log;
 
 /// A process group in which at least one rank timed out.
@@ -47,13 +47,13 @@ impl<'a> Group<'a> {
     }
 
     pub fn is_default(&self) -> bool {
-        self.name == Some(Watch::DEFAULT_GROUP)
+        self.name == Some(WatchdogReport::DEFAULT_GROUP)
     }
 
     /// Whether these are surely the ranks of one group. Older releases number groups per process.
     pub fn is_certain(&self) -> bool {
         let numbers: HashSet<u32> = self.reports.keys().map(|&(rank, _)| rank).collect();
-        let is_named = self.name.is_some_and(|name| !name.starts_with(Watch::LOCAL_GROUP));
+        let is_named = self.name.is_some_and(|name| !name.starts_with(WatchdogReport::LOCAL_GROUP));
         numbers.len() == self.reports.len() && (is_named || self.comm.is_some())
     }
 }
@@ -68,11 +68,12 @@ pub(super) fn gather<'a>(job: &Job<'a>) -> Vec<Group<'a>> {
         Vec::from_iter(job.logs().flat_map(placed).filter(|(_, watch)| watch.fault.is_none()));
     lines.sort_by_key(|(place, watch)| (*place, watch.rank));
     // The line that names the work does not name the group; the next one does.
-    let key = |watch: &Watch| (watch.world_rank, watch.rank, watch.timed_out);
+    let key = |watch: &WatchdogReport| (watch.world_rank, watch.rank, watch.timed_out);
     let names: HashMap<_, &str> =
         lines.iter().filter_map(|(_, watch)| Some((key(watch), watch.group.as_deref()?))).collect();
-    let name =
-        |watch: &'a Watch| watch.group.as_deref().or_else(|| names.get(&key(watch)).copied());
+    let name = |watch: &'a WatchdogReport| {
+        watch.group.as_deref().or_else(|| names.get(&key(watch)).copied())
+    };
     let mut works = HashMap::new();
     let nameless_is_default =
         lines.iter().filter(|(_, watch)| name(watch).is_none()).all(|(_, watch)| {
@@ -82,7 +83,7 @@ pub(super) fn gather<'a>(job: &Job<'a>) -> Vec<Group<'a>> {
         });
     let mut groups: BTreeMap<Option<&str>, Group<'a>> = BTreeMap::new();
     for &(place, watch) in &lines {
-        let name = name(watch).or(nameless_is_default.then_some(Watch::DEFAULT_GROUP));
+        let name = name(watch).or(nameless_is_default.then_some(WatchdogReport::DEFAULT_GROUP));
         let new = || Group { name, reports: BTreeMap::new(), comm: None, has_timeout: false };
         let group = groups.entry(name).or_insert_with(new);
         let world_rank = if group.is_default() { Some(watch.rank) } else { watch.world_rank };
@@ -131,7 +132,7 @@ fn communicator(job: &Job<'_>, world: Option<usize>, group: &Group<'_>) -> Optio
     candidates.next().filter(|_| candidates.next().is_none())
 }
 
-fn add<'a>(report: &mut RankStatus<'a>, watch: &'a Watch, place: Place<'a>) {
+fn add<'a>(report: &mut RankStatus<'a>, watch: &'a WatchdogReport, place: Place<'a>) {
     report.enqueued = report.enqueued.max(watch.enqueued);
     report.completed = report.completed.max(watch.completed);
     if watch.timed_out.is_some()

@@ -24,11 +24,11 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
     let Some(first) = waiting().next().filter(|_| evidence.timeouts.is_empty()) else { return };
     let (rule, alike) =
         (first.rule, Vec::from_iter(waiting().filter(|sign| sign.rule == first.rule)));
-    let speakers = Suspects::of(alike.iter().map(|sign| sign.who));
-    let who = if speakers.ranks.is_empty() {
+    let writers = Suspects::of(alike.iter().map(|sign| sign.who));
+    let who = if writers.ranks.is_empty() {
         first.who.to_string()
     } else {
-        numbered("rank", &speakers.ranks)
+        numbered("rank", &writers.ranks)
     };
     let message = match first.kind() {
         Some(Kind::Stall) => format!("{}.", capitalised(first.text)),
@@ -49,7 +49,7 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
         || evidence.waiters.len() * 2 <= size(evidence) as usize
             && evidence.roster.world_size.is_some();
     let suspects = match rule.blame {
-        Blame::Speaker if silent.is_some() || !are_few => Suspects::default(),
+        Blame::Writer if silent.is_some() || !are_few => Suspects::default(),
         _ => blame::suspects(evidence, &Peers::default(), &alike),
     };
     case.report(Severity::Error, &rule.diagnosis, suspects, first.place, message);

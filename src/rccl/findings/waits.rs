@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 use super::behind;
 use super::evidence::Evidence;
 use super::finding::{Finding, Suspects};
-use crate::rccl::parse::Watch;
+use crate::rccl::parse::WatchdogReport;
 use crate::rccl::rules::Code;
 use crate::rccl::summary::Map;
 
@@ -123,7 +123,7 @@ fn of_watchdogs<'a>(evidence: &Evidence<'_, 'a>, cause: Option<&Finding<'a>>) ->
                 waits_for: suspects.iter().copied().filter(is_awaited).collect(),
                 waiters: evidence.world_ranks(ranks),
                 group: group.name.unwrap_or_default().to_owned(),
-                sequence: Some(number).filter(|&number| number != Watch::UNNUMBERED),
+                sequence: Some(number).filter(|&number| number != WatchdogReport::UNNUMBERED),
                 op,
                 location: None,
             });

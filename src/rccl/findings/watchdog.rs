@@ -8,8 +8,8 @@ use hashbrown::HashSet;
 use super::evidence::Case;
 use super::finding::{Basis, Finding, Role, Suspects, capitalised, numbered, odd_sides};
 use super::timeouts::{Group, RankStatus};
-use crate::rccl::job::{Place, Rank};
-use crate::rccl::parse::{Kind, Watch, Work};
+use crate::rccl::job::{Membership, Place};
+use crate::rccl::parse::{Kind, WatchdogReport, Work};
 use crate::rccl::rules::{CALL_MISMATCH, Diagnosis, LOG_PARTIAL, RANK_BEHIND, WATCHDOG_TIMEOUT};
 use crate::table::Severity;
 use crate::text::human::counted;
@@ -67,7 +67,11 @@ fn found<'a>(
 
 /// ` at SeqNum 5`, where the log gives one.
 fn at_number(number: u64) -> String {
-    if number == Watch::UNNUMBERED { String::new() } else { format!(" at SeqNum {number}") }
+    if number == WatchdogReport::UNNUMBERED {
+        String::new()
+    } else {
+        format!(" at SeqNum {number}")
+    }
 }
 
 /// The largest party first. Never empty.
@@ -111,7 +115,7 @@ fn group_name(group: &Group<'_>) -> String {
 }
 
 impl<'a> Case<'_, 'a> {
-    fn member_of(&self, group: &Group<'a>, rank: u32) -> Option<&Rank<'a>> {
+    fn member_of(&self, group: &Group<'a>, rank: u32) -> Option<&Membership<'a>> {
         self.job.member(group.comm?, rank)
     }
 
@@ -321,8 +325,9 @@ fn silence_excuse<'a>(
     reporters: usize,
 ) -> Option<&'static str> {
     let comm = group.comm.map(|comm| &case.job.comms[comm]);
-    let most =
-        comm.and_then(|comm| case.job.members(comm).map(Rank::collectives).max()).unwrap_or(0);
+    let most = comm
+        .and_then(|comm| case.job.members(comm).map(Membership::collectives).max())
+        .unwrap_or(0);
     let has_arrived = |&rank: &u32| {
         most > 0 && case.member_of(group, rank).is_some_and(|rank| rank.collectives() == most)
     };

@@ -2,7 +2,7 @@
 
 use super::comms::Comm;
 use super::processes::Process;
-use super::ranks::Rank;
+use super::ranks::Membership;
 use crate::rccl::parse::Call;
 use crate::rccl::summary::{CallId, Map, Summary};
 
@@ -25,7 +25,7 @@ impl CallTotal<'_> {
 pub(super) fn total<'a>(
     summary: &'a Summary,
     processes: &[Process<'_>],
-    ranks: &[Rank<'_>],
+    ranks: &[Membership<'_>],
     comms: &[Comm],
 ) -> Vec<CallTotal<'a>> {
     let mut totals: Vec<_> = (summary.calls.iter())
@@ -66,10 +66,10 @@ struct Counter {
 }
 
 impl Counter {
-    fn count<'a>(&mut self, summary: &Summary, ranks: impl Iterator<Item = &'a Rank<'a>>) {
+    fn count<'a>(&mut self, summary: &Summary, ranks: impl Iterator<Item = &'a Membership<'a>>) {
         let mut lengths: Map<u32, Vec<u64>> = Map::default();
         for calls in ranks.flat_map(|rank| &rank.pieces).map(|piece| &piece.member.calls) {
-            calls.loose.iter().for_each(|(&call, &records)| self.add(call, records));
+            calls.unordered.iter().for_each(|(&call, &records)| self.add(call, records));
             if let Some(position) = calls.position {
                 lengths.entry(position.track).or_default().push(position.length);
             }

@@ -6,7 +6,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::processes::Process;
 use super::ranks::GpuSlot;
-use super::ranks::Rank;
+use super::ranks::Membership;
 use crate::rccl::parse::Stage;
 use crate::rccl::summary::Map;
 
@@ -61,12 +61,12 @@ enum Key {
 /// `number_world` gives the ranks their world ranks, by which the communicators are then sorted.
 pub(super) fn join<'a>(
     processes: &[Process<'a>],
-    ranks: &mut [Rank<'a>],
-    number_world: impl FnOnce(&mut [Rank<'a>], &[Comm]),
+    ranks: &mut [Membership<'a>],
+    number_world: impl FnOnce(&mut [Membership<'a>], &[Comm]),
 ) -> Vec<Comm> {
     // Beside named processes, a nameless one is only the remains of their records.
     let has_names = processes.iter().any(|process| process.pid.is_some());
-    let takes_part = |rank: &Rank<'_>| {
+    let takes_part = |rank: &Membership<'_>| {
         let is_attested = rank.stage != Stage::Unknown || rank.calls() > 0;
         rank.nranks > 0 && is_attested && (!has_names || processes[rank.process].pid.is_some())
     };
@@ -81,8 +81,8 @@ pub(super) fn join<'a>(
         levels.resize(levels.len().max(depths[index] + 1), Vec::new());
         levels[depths[index]].push(index);
     }
-    let seats =
-        levels.iter().flatten().map(|&index| ranks[index].seat()).collect::<HashSet<_>>().len();
+    let slots =
+        levels.iter().flatten().map(|&index| ranks[index].slot()).collect::<HashSet<_>>().len();
     let largest = levels.iter().flatten().map(|&index| ranks[index].nranks).max().unwrap_or(0);
     let mut comms: Vec<Comm> = Vec::new();
     for level in levels {
@@ -98,7 +98,7 @@ pub(super) fn join<'a>(
                 }
                 Key::Size
                     if nranks == 1
-                        || (is_certain && nranks == largest && seats <= nranks as usize) =>
+                        || (is_certain && nranks == largest && slots <= nranks as usize) =>
                 {
                     Joined::Size
                 }
@@ -127,17 +127,17 @@ pub(super) fn join<'a>(
 }
 
 /// Tells the members of the communicators from `first` on where they belong.
-fn number(ranks: &mut [Rank<'_>], comms: &mut [Comm], first: usize) {
+fn number(ranks: &mut [Membership<'_>], comms: &mut [Comm], first: usize) {
     for (index, comm) in comms.iter_mut().enumerate().skip(first) {
         comm.members.sort_by_key(|&member| (ranks[member].rank, member));
         comm.members.iter().for_each(|&member| ranks[member].comm = Some(index));
     }
 }
 
-/// By key and size: the ranks, each with a count of the like communicators that its seat made before.
+/// By key and size: the ranks, each with a count of the like communicators that its slot made before.
 type Groups = Map<(Key, u32), Vec<(usize, u32)>>;
 
-fn group_by_key(ranks: &[Rank<'_>], level: &[usize]) -> Groups {
+fn group_by_key(ranks: &[Membership<'_>], level: &[usize]) -> Groups {
     let mut groups = Groups::default();
     let mut made: HashMap<(GpuSlot, Key, u32), u32> = HashMap::new();
     for &index in level {
@@ -153,7 +153,7 @@ fn group_by_key(ranks: &[Rank<'_>], level: &[usize]) -> Groups {
             ),
             (None, None) => (Key::Size, (Key::Size, rank.nranks)),
         };
-        let earlier = made.entry((rank.seat(), kin.0, kin.1)).or_default();
+        let earlier = made.entry((rank.slot(), kin.0, kin.1)).or_default();
         groups.entry((key, rank.nranks)).or_default().push((index, *earlier));
         *earlier += 1;
     }
@@ -163,10 +163,10 @@ fn group_by_key(ranks: &[Rank<'_>], level: &[usize]) -> Groups {
 
 /// In a damaged log, calls without an init are either a rank whose init lines were cut, or
 /// the halves of two records. The first fills a known communicator's gap; the second is dropped.
-fn place_damaged(ranks: &[Rank<'_>], groups: &mut Groups) {
+fn place_damaged(ranks: &[Membership<'_>], groups: &mut Groups) {
     const MOST_SPLICED_CALLS: u64 = 3;
     let sizes: Vec<u32> = groups.keys().filter(|key| key.0 == Key::Size).map(|key| key.1).collect();
-    let mut seats: Option<HashSet<(usize, GpuSlot)>> = None;
+    let mut slots: Option<HashSet<(usize, GpuSlot)>> = None;
     for nranks in sizes {
         let is_orphan = |&(index, _): &(usize, u32)| {
             !ranks[index].has_init()
@@ -176,22 +176,22 @@ fn place_damaged(ranks: &[Rank<'_>], groups: &mut Groups) {
             groups[&(Key::Size, nranks)].extract_if(.., |entry| is_orphan(entry)).collect();
         for orphan @ (index, _) in orphans {
             let known = || groups.iter().enumerate().filter(|(_, (key, _))| key.0 != Key::Size);
-            let seats = seats.get_or_insert_with(|| {
+            let slots = slots.get_or_insert_with(|| {
                 known()
                     .flat_map(|(at, (_, group))| {
-                        group.iter().map(move |&(index, _)| (at, ranks[index].seat()))
+                        group.iter().map(move |&(index, _)| (at, ranks[index].slot()))
                     })
                     .collect()
             });
-            let seat = ranks[index].seat();
+            let slot = ranks[index].slot();
             let mut gaps = known().filter(|&(at, (key, group))| {
-                key.1 == nranks && group.len() < nranks as usize && !seats.contains(&(at, seat))
+                key.1 == nranks && group.len() < nranks as usize && !slots.contains(&(at, slot))
             });
             let is_spliced = ranks[index].calls() <= MOST_SPLICED_CALLS
-                && known().any(|(at, _)| seats.contains(&(at, seat)));
+                && known().any(|(at, _)| slots.contains(&(at, slot)));
             match gaps.next().filter(|_| gaps.next().is_none()) {
                 Some((at, _)) => {
-                    seats.insert((at, seat));
+                    slots.insert((at, slot));
                     groups[at].push(orphan);
                 }
                 None if is_spliced => {}
@@ -204,15 +204,15 @@ fn place_damaged(ranks: &[Rank<'_>], groups: &mut Groups) {
 
 /// Divides ranks with one key into communicators. Also says whether no other division fits.
 fn separate(
-    ranks: &[Rank<'_>],
+    ranks: &[Membership<'_>],
     mut candidates: Vec<(usize, u32)>,
     nranks: u32,
 ) -> (Vec<Vec<usize>>, bool) {
     let is_possible = |group: &[(usize, u32)]| {
-        let (mut numbers, mut seats) = (HashSet::new(), HashSet::new());
+        let (mut numbers, mut slots) = (HashSet::new(), HashSet::new());
         let is_new = |&(index, _): &(usize, u32)| {
             ranks[index].rank.is_none_or(|number| numbers.insert(number))
-                && (seats.insert(ranks[index].seat()) || ranks[index].rank.is_some())
+                && (slots.insert(ranks[index].slot()) || ranks[index].rank.is_some())
         };
         group.len() <= nranks as usize && group.iter().all(is_new)
     };

@@ -28,11 +28,11 @@ pub(super) fn gather<'a>(
         summary.facts.iter().map(|fact| FactReports { fact, records: 0, by: Vec::new() }).collect();
     for (index, process) in processes.iter().enumerate() {
         for part in &process.parts {
-            for (&id, tally) in &part.speaker.facts {
+            for (&id, tally) in &part.writer.facts {
                 let said = &mut facts[id as usize];
                 said.records += tally.records;
                 if said.by.last().is_none_or(|&(last, _)| last != index) {
-                    // Most facts in a log of many sizes have one speaker.
+                    // Most facts in a log of many sizes have one writer.
                     said.by.reserve_exact(usize::from(said.by.is_empty()));
                     said.by.push((index, Place::in_log(summary, part.log, tally.first_line)));
                 }

@@ -2,13 +2,13 @@
 
 use super::model::Job;
 use super::place::Place;
-use super::ranks::Rank;
+use super::ranks::Membership;
 use crate::rccl::parse::{Direction, Link};
 use crate::rccl::summary::LinkUse;
 
 /// What one rank printed about one link.
 pub(crate) struct LinkEnd<'j, 'a> {
-    pub rank: &'j Rank<'a>,
+    pub rank: &'j Membership<'a>,
     pub link: &'a Link,
     pub used: &'a LinkUse,
     pub place: Place<'a>,
@@ -48,7 +48,7 @@ impl<'a> Job<'a> {
 
     /// By communicator, then by the ranks at the ends.
     pub fn edges(&self) -> impl Iterator<Item = Edge<'a>> {
-        let key = |&(rank, link, _): &(&Rank<'a>, &'a Link, &LinkUse)| {
+        let key = |&(rank, link, _): &(&Membership<'a>, &'a Link, &LinkUse)| {
             let (own, sends) = (Some(link.rank), link.direction == Direction::Send);
             let (from, to) = if sends { (own, link.peer) } else { (link.peer, own) };
             // Outside a known communicator, the same ranks on other hosts are another link.
@@ -97,13 +97,13 @@ impl<'a> Job<'a> {
     }
 
     /// The member of a communicator that has this rank in it.
-    pub fn member(&self, comm: usize, number: u32) -> Option<&Rank<'a>> {
+    pub fn member(&self, comm: usize, number: u32) -> Option<&Membership<'a>> {
         let members = &self.comms.get(comm)?.members;
         let found = members.binary_search_by_key(&Some(number), |&index| self.ranks[index].rank);
         found.ok().map(|at| &self.ranks[members[at]])
     }
 
-    fn peer(&self, rank: &Rank<'a>, link: &Link) -> Terminal<'a> {
+    fn peer(&self, rank: &Membership<'a>, link: &Link) -> Terminal<'a> {
         let known = rank.comm.filter(|&comm| self.comms[comm].is_certain());
         let known = known.zip(link.peer).and_then(|(comm, peer)| self.member(comm, peer));
         let is_local = link.transport == "SHM"
@@ -119,10 +119,10 @@ impl<'a> Job<'a> {
 }
 
 /// Without its init lines, a rank is known only by the `[dev]` of its records, which is CUDA's number.
-fn gpu(rank: Option<&Rank<'_>>, printed: Option<u32>) -> Option<u32> {
+fn gpu(rank: Option<&Membership<'_>>, printed: Option<u32>) -> Option<u32> {
     // No GPU has a bus id this small, so it is a decimal index that was read as hexadecimal.
     let index =
         printed.filter(|&device| device < 0x100).map(|device| device / 16 * 10 + device % 16);
-    let own = rank.and_then(Rank::gpu);
-    if rank.is_some_and(Rank::has_init) { own.or(index) } else { index.or(own) }
+    let own = rank.and_then(Membership::gpu);
+    if rank.is_some_and(Membership::has_init) { own.or(index) } else { index.or(own) }
 }

@@ -22,6 +22,6 @@ pub(super) use links::LinkEnd;
 pub(super) use model::Job;
 pub(super) use parties::parties;
 pub(super) use place::Place;
-pub(super) use ranks::{Piece, Rank};
+pub(super) use ranks::{Membership, MembershipInLog};
 pub(super) use rings::ShapeKind;
 pub(super) use roster::{Identity, Name, Roster};

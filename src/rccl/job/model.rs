@@ -6,7 +6,7 @@ use super::calls::{self, CallTotal};
 use super::comms::{self, Comm};
 use super::facts::{self, FactReports};
 use super::processes::{self, Process};
-use super::ranks::{self, Rank};
+use super::ranks::{self, Membership};
 use super::world::find_world_ranks;
 use crate::rccl::parse::Fact;
 use crate::rccl::summary::{Log, Summary, TestRun};
@@ -19,7 +19,7 @@ pub(crate) struct Job<'a> {
     /// By host, then pid.
     pub processes: Vec<Process<'a>>,
     /// Each process's part in each communicator, by process.
-    pub ranks: Vec<Rank<'a>>,
+    pub ranks: Vec<Membership<'a>>,
     /// The largest first.
     pub comms: Vec<Comm>,
     /// Sorted by the fact.
@@ -96,21 +96,21 @@ impl<'a> Job<'a> {
         })
     }
 
-    pub fn ranks_of(&self, process: usize) -> &[Rank<'a>] {
+    pub fn ranks_of(&self, process: usize) -> &[Membership<'a>] {
         let end_of = |process| self.ranks.partition_point(|rank| rank.process < process);
         &self.ranks[end_of(process)..end_of(process + 1)]
     }
 
     /// Whether a communicator is on several hosts, by its own word or by where its ranks are.
     pub fn spans_hosts(&self, comm: &Comm) -> bool {
-        let host = |rank: &Rank<'a>| self.processes[rank.process].host;
+        let host = |rank: &Membership<'a>| self.processes[rank.process].host;
         let first = host(&self.ranks[comm.members[0]]);
         let nodes = self.members(comm).find_map(|rank| rank.find(|member| member.nodes));
         nodes.map_or(!comm.is_whole(), |nodes| nodes > 1)
             || self.members(comm).any(|rank| host(rank) != first)
     }
 
-    pub fn members<'j>(&'j self, comm: &Comm) -> impl Iterator<Item = &'j Rank<'a>> + Clone {
+    pub fn members<'j>(&'j self, comm: &Comm) -> impl Iterator<Item = &'j Membership<'a>> + Clone {
         comm.members.iter().map(|&rank| &self.ranks[rank])
     }
 

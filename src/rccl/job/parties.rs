@@ -17,20 +17,20 @@ pub(crate) fn parties(job: &Job<'_>) -> Vec<usize> {
         labels[a.max(b)] = a.min(b);
     };
     let mut in_comm = vec![false; job.processes.len()];
-    let mut open_seats = Vec::new();
+    let mut open_slots = Vec::new();
     for comm in job.comms.iter().filter(|comm| comm.is_certain() || comm.is_whole()) {
         let first = job.ranks[comm.members[0]].process;
         for rank in job.members(comm) {
             join(first, rank.process);
             in_comm[rank.process] = true;
         }
-        open_seats.extend((!comm.is_whole()).then_some(first));
+        open_slots.extend((!comm.is_whole()).then_some(first));
     }
     // Processes that never reached a communicator are the ones that an incomplete one lacks.
     let is_named = |process: usize| job.processes[process].pid.is_some();
     let mut strays = (0..in_comm.len()).filter(|&process| !in_comm[process] && is_named(process));
     if let Some(first) = strays.next() {
-        strays.chain(open_seats.first().copied()).for_each(|process| join(first, process));
+        strays.chain(open_slots.first().copied()).for_each(|process| join(first, process));
     }
     // A banner belongs with the processes of its host, which follow it in the list.
     for banner in (0..in_comm.len()).filter(|&process| !is_named(process)) {

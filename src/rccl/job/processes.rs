@@ -5,7 +5,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::rccl::summary::{Log, Map, Speaker, Summary};
+use crate::rccl::summary::{Log, Map, Summary, Writer};
 use crate::text::lists::natural_order;
 
 pub(crate) struct Process<'a> {
@@ -14,23 +14,23 @@ pub(crate) struct Process<'a> {
     /// None for those, and for banners.
     pub pid: Option<u32>,
     /// By file name.
-    pub parts: Vec<Part<'a>>,
+    pub parts: Vec<WriterInLog<'a>>,
     /// Those with a whole head.
     pub records: u64,
     pub damaged: u64,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Part<'a> {
+pub(crate) struct WriterInLog<'a> {
     pub log: &'a Log,
-    pub speaker: &'a Speaker,
+    pub writer: &'a Writer,
 }
 
 type Name<'a> = (&'a str, u32);
 
 #[derive(Default)]
 struct Evidence<'a> {
-    parts: Vec<Part<'a>>,
+    parts: Vec<WriterInLog<'a>>,
     records: u64,
     clean_starts: u64,
 }
@@ -39,29 +39,30 @@ pub(super) fn resolve<'a>(summary: &Summary, mut logs: Vec<&'a Log>) -> Vec<Proc
     let file = |log: &Log| &summary.files[log.file as usize];
     logs.sort_by(|a, b| natural_order(file(a), file(b)).then(a.lines.cmp(&b.lines)));
     let parts = || {
-        logs.iter().flat_map(|&log| log.speakers.iter().map(move |speaker| Part { log, speaker }))
+        logs.iter()
+            .flat_map(|&log| log.writers.iter().map(move |writer| WriterInLog { log, writer }))
     };
 
     let mut names: Map<Name<'_>, Evidence<'_>> = Map::default();
     for part in parts() {
-        if let Some(pid) = part.speaker.pid {
-            let evidence = names.entry((&part.speaker.host, pid)).or_default();
+        if let Some(pid) = part.writer.pid {
+            let evidence = names.entry((&part.writer.host, pid)).or_default();
             evidence.parts.push(part);
-            evidence.records += part.speaker.records;
-            evidence.clean_starts += part.speaker.clean_starts;
+            evidence.records += part.writer.records;
+            evidence.clean_starts += part.writer.clean_starts;
         }
     }
     names.sort_unstable_keys();
     let real = real_names(&names);
     let real_name =
-        |speaker: &Speaker| real[names.get_index_of(&(speaker.host.as_str(), speaker.pid?))?];
+        |writer: &Writer| real[names.get_index_of(&(writer.host.as_str(), writer.pid?))?];
 
     let mut processes: Map<_, Process<'_>> = Map::default();
-    for part @ Part { log, speaker } in parts() {
-        let name = real_name(speaker);
-        let host = match (speaker.pid, speaker.host.as_str()) {
+    for part @ WriterInLog { log, writer } in parts() {
+        let name = real_name(writer);
+        let host = match (writer.pid, writer.host.as_str()) {
             (Some(_), _) => name.map(|(host, _)| host),
-            (None, "") => only(log.speakers.iter().filter_map(real_name).map(|(host, _)| host)),
+            (None, "") => only(log.writers.iter().filter_map(real_name).map(|(host, _)| host)),
             (None, host) => Some(host),
         };
         let pid = name.map(|(_, pid)| pid);
@@ -74,10 +75,10 @@ pub(super) fn resolve<'a>(summary: &Summary, mut logs: Vec<&'a Log>) -> Vec<Proc
         });
         process.parts.push(part);
         let is_made_up =
-            speaker.pid.is_some() && name.is_none_or(|(host, _)| host.len() > speaker.host.len());
-        process.records += if is_made_up { 0 } else { speaker.records };
+            writer.pid.is_some() && name.is_none_or(|(host, _)| host.len() > writer.host.len());
+        process.records += if is_made_up { 0 } else { writer.records };
         process.damaged +=
-            if is_made_up { speaker.records.max(speaker.damaged) } else { speaker.damaged };
+            if is_made_up { writer.records.max(writer.damaged) } else { writer.damaged };
     }
     let mut processes: Vec<_> = processes.into_values().collect();
     processes.sort_by(|a, b| {
@@ -151,7 +152,7 @@ fn stands_on_its_own(weak: &Evidence<'_>, strong: &Evidence<'_>) -> bool {
         && (weak.clean_starts >= 2
             || (weak.clean_starts == strong.clean_starts && !weak.is_in_damaged_log()));
     let members = |evidence: &'_ Evidence<'_>| {
-        let members = evidence.parts.iter().flat_map(|part| &part.speaker.members);
+        let members = evidence.parts.iter().flat_map(|part| &part.writer.members);
         members
             .filter_map(|member| member.identity.comm_id.zip(member.rank))
             .collect::<HashMap<_, _>>()
@@ -165,9 +166,9 @@ fn stands_on_its_own(weak: &Evidence<'_>, strong: &Evidence<'_>) -> bool {
 
 /// Whether a name has too few records, in a damaged log, to be more than two halves of heads.
 fn is_splice(evidence: &Evidence<'_>, typical_records: u64) -> bool {
-    let speakers = || evidence.parts.iter().map(|part| part.speaker);
+    let writers = || evidence.parts.iter().map(|part| part.writer);
     let has_own_story =
-        speakers().any(|speaker| !speaker.warnings.is_empty() || speaker.facts.len() >= 3);
+        writers().any(|writer| !writer.warnings.is_empty() || writer.facts.len() >= 3);
     // The same splice seldom happens twice, so the bar rises fast with the count.
     let is_rare = evidence.records.saturating_pow(3).saturating_mul(12) <= typical_records;
     is_rare && !has_own_story && evidence.is_in_damaged_log()
@@ -175,11 +176,11 @@ fn is_splice(evidence: &Evidence<'_>, typical_records: u64) -> bool {
 
 impl Evidence<'_> {
     fn is_in_damaged_log(&self) -> bool {
-        self.parts.iter().all(|part| part.log.first_damage.is_some() && part.log.speakers.len() > 1)
+        self.parts.iter().all(|part| part.log.first_damage.is_some() && part.log.writers.len() > 1)
     }
 }
 
-/// The size of the speaker that the middle record belongs to.
+/// The size of the writer that the middle record belongs to.
 fn weighted_median(sorted: &[u64]) -> u64 {
     let mut left = sorted.iter().sum::<u64>() / 2;
     let holds_middle = |&&records: &&u64| {

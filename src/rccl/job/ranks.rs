@@ -5,12 +5,12 @@ use hashbrown::HashMap;
 use super::place::Place;
 use super::processes::Process;
 use crate::rccl::parse::{Identity, Stage};
-use crate::rccl::summary::{LastCall, Log, Member, Speaker, Summary};
+use crate::rccl::summary::{LastCall, Log, LoggedMembership, Summary, Writer};
 
-pub(crate) struct Rank<'a> {
+pub(crate) struct Membership<'a> {
     pub process: usize,
     /// In the order in which they were written, as far as that can be told. Never empty.
-    pub pieces: Vec<Piece<'a>>,
+    pub pieces: Vec<MembershipInLog<'a>>,
     pub place: Place<'a>,
     pub rank: Option<u32>,
     /// 0 if unknown.
@@ -26,17 +26,17 @@ pub(crate) struct Rank<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Piece<'a> {
+pub(crate) struct MembershipInLog<'a> {
     pub log: &'a Log,
-    pub speaker: &'a Speaker,
-    pub member: &'a Member,
+    pub writer: &'a Writer,
+    pub member: &'a LoggedMembership,
 }
 
 /// A GPU in a process: one place in the job, whatever communicators it is in.
 pub(crate) type GpuSlot = (usize, Option<u32>);
 
-impl<'a> Rank<'a> {
-    pub fn seat(&self) -> GpuSlot {
+impl<'a> Membership<'a> {
+    pub fn slot(&self) -> GpuSlot {
         (self.process, self.device)
     }
 
@@ -47,11 +47,11 @@ impl<'a> Rank<'a> {
     }
 
     /// The first value that a piece has for some field.
-    pub fn find<T>(&self, field: impl Fn(&'a Member) -> Option<T>) -> Option<T> {
+    pub fn find<T>(&self, field: impl Fn(&'a LoggedMembership) -> Option<T>) -> Option<T> {
         self.pieces.iter().find_map(|piece| field(piece.member))
     }
 
-    pub fn sum(&self, field: impl Fn(&Member) -> u64) -> u64 {
+    pub fn sum(&self, field: impl Fn(&LoggedMembership) -> u64) -> u64 {
         self.pieces.iter().map(|piece| field(piece.member)).sum()
     }
 
@@ -80,12 +80,12 @@ impl<'a> Rank<'a> {
 /// The first record of a communicator's `members`, and their last call or change of state.
 pub(super) fn span<'a>(
     summary: &'a Summary,
-    ranks: &[Rank<'a>],
+    ranks: &[Membership<'a>],
     members: &[usize],
 ) -> (Place<'a>, Place<'a>) {
     let first = ranks[members[0]].place;
     let pieces = members.iter().flat_map(|&index| &ranks[index].pieces);
-    pieces.fold((first, first), |(start, end), &Piece { log, member, .. }| {
+    pieces.fold((first, first), |(start, end), &MembershipInLog { log, member, .. }| {
         let last = member.stage_line.max(member.calls.last.map_or(0, |last| last.line));
         (
             start.min(Place::in_log(summary, log, member.first_line)),
@@ -94,7 +94,7 @@ pub(super) fn span<'a>(
     })
 }
 
-pub(super) fn join<'a>(summary: &'a Summary, processes: &[Process<'a>]) -> Vec<Rank<'a>> {
+pub(super) fn join<'a>(summary: &'a Summary, processes: &[Process<'a>]) -> Vec<Membership<'a>> {
     let mut ranks = Vec::new();
     for (index, process) in processes.iter().enumerate() {
         let first = ranks.len();
@@ -109,11 +109,11 @@ pub(super) fn join<'a>(summary: &'a Summary, processes: &[Process<'a>]) -> Vec<R
 }
 
 /// Groups a process's members by the communicator that they are pieces of.
-fn lives<'a>(process: &Process<'a>) -> Vec<Vec<Piece<'a>>> {
-    let mut pieces: Vec<Piece<'a>> = Vec::new();
+fn lives<'a>(process: &Process<'a>) -> Vec<Vec<MembershipInLog<'a>>> {
+    let mut pieces: Vec<MembershipInLog<'a>> = Vec::new();
     for part in &process.parts {
-        let piece = |member| Piece { log: part.log, speaker: part.speaker, member };
-        pieces.extend(part.speaker.members.iter().map(piece));
+        let piece = |member| MembershipInLog { log: part.log, writer: part.writer, member };
+        pieces.extend(part.writer.members.iter().map(piece));
     }
     // A rotated log may sort before the one with its start.
     pieces.sort_by_key(|piece| match piece.member.began {
@@ -121,7 +121,7 @@ fn lives<'a>(process: &Process<'a>) -> Vec<Vec<Piece<'a>>> {
         Stage::Unknown => 2,
         _ => 1,
     });
-    let mut lives: Vec<Vec<Piece<'a>>> = Vec::new();
+    let mut lives: Vec<Vec<MembershipInLog<'a>>> = Vec::new();
     let mut by_pointer: HashMap<u64, usize> = HashMap::new();
     for piece in pieces {
         let member = piece.member;
@@ -130,7 +130,7 @@ fn lives<'a>(process: &Process<'a>) -> Vec<Vec<Piece<'a>>> {
             let is_in_init = earlier.iter().all(|piece| piece.member.stage == Stage::Started);
             (member.began == Stage::Unknown || (member.began == Stage::Complete && is_in_init))
                 && (member.nranks == 0 || member.nranks == earlier[0].member.nranks)
-                && earlier.iter().all(|other| !std::ptr::eq(other.speaker, piece.speaker))
+                && earlier.iter().all(|other| !std::ptr::eq(other.writer, piece.writer))
         };
         match member.pointer.and_then(|pointer| by_pointer.get(&pointer).copied()).filter(continues)
         {
@@ -146,19 +146,24 @@ fn lives<'a>(process: &Process<'a>) -> Vec<Vec<Piece<'a>>> {
             (piece.member.began == Stage::Unknown, piece.member.calls.first_op_count)
         });
     }
-    let part_of =
-        |piece: &Piece<'_>| process.parts.iter().position(|part| std::ptr::eq(part.log, piece.log));
+    let part_of = |piece: &MembershipInLog<'_>| {
+        process.parts.iter().position(|part| std::ptr::eq(part.log, piece.log))
+    };
     lives.sort_by_cached_key(|life| (part_of(&life[0]), life[0].member.first_line));
     lives
 }
 
-fn rank<'a>(summary: &'a Summary, process: usize, pieces: Vec<Piece<'a>>) -> Rank<'a> {
+fn rank<'a>(
+    summary: &'a Summary,
+    process: usize,
+    pieces: Vec<MembershipInLog<'a>>,
+) -> Membership<'a> {
     let members = || pieces.iter().map(|piece| piece.member);
     let first = pieces[0];
     let stage = members().map(|member| member.stage).max().unwrap_or_default();
     // A call proves that the init ended, even if the line that says so was lost.
     let has_called = members().any(|member| member.calls.last.is_some());
-    Rank {
+    Membership {
         process,
         place: Place::in_log(summary, first.log, first.member.first_line),
         rank: members().find_map(|member| member.rank),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use super::model::Job;
-use super::ranks::Rank;
+use super::ranks::Membership;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum ShapeKind {
@@ -54,7 +54,7 @@ impl Job<'_> {
 
 type Shapes = BTreeMap<(ShapeKind, u32), BTreeSet<(u32, u32)>>;
 
-fn add_edges(shapes: &mut Shapes, rank: &Rank<'_>, nranks: u32) {
+fn add_edges(shapes: &mut Shapes, rank: &Membership<'_>, nranks: u32) {
     let Some(own) = rank.rank else { return };
     let mut add = |kind, channel, from: u32, to: u32| {
         if from != to && (nranks == 0 || from.max(to) < nranks) {

@@ -28,13 +28,13 @@ pub(crate) struct Identity<'a> {
 /// Equal for two identities that are surely one process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Name<'a> {
-    Rank(u32),
+    Membership(u32),
     Pid(Option<&'a str>, u32),
 }
 
 impl<'a> Identity<'a> {
     pub fn name(&self) -> Option<Name<'a>> {
-        self.rank.map(Name::Rank).or(self.pid.map(|pid| Name::Pid(self.host, pid)))
+        self.rank.map(Name::Membership).or(self.pid.map(|pid| Name::Pid(self.host, pid)))
     }
 
     /// Whether nothing that both know differs.

@@ -4,30 +4,31 @@ use hashbrown::{HashMap, HashSet};
 
 use super::comms::Comm;
 use super::processes::Process;
-use super::ranks::Rank;
+use super::ranks::Membership;
 use super::ranks::{GpuSlot, span};
 use crate::rccl::summary::Summary;
 
-/// The log has no world rank. It is a seat's rank in the first of its largest communicators,
-/// provided that no other seat of the same job would get the same number.
+/// The log has no world rank. It is a slot's rank in the first of its largest communicators,
+/// provided that no other slot of the same job would get the same number.
 pub(super) fn find_world_ranks<'a>(
     summary: &'a Summary,
     processes: &[Process<'a>],
-    ranks: &mut [Rank<'a>],
+    ranks: &mut [Membership<'a>],
     comms: &[Comm],
 ) {
     let mut widest: HashMap<GpuSlot, usize> = HashMap::new();
-    let is_root = |rank: &Rank<'_>| {
+    let is_root = |rank: &Membership<'_>| {
         rank.comm.is_some() && rank.identity.parent.is_none() && rank.rank.is_some()
     };
     for (index, rank) in ranks.iter().enumerate().filter(|(_, rank)| is_root(rank)) {
-        let best = widest.entry(rank.seat()).or_insert(index);
+        let best = widest.entry(rank.slot()).or_insert(index);
         if rank.nranks > ranks[*best].nranks {
             *best = index;
         }
     }
     // A communicator whose members disagree on the world shows that neither choice is one.
-    let world_of = |rank: &Rank<'_>| widest.get(&rank.seat()).and_then(|&index| ranks[index].comm);
+    let world_of =
+        |rank: &Membership<'_>| widest.get(&rank.slot()).and_then(|&index| ranks[index].comm);
     let mut refuted: HashSet<usize> = HashSet::new();
     for comm in comms.iter().filter(|comm| comm.is_certain()) {
         let worlds: HashSet<usize> =
@@ -45,7 +46,7 @@ pub(super) fn find_world_ranks<'a>(
     }
     let world_ranks: Vec<Option<u32>> = (ranks.iter())
         .map(|rank| {
-            let root = &ranks[*widest.get(&rank.seat())?];
+            let root = &ranks[*widest.get(&rank.slot())?];
             let comm = root.comm.filter(|comm| !refuted.contains(comm))?;
             root.rank.filter(|_| root.nranks == largest && comms[comm].is_certain())
         })
@@ -58,7 +59,7 @@ pub(super) fn find_world_ranks<'a>(
 fn are_side_by_side<'a>(
     summary: &'a Summary,
     processes: &[Process<'a>],
-    ranks: &[Rank<'a>],
+    ranks: &[Membership<'a>],
     worlds: Vec<&Comm>,
 ) -> bool {
     let mut worlds: Vec<_> =

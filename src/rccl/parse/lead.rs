@@ -8,7 +8,7 @@ use crate::input::Prefix;
 use crate::text::{Cursor, Time, places_of, time_of_day};
 
 /// A line, or the part of one that a single writer printed.
-pub(crate) struct Said<'a> {
+pub(crate) struct Utterance<'a> {
     pub who: Who,
     pub time: Option<Time>,
     /// The first letter of a logger's level.
@@ -20,7 +20,7 @@ pub(crate) struct Said<'a> {
     pub body: &'a [u8],
 }
 
-impl<'a> Said<'a> {
+impl<'a> Utterance<'a> {
     /// A progress bar's return, a hole, and another rank's `[rank3]:` each begin a new part.
     pub fn all_in(line: &'a [u8], mut take: impl FnMut(Self)) {
         let outer = Prefix::split(line);

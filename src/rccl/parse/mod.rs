@@ -30,11 +30,11 @@ pub(super) use forms::{Matched, Part, signal_name};
 pub(super) use frame::user_frame;
 pub(super) use head::Head;
 pub(super) use incident::{Incident, Kind, Who};
-pub(super) use lead::Said;
+pub(super) use lead::Utterance;
 pub(super) use message::{Message, RecordKind, Topic, backtrace_result};
 pub(super) use scan::{Event, Level, Record, RecordEnd, Scanner};
 pub(super) use system::{BannerLine, banner, banner_line, ib};
-pub(super) use torch::{Watch, Work};
+pub(super) use torch::{WatchdogReport, Work};
 
 /// Text that is kept. Up to 24 bytes, which is most of it, need no allocation.
 pub(super) type Text = CompactString;

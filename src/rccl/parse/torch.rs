@@ -17,7 +17,7 @@ static MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 
 /// What one line says about one rank in one process group.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Watch {
+pub(crate) struct WatchdogReport {
     /// From the `[rank3]:` that PyTorch puts before a line.
     pub world_rank: Option<u32>,
     /// The rank in the group.
@@ -43,7 +43,7 @@ pub(crate) struct Work {
     pub timeout_ms: u64,
 }
 
-impl Watch {
+impl WatchdogReport {
     pub const DEFAULT_GROUP: &str = "0";
     /// Starts the name of a group that has only a number within its process.
     pub const LOCAL_GROUP: &str = "#";

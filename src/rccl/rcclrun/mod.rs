@@ -246,8 +246,8 @@ fn explain_gaps(
     debug_files: Option<&DebugFiles>,
     report: &Report,
 ) {
-    let speakers = summary.logs.iter().flat_map(|log| &log.speakers);
-    let mut processes = speakers.filter_map(|speaker| speaker.pid);
+    let writers = summary.logs.iter().flat_map(|log| &log.writers);
+    let mut processes = writers.filter_map(|writer| writer.pid);
     // A batch script has a rank too, and may wrap the launcher of all the others.
     let is_one_process = processes.next().is_none_or(|first| processes.all(|pid| pid == first));
     if !summary.has_records() && summary.logs.iter().all(|log| log.tests.is_empty()) {

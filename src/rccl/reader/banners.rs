@@ -14,16 +14,16 @@ impl Recorder {
     pub fn bare_banner(&mut self, line: u64, lead: &[u8], text: &[u8]) {
         let Some(facts) = banner(text) else { return };
         let facts = facts.into_iter().map(|fact| (line, fact)).collect();
-        let banner = Banner { line, lead: untimed(lead).to_vec(), who: None, facts };
+        let banner = Banner { line, lead: untimed(lead).to_vec(), writer_id: None, facts };
         if has_more_lines(text) { self.keep_open(banner) } else { self.close(banner) }
     }
 
-    pub fn open_banner(&mut self, line: u64, who: usize, record: &Record<'_>) {
+    pub fn open_banner(&mut self, line: u64, writer_id: usize, record: &Record<'_>) {
         if record.topic == Topic::Banner && has_more_lines(record.message) {
             self.keep_open(Banner {
                 line,
                 lead: untimed(record.lead).to_vec(),
-                who: Some(who),
+                writer_id: Some(writer_id),
                 facts: Vec::new(),
             });
         }
@@ -51,10 +51,14 @@ impl Recorder {
         match part {
             BannerLine::Version(fact) => self.banners.open[index].facts.push((line, fact)),
             BannerLine::Host(host) => {
-                let is_host = |&who: &usize| self.log.speakers[who].host.as_bytes().ends_with(host);
-                let who =
-                    open[index].who.filter(is_host).unwrap_or_else(|| self.speaker_named(host));
-                self.banners.open[index].who = Some(who);
+                let is_host = |&writer_id: &usize| {
+                    self.log.writers[writer_id].host.as_bytes().ends_with(host)
+                };
+                let writer_id = open[index]
+                    .writer_id
+                    .filter(is_host)
+                    .unwrap_or_else(|| self.writer_named(host));
+                self.banners.open[index].writer_id = Some(writer_id);
             }
             BannerLine::Path(fact) => {
                 let mut banner = self.banners.open.remove(index);
@@ -73,8 +77,8 @@ impl Recorder {
     }
 
     fn close(&mut self, banner: Banner) {
-        let who = banner.who.unwrap_or_else(|| self.speaker_named(b""));
-        banner.facts.into_iter().for_each(|(line, fact)| _ = self.fact(line, who, fact));
+        let writer_id = banner.writer_id.unwrap_or_else(|| self.writer_named(b""));
+        banner.facts.into_iter().for_each(|(line, fact)| _ = self.fact(line, writer_id, fact));
     }
 }
 

@@ -5,19 +5,26 @@ use indexmap::Equivalent;
 use super::state::LastEffect;
 use super::state::{CallStats, Recorder};
 use crate::rccl::parse::{Call, CallRecord, Stage, text};
-use crate::rccl::summary::{CallId, LastCall, Member};
+use crate::rccl::summary::{CallId, LastCall, LoggedMembership};
 
 impl Recorder {
     #[inline(always)]
-    pub fn call(&mut self, line: u64, who: usize, device: Option<u32>, record: &CallRecord<'_>) {
+    pub fn call(
+        &mut self,
+        line: u64,
+        writer_id: usize,
+        device: Option<u32>,
+        record: &CallRecord<'_>,
+    ) {
         let call = self.call_id(&record.call);
         let known = &mut self.known_calls[call as usize];
         known.records += 1;
         let (is_collective, step) = (known.step.is_some(), known.step.unwrap_or(call));
-        let index = self.caller(line, who, device, record);
-        let state = &mut self.states[who];
-        (state.active, state.said) = (Some(index), LastEffect::Call { member: index as u32, call });
-        let members = &mut self.log.speakers[who].members;
+        let index = self.caller(line, writer_id, device, record);
+        let state = &mut self.states[writer_id];
+        (state.active, state.last_effect) =
+            (Some(index), LastEffect::Call { member: index as u32, call });
+        let members = &mut self.log.writers[writer_id].members;
         if members[index].calls.last.is_none() {
             let key = track_key(members, index);
             let member = &mut members[index];
@@ -35,7 +42,7 @@ impl Recorder {
                 && self.recording.advance(position, step, line)
         });
         if !is_tracked || step != call {
-            *calls.loose.entry(call).or_default() += 1;
+            *calls.unordered.entry(call).or_default() += 1;
         }
         *(if is_collective { &mut calls.collectives } else { &mut calls.point_to_point }) += 1;
     }
@@ -72,11 +79,11 @@ impl Recorder {
     fn caller(
         &mut self,
         line: u64,
-        who: usize,
+        writer_id: usize,
         device: Option<u32>,
         record: &CallRecord<'_>,
     ) -> usize {
-        let (state, members) = (&self.states[who], &self.log.speakers[who].members);
+        let (state, members) = (&self.states[writer_id], &self.log.writers[writer_id].members);
         let is_it = |&index: &usize| {
             let member = &members[index];
             member.pointer == Some(record.pointer)
@@ -88,7 +95,7 @@ impl Recorder {
         }
         match state.live.get(&record.pointer).copied().filter(is_it) {
             Some(live) => live,
-            None => self.new_caller(line, who, device, record),
+            None => self.new_caller(line, writer_id, device, record),
         }
     }
 
@@ -96,24 +103,25 @@ impl Recorder {
     fn new_caller(
         &mut self,
         line: u64,
-        who: usize,
+        writer_id: usize,
         device: Option<u32>,
         record: &CallRecord<'_>,
     ) -> usize {
         let (pointer, nranks) = (record.pointer, record.call.nranks);
-        let members = &self.log.speakers[who].members;
+        let members = &self.log.writers[writer_id].members;
         // With its Destroy line missing, a pointer may come back with another size.
-        let fits = |member: &Member| {
+        let fits = |member: &LoggedMembership| {
             member.pointer == Some(pointer)
                 && member.stage < Stage::Destroyed
-                && !member.is_outlived
+                && !member.pid_was_reused
                 && (member.nranks == nranks || member.nranks == 0)
         };
         let index = members
             .iter()
             .rposition(fits)
-            .unwrap_or_else(|| self.new_member(line, who, device, None));
-        let (state, member) = (&mut self.states[who], &mut self.log.speakers[who].members[index]);
+            .unwrap_or_else(|| self.new_member(line, writer_id, device, None));
+        let (state, member) =
+            (&mut self.states[writer_id], &mut self.log.writers[writer_id].members[index]);
         state.live.insert(pointer, index);
         (member.pointer, member.nranks) = (Some(pointer), nranks);
         member.calls.lost += u64::from(state.may_have_lost_calls && member.began == Stage::Unknown);
@@ -121,8 +129,9 @@ impl Recorder {
     }
 
     /// Notes that a call of `who` may be missing. False if it cannot have been making any.
-    pub fn mark_call_lost(&mut self, who: usize) -> bool {
-        let (state, members) = (&mut self.states[who], &mut self.log.speakers[who].members);
+    pub fn mark_call_lost(&mut self, writer_id: usize) -> bool {
+        let (state, members) =
+            (&mut self.states[writer_id], &mut self.log.writers[writer_id].members);
         state.may_have_lost_calls = true;
         for &index in state.live.values() {
             members[index].calls.lost += u64::from(members[index].stage != Stage::Started);
@@ -131,16 +140,16 @@ impl Recorder {
     }
 
     /// Undoes the latest call of a member, whose order is then no longer known.
-    pub fn take_back_call(&mut self, who: usize, member: usize, id: CallId) {
+    pub fn take_back_call(&mut self, writer_id: usize, member: usize, id: CallId) {
         let (call, calls) =
-            (&self.calls[id as usize], &mut self.log.speakers[who].members[member].calls);
+            (&self.calls[id as usize], &mut self.log.writers[writer_id].members[member].calls);
         self.known_calls[id as usize].records -= 1;
         let total =
             if call.is_collective() { &mut calls.collectives } else { &mut calls.point_to_point };
         let tracked =
             calls.position.as_mut().filter(|at| call.is_collective() && at.length == *total);
         if tracked.is_none() || call.is_all_to_all() {
-            calls.loose[&id] -= 1;
+            calls.unordered[&id] -= 1;
         }
         if let Some(position) = tracked {
             position.length -= 1;
@@ -150,8 +159,15 @@ impl Recorder {
     }
 
     /// Counts calls that were taken back, if sound records show both the call and the member.
-    pub fn restore_call(&mut self, who: usize, member: usize, id: CallId, records: u64) -> bool {
-        let Member { calls, began, .. } = &mut self.log.speakers[who].members[member];
+    pub fn restore_call(
+        &mut self,
+        writer_id: usize,
+        member: usize,
+        id: CallId,
+        records: u64,
+    ) -> bool {
+        let LoggedMembership { calls, began, .. } =
+            &mut self.log.writers[writer_id].members[member];
         let is_real = *began != Stage::Unknown || calls.collectives + calls.point_to_point > 0;
         if !is_real || self.known_calls[id as usize].records == 0 {
             calls.last = calls.last.filter(|last| last.call != id);
@@ -160,7 +176,7 @@ impl Recorder {
         let is_collective = self.calls[id as usize].is_collective();
         *(if is_collective { &mut calls.collectives } else { &mut calls.point_to_point }) +=
             records;
-        *calls.loose.entry(id).or_default() += records;
+        *calls.unordered.entry(id).or_default() += records;
         calls.lost -= records;
         true
     }
@@ -168,12 +184,12 @@ impl Recorder {
 
 /// The same number for every rank of a communicator, in any log. Digests store it.
 #[cold]
-fn track_key(members: &[Member], index: usize) -> u64 {
+fn track_key(members: &[LoggedMembership], index: usize) -> u64 {
     let mix =
         |key: u64, part: u64| (key.rotate_left(23) ^ part).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let (mut key, mut next) = (0, Some(index));
     while let Some(index) = next {
-        let Member { identity, nranks, .. } = &members[index];
+        let LoggedMembership { identity, nranks, .. } = &members[index];
         let split_count = identity.split_count.map_or(0, u64::from);
         let parts =
             [identity.comm_id.unwrap_or(0), split_count, identity.color.unwrap_or(0) as u64];

@@ -12,7 +12,7 @@ use super::epilogue::Epilogue;
 use super::ledger::Ledger;
 use super::reruns::Reruns;
 use super::traceback::{Step, Tracebacks};
-use crate::rccl::parse::{Incident, Kind, Matched, Part, Said, Who, compile, text};
+use crate::rccl::parse::{Incident, Kind, Matched, Part, Utterance, Who, compile, text};
 use crate::text::{Cursor, Time, has};
 
 /// The first lines are all read, for the time at which the log begins and for a missing start.
@@ -60,7 +60,7 @@ const NO_START: &str = "the start is missing";
 
 /// What is open for one writer.
 #[derive(Clone, Default)]
-struct Writer {
+struct OpenReport {
     tracebacks: Tracebacks,
     /// Whom the lines of a report have named so far, and its time.
     subject: (Who, Option<Time>),
@@ -72,7 +72,7 @@ struct Writer {
 #[derive(Clone, Default)]
 pub(super) struct Incidents {
     pub ledger: Ledger,
-    writers: HashMap<Who, Writer>,
+    reports: HashMap<Who, OpenReport>,
     /// Every line up to this one is read.
     alert_until: u64,
     last_trouble: Option<u64>,
@@ -102,7 +102,7 @@ impl Incidents {
     /// `before` has the lines that came before it. False if the line is of our own output.
     pub fn take_line(&mut self, line: u64, text: &[u8], before: &Epilogue) -> bool {
         let mut is_echo = false;
-        Said::all_in(text.trim_ascii_end(), |mut said| {
+        Utterance::all_in(text.trim_ascii_end(), |mut said| {
             is_echo = is_echo || self.echo.includes(line, said.body, before.text());
             said.body = &said.body[said.body.len().saturating_sub(LONGEST_LINE)..];
             if !is_echo {
@@ -142,7 +142,7 @@ impl Incidents {
         self.expect_at(line + REPORT_LINES);
     }
 
-    fn take(&mut self, line: u64, said: &Said<'_>, before: &Epilogue) {
+    fn take(&mut self, line: u64, said: &Utterance<'_>, before: &Epilogue) {
         if line <= OPENING_LINES {
             self.take_opening(line, said);
         }
@@ -150,17 +150,17 @@ impl Incidents {
             self.add(line, Incident { kind: Kind::Rerun, time: said.time, ..Incident::default() });
         }
         let text = said.body.trim_ascii();
-        let writer = self.writers.entry_ref(&said.who).or_default();
-        let awaited = std::mem::take(&mut writer.awaits_last_error);
+        let report = self.reports.entry_ref(&said.who).or_default();
+        let awaited = std::mem::take(&mut report.awaits_last_error);
         if text == b"Last error:" {
-            writer.awaits_last_error = true;
+            report.awaits_last_error = true;
             return;
         }
         let is_headless =
-            line <= OPENING_LINES && said.is_from_hook && !writer.tracebacks.has_begun();
-        let step = writer.tracebacks.take(line, said);
-        let complaint = writer.complaint;
-        if is_headless && !writer.tracebacks.has_begun() {
+            line <= OPENING_LINES && said.is_from_hook && !report.tracebacks.has_begun();
+        let step = report.tracebacks.take(line, said);
+        let complaint = report.complaint;
+        if is_headless && !report.tracebacks.has_begun() {
             self.add_gap(line, NO_START);
         }
         let matched = match step {
@@ -193,7 +193,7 @@ impl Incidents {
         }
     }
 
-    fn take_opening(&mut self, line: u64, said: &Said<'_>) {
+    fn take_opening(&mut self, line: u64, said: &Utterance<'_>) {
         if said.time.is_some() && !std::mem::replace(&mut self.has_time, true) {
             self.add(
                 line,
@@ -210,8 +210,8 @@ impl Incidents {
         }
     }
 
-    fn take_exception(&mut self, line: u64, said: &Said<'_>, kind: Kind, exception: &[u8]) {
-        let writer = self.writers.entry_ref(&said.who).or_default();
+    fn take_exception(&mut self, line: u64, said: &Utterance<'_>, kind: Kind, exception: &[u8]) {
+        let report = self.reports.entry_ref(&said.who).or_default();
         // Ray names the worker in its own exception, which comes before the worker's.
         if let Some(mut at) =
             Cursor::after(exception, "(pid=").filter(|_| exception.contains_str("ray::"))
@@ -220,13 +220,13 @@ impl Incidents {
             let host = at
                 .expect(", ip=")
                 .map(|at| text(at.take_while(|byte| byte != b',' && byte != b')')));
-            writer.subject.0 = Who { host, pid, ..Who::default() };
+            report.subject.0 = Who { host, pid, ..Who::default() };
         }
-        let location = writer.tracebacks.take_location();
-        let (subject, time) = &writer.subject;
+        let location = report.tracebacks.take_location();
+        let (subject, time) = &report.subject;
         let (who, time) = (subject.clone().or(&said.who), time.or(said.time));
         if !exception.contains_str("RayTaskError(") {
-            writer.subject = Default::default();
+            report.subject = Default::default();
         }
         self.complain(
             line,
@@ -238,11 +238,11 @@ impl Incidents {
     fn take_matched(
         &mut self,
         line: u64,
-        said: &Said<'_>,
+        said: &Utterance<'_>,
         Matched { part, mut incident }: Matched,
         before: &Epilogue,
     ) {
-        let subject = &mut self.writers.entry_ref(&said.who).or_default().subject;
+        let subject = &mut self.reports.entry_ref(&said.who).or_default().subject;
         match part {
             Part::Subject => {
                 // A time opens one of torchrun's blocks.
@@ -291,16 +291,16 @@ impl Incidents {
         }
     }
 
-    fn complain(&mut self, line: u64, said: &Said<'_>, mut incident: Incident) {
+    fn complain(&mut self, line: u64, said: &Utterance<'_>, mut incident: Incident) {
         incident.who.rank = incident.who.rank.or_else(|| rank_in_default_group(&incident.text));
         let index = self.add(line, incident);
         // The further lines of a C++ message lack PyTorch's prefix.
         for who in [&said.who, &Who { rank: None, ..said.who.clone() }] {
-            self.writers.entry_ref(who).or_default().complaint = Some(index);
+            self.reports.entry_ref(who).or_default().complaint = Some(index);
         }
     }
 
-    fn look_for_progress(&mut self, line: u64, said: &Said<'_>) {
+    fn look_for_progress(&mut self, line: u64, said: &Utterance<'_>) {
         let Some(steps) = self.steps.as_mut().filter(|_| PROGRESS.is_match(said.body)) else {
             return;
         };

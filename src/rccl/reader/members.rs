@@ -3,7 +3,7 @@
 use super::state::LastEffect;
 use super::state::Recorder;
 use crate::rccl::parse::{CommDetail, Lifecycle, Message, Record, Stage};
-use crate::rccl::summary::{LinkUse, Member, Tally};
+use crate::rccl::summary::{LinkUse, LoggedMembership, Tally};
 
 /// What a line lets on about its communicator.
 #[derive(Clone, Copy)]
@@ -15,10 +15,18 @@ struct Clues {
 }
 
 impl Recorder {
-    pub fn comm_message(&mut self, line: u64, who: usize, record: &Record<'_>, message: Message) {
+    pub fn comm_message(
+        &mut self,
+        line: u64,
+        writer_id: usize,
+        record: &Record<'_>,
+        message: Message,
+    ) {
         let during_init = |pointer, rank| Clues { pointer, rank: Some(rank), is_in_init: true };
         let clues = match &message {
-            Message::Lifecycle(lifecycle) => return self.lifecycle(line, who, record, lifecycle),
+            Message::Lifecycle(lifecycle) => {
+                return self.lifecycle(line, writer_id, record, lifecycle);
+            }
             Message::CommDetail(CommDetail { pointer, rank, .. }) => {
                 Clues { pointer: *pointer, rank: *rank, is_in_init: false }
             }
@@ -31,8 +39,8 @@ impl Recorder {
             }
             _ => return,
         };
-        let index = self.member_for(line, who, record, clues);
-        let member = &mut self.log.speakers[who].members[index];
+        let index = self.member_for(line, writer_id, record, clues);
+        let member = &mut self.log.writers[writer_id].members[index];
         member.rank = member.rank.or(clues.rank);
         match message {
             Message::CommDetail(detail) => {
@@ -42,7 +50,7 @@ impl Recorder {
             }
             Message::Link { link, channel, .. } => {
                 let entry = member.links.entry(link);
-                self.states[who].said =
+                self.states[writer_id].last_effect =
                     LastEffect::Link { member: index as u32, link: entry.index() as u32 };
                 let tally = Tally { records: 0, first_line: line };
                 let used = entry.or_insert(LinkUse { tally, channels: [0; 2] });
@@ -68,10 +76,10 @@ impl Recorder {
         }
     }
 
-    fn lifecycle(&mut self, line: u64, who: usize, record: &Record<'_>, event: &Lifecycle) {
-        let (state, members) = (&self.states[who], &self.log.speakers[who].members);
+    fn lifecycle(&mut self, line: u64, writer_id: usize, record: &Record<'_>, event: &Lifecycle) {
+        let (state, members) = (&self.states[writer_id], &self.log.writers[writer_id].members);
         let is_earlier = |&index: &usize| {
-            let Member { stage, rank, calls, .. } = &members[index];
+            let LoggedMembership { stage, rank, calls, .. } = &members[index];
             let is_next_life =
                 event.stage <= Stage::Complete && *stage != Stage::Started && calls.last.is_some();
             *stage < event.stage && rank.is_none_or(|rank| rank == event.rank) && !is_next_life
@@ -83,9 +91,10 @@ impl Recorder {
             .map(|&(_, index)| index)
             .filter(|index| event.stage == Stage::Complete && is_earlier(index));
         let index = (live.or(unnamed).filter(|_| event.stage != Stage::Started))
-            .unwrap_or_else(|| self.new_member(line, who, record.head.device, None));
+            .unwrap_or_else(|| self.new_member(line, writer_id, record.head.device, None));
 
-        let (state, member) = (&mut self.states[who], &mut self.log.speakers[who].members[index]);
+        let (state, member) =
+            (&mut self.states[writer_id], &mut self.log.writers[writer_id].members[index]);
         (member.pointer, member.rank, member.nranks) =
             (Some(event.pointer), Some(event.rank), event.nranks);
         (member.stage, member.stage_line) = (event.stage, line);
@@ -110,18 +119,24 @@ impl Recorder {
     }
 
     /// The process began again: none of its communicators lives on.
-    pub fn restart(&mut self, who: usize) {
-        let state = &mut self.states[who];
+    pub fn restart(&mut self, writer_id: usize) {
+        let state = &mut self.states[writer_id];
         for (_, index) in state.live.drain() {
-            self.log.speakers[who].members[index].is_outlived = true;
+            self.log.writers[writer_id].members[index].pid_was_reused = true;
         }
         state.in_init.clear();
         state.active = None;
     }
 
-    fn member_for(&mut self, line: u64, who: usize, record: &Record<'_>, clues: Clues) -> usize {
+    fn member_for(
+        &mut self,
+        line: u64,
+        writer_id: usize,
+        record: &Record<'_>,
+        clues: Clues,
+    ) -> usize {
         let (tid, device) = (record.head.tid(), record.head.device);
-        let (state, members) = (&self.states[who], &self.log.speakers[who].members);
+        let (state, members) = (&self.states[writer_id], &self.log.writers[writer_id].members);
         let fits = |&index: &usize| {
             let member = &members[index];
             let agrees = |a: Option<u64>, b: Option<u64>| a.zip(b).is_none_or(|(a, b)| a == b);
@@ -152,10 +167,10 @@ impl Recorder {
                 |&index: &usize| clues.is_in_init && members[index].stage == Stage::Complete;
             later().filter(|index| clues.pointer.is_none() && !is_over(index))
         });
-        let index = found.unwrap_or_else(|| self.new_member(line, who, device, Some(tid)));
+        let index = found.unwrap_or_else(|| self.new_member(line, writer_id, device, Some(tid)));
         if let Some(pointer) = clues.pointer {
-            self.log.speakers[who].members[index].pointer = Some(pointer);
-            self.states[who].live.insert(pointer, index);
+            self.log.writers[writer_id].members[index].pointer = Some(pointer);
+            self.states[writer_id].live.insert(pointer, index);
         }
         index
     }
@@ -164,18 +179,18 @@ impl Recorder {
     pub fn new_member(
         &mut self,
         line: u64,
-        who: usize,
+        writer_id: usize,
         device: Option<u32>,
         init_thread: Option<u32>,
     ) -> usize {
-        let members = &mut self.log.speakers[who].members;
+        let members = &mut self.log.writers[writer_id].members;
         // Most processes have one or two, and there may be 100,000 processes.
         if members.len() < 4 {
             members.reserve_exact(1);
         }
-        members.push(Member { first_line: line, device, ..Member::default() });
+        members.push(LoggedMembership { first_line: line, device, ..LoggedMembership::default() });
         let index = members.len() - 1;
-        self.states[who].in_init.extend(init_thread.map(|tid| (tid, index)));
+        self.states[writer_id].in_init.extend(init_thread.map(|tid| (tid, index)));
         index
     }
 }

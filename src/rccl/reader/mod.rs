@@ -14,10 +14,10 @@ mod properties;
 mod recorder;
 mod reruns;
 mod seams;
-mod speakers;
 mod state;
 mod traceback;
 mod warnings;
+mod writers;
 
 use super::parse::{Event, Scanner};
 use crate::input::{Block, BlockEnd};

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::contents::{Contents, EventRow, Listener};
 use super::state::{LastEffect, Recorder};
 use crate::rccl::parse::{
-    Event, Fact, Head, Level, Message, Record, RecordEnd, RecordKind, Topic, Watch,
+    Event, Fact, Head, Level, Message, Record, RecordEnd, RecordKind, Topic, WatchdogReport,
     backtrace_result,
 };
 use crate::rccl::summary::{FactId, Summary, Tally, WatchdogLine};
@@ -30,7 +30,7 @@ impl Recorder {
         self.close_banners();
         self.settle_doubts();
         self.log.last_record =
-            self.log.speakers.iter().map(|speaker| speaker.last_line).max().unwrap_or(0);
+            self.log.writers.iter().map(|writer| writer.last_line).max().unwrap_or(0);
         self.log.ends_in_failure =
             self.epilogue.tells_of_failure(self.log.lines - self.log.last_record);
         self.log.incidents = std::mem::take(&mut self.incidents).ledger.finish();
@@ -83,35 +83,35 @@ impl Recorder {
         if self.tests.is_open() {
             self.tests.take_lead(line, record.lead, Head::split(record.head.who).0);
         }
-        let who = self.speaker_of(line, record);
-        self.cross_seam(line, who, record);
-        let speaker = &mut self.log.speakers[who];
-        speaker.records += u64::from(record.head.is_present);
-        speaker.last_line = line;
+        let writer_id = self.writer_of(line, record);
+        self.cross_seam(line, writer_id, record);
+        let writer = &mut self.log.writers[writer_id];
+        writer.records += u64::from(record.head.is_present);
+        writer.last_line = line;
         let kind = match &record.call {
             Some(call) => {
                 self.call_records += 1;
-                self.call(line, who, record.head.device, call);
+                self.call(line, writer_id, record.head.device, call);
                 if call.has_broken_tail || record.ending == RecordEnd::Cut {
-                    self.damaged(line, who, record);
+                    self.damaged(line, writer_id, record);
                 } else if self.log.first_damage.is_some() {
-                    self.doubt_a_lone_call(who);
+                    self.doubt_a_lone_call(writer_id);
                 }
                 RecordKind::Known("call")
             }
             None if record.is_noise()
-                && self.states[who].traced.is_none()
+                && self.states[writer_id].traced.is_none()
                 && listener.is_none() =>
             {
                 RecordKind::Other
             }
-            None => self.message(line, who, record),
+            None => self.message(line, writer_id, record),
         };
         if record.ending != RecordEnd::Whole || record.head.who.is_empty() {
-            self.unusual_record(line, who, record, kind);
+            self.unusual_record(line, writer_id, record, kind);
         }
         if let Some(listener) = listener {
-            let (host, pid) = self.trusted_name(who);
+            let (host, pid) = self.trusted_name(writer_id);
             let tid = pid.map(|_| record.head.tid());
             let (device, level, message) = (record.head.device, record.level, record.message);
             listener(EventRow { line, host, pid, tid, device, level, kind: kind.name(), message });
@@ -120,47 +120,47 @@ impl Recorder {
 
     /// Keeps what a record other than a call says. Returns its kind.
     #[inline(never)]
-    fn message(&mut self, line: u64, who: usize, record: &Record<'_>) -> RecordKind {
+    fn message(&mut self, line: u64, writer_id: usize, record: &Record<'_>) -> RecordKind {
         let is_plain = record.level == Level::Info && record.ending == RecordEnd::Whole;
         if is_plain
             && record.topic != Topic::Channel
             && let Some(&id) = self.known_facts.get(record.message)
         {
-            self.count_fact(line, who, id);
-            self.states[who].said = LastEffect::Fact(id);
-            self.follow_warning(who, &record.head, None);
+            self.count_fact(line, writer_id, id);
+            self.states[writer_id].last_effect = LastEffect::Fact(id);
+            self.follow_warning(writer_id, &record.head, None);
             return RecordKind::Known(self.facts[id as usize].kind());
         }
         let message = Message::parse(record);
         let kind = message.kind();
         match message {
             Message::Fact(fact) => {
-                let id = self.fact(line, who, fact);
-                self.states[who].said = LastEffect::Fact(id);
+                let id = self.fact(line, writer_id, fact);
+                self.states[writer_id].last_effect = LastEffect::Fact(id);
                 if is_plain && self.known_facts.len() < MOST_KNOWN_FACTS {
                     self.known_facts.insert(record.message.into(), id);
                 }
             }
             Message::Facts(facts) => {
-                self.open_banner(line, who, record);
+                self.open_banner(line, writer_id, record);
                 for fact in facts {
                     let is_once_only = fact.is_said_once();
-                    let id = self.fact(line, who, fact);
+                    let id = self.fact(line, writer_id, fact);
                     if is_once_only
-                        && self.log.speakers[who].facts[&id].records > 1
+                        && self.log.writers[writer_id].facts[&id].records > 1
                         && !record.head.who.is_empty()
                     {
-                        self.restart(who);
+                        self.restart(writer_id);
                     }
                 }
             }
             Message::Damaged if record.level.is_problem() && record.ending != RecordEnd::Cut => {}
-            Message::Damaged => self.damaged(line, who, record),
+            Message::Damaged => self.damaged(line, writer_id, record),
             Message::Nothing => {}
-            about_comm => self.comm_message(line, who, record, about_comm),
+            about_comm => self.comm_message(line, writer_id, record, about_comm),
         }
         if record.ending == RecordEnd::Cut && kind != Some(RecordKind::Damaged) {
-            self.damaged(line, who, record);
+            self.damaged(line, writer_id, record);
         }
         if kind == Some(RecordKind::Damaged) {
             // Another process may have begun its last words where this record was cut.
@@ -170,22 +170,22 @@ impl Recorder {
             self.notice(line, record);
         }
         if record.level.is_problem() {
-            self.warning(line, who, record);
+            self.warning(line, writer_id, record);
             return RecordKind::Known("warning");
         }
         let result = if kind.is_none() { backtrace_result(record.message) } else { None };
-        self.follow_warning(who, &record.head, result);
+        self.follow_warning(writer_id, &record.head, result);
         kind.or(result.map(|_| RecordKind::Known("backtrace"))).unwrap_or(RecordKind::Other)
     }
 
-    pub fn fact(&mut self, line: u64, who: usize, fact: Fact) -> FactId {
+    pub fn fact(&mut self, line: u64, writer_id: usize, fact: Fact) -> FactId {
         let id = self.facts.insert_full(fact).0 as FactId;
-        self.count_fact(line, who, id);
+        self.count_fact(line, writer_id, id);
         id
     }
 
-    fn count_fact(&mut self, line: u64, who: usize, id: FactId) {
-        let tallies = &mut self.log.speakers[who].facts;
+    fn count_fact(&mut self, line: u64, writer_id: usize, id: FactId) {
+        let tallies = &mut self.log.writers[writer_id].facts;
         tallies.entry(id).or_insert(Tally { records: 0, first_line: line }).records += 1;
     }
 
@@ -204,7 +204,7 @@ impl Recorder {
 
     fn torch(&mut self, line: u64, text: &[u8]) {
         // The two sides of a hole are parts of different lines.
-        let watches = Vec::from_iter(text.split_str("\0").flat_map(Watch::all_in));
+        let watches = Vec::from_iter(text.split_str("\0").flat_map(WatchdogReport::all_in));
         if watches.is_empty() && has(text, "] Watchdog c") {
             self.incidents.add_gap(line, "a line of the watchdog is cut");
         }
@@ -212,7 +212,7 @@ impl Recorder {
             let now = (self.incidents.ledger.epoch, Time::last_in(lead));
             let is_new = self.watches.get(&watch).is_none_or(|&(epoch, time)| {
                 let gap = now.1.zip(time).map(|(now, time)| now.seconds_since(time));
-                gap.map_or(epoch != now.0, |seconds| seconds >= Watch::RESTART_SECONDS)
+                gap.map_or(epoch != now.0, |seconds| seconds >= WatchdogReport::RESTART_SECONDS)
             });
             if is_new {
                 self.watches.insert(watch.clone(), now);

@@ -1,6 +1,6 @@
 //! Notices the next run in a file such as `nohup.out`, where no launcher marks it.
 
-use crate::rccl::parse::{Incident, Kind, Said, Who};
+use crate::rccl::parse::{Incident, Kind, Utterance, Who};
 use crate::text::Time;
 
 /// The ranks of one run start within less than this, and nobody mends a program sooner.
@@ -26,7 +26,7 @@ impl Reruns {
     }
 
     /// Whether `said` repeats the log's opening words, just after a failure and at a later time.
-    pub fn begins_one(&mut self, line: u64, said: &Said<'_>) -> bool {
+    pub fn begins_one(&mut self, line: u64, said: &Utterance<'_>) -> bool {
         let Some(time) = said.time else { return false };
         let earlier = self.latest_time.replace(time);
         if said.who != Who::default() {

@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::state::{Between, LastEffect, Recorder, Seams};
 use crate::rccl::parse::{Head, Record, RecordEnd, RecordKind, Stage, Text, Topic, text};
-use crate::rccl::summary::{FactId, Member};
+use crate::rccl::summary::{FactId, LoggedMembership};
 
 /// After this many cuts among calls, the log is taken to hide more of them.
 const TORN_AT: u64 = 3;
@@ -31,52 +31,60 @@ impl Seams {
 impl Recorder {
     /// Call it at the start of every record.
     #[inline(always)]
-    pub fn cross_seam(&mut self, line: u64, who: usize, record: &Record<'_>) {
+    pub fn cross_seam(&mut self, line: u64, writer_id: usize, record: &Record<'_>) {
         let lead = record.lead;
         let is_odd_lead =
             !record.stands_alone || lead.ends_with(b"] ") || lead.len() > LONGEST_PLAIN_LEAD;
-        if self.seams.cuts > 0 && self.seams.previous != Some(who) {
+        if self.seams.cuts > 0 && self.seams.previous != Some(writer_id) {
             self.seams.turns += 1;
             // Where most turns are seen to cut a record, the rest probably cut one unseen.
-            self.states[who].is_open |=
+            self.states[writer_id].is_open |=
                 self.seams.between == Between::Nothing && self.seams.is_often_cut();
         }
-        if self.seams.between != Between::Nothing || self.states[who].is_open || is_odd_lead {
-            self.inspect_seam(line, who, record, is_odd_lead);
+        if self.seams.between != Between::Nothing || self.states[writer_id].is_open || is_odd_lead {
+            self.inspect_seam(line, writer_id, record, is_odd_lead);
         }
-        self.seams.previous = Some(who);
-        self.states[who].said = LastEffect::Nothing;
+        self.seams.previous = Some(writer_id);
+        self.states[writer_id].last_effect = LastEffect::Nothing;
     }
 
     #[inline(never)]
-    fn inspect_seam(&mut self, line: u64, who: usize, record: &Record<'_>, is_odd_lead: bool) {
+    fn inspect_seam(
+        &mut self,
+        line: u64,
+        writer_id: usize,
+        record: &Record<'_>,
+        is_odd_lead: bool,
+    ) {
         if is_odd_lead {
             self.look_for_cut_head(line, record.lead);
         }
         let between = std::mem::take(&mut self.seams.between);
-        let was_open = std::mem::take(&mut self.states[who].is_open);
-        let other = self.seams.previous.filter(|&previous| previous != who);
+        let was_open = std::mem::take(&mut self.states[writer_id].is_open);
+        let other = self.seams.previous.filter(|&previous| previous != writer_id);
         match (between, was_open, other) {
             // The rest of its cut record came in no line of its own, so it ends the last one.
             (Between::Nothing, true, Some(other)) if record.stands_alone => self.take_back(other),
             (_, true, _) | (Between::Nothing, ..) | (Between::Splice, _, None) => {}
             (Between::Splice, false, Some(_)) if self.seams.call_cuts >= TORN_AT => {
-                self.take_back(who)
+                self.take_back(writer_id)
             }
-            (Between::Splice, ..) if matches!(self.states[who].said, LastEffect::Call { .. }) => {}
-            (Between::Splice | Between::LinkTail, ..) => self.take_back(who),
+            (Between::Splice, ..)
+                if matches!(self.states[writer_id].last_effect, LastEffect::Call { .. }) => {}
+            (Between::Splice | Between::LinkTail, ..) => self.take_back(writer_id),
             (Between::CallTail, ..) => {
-                self.take_back(who);
-                self.lose_call(who);
+                self.take_back(writer_id);
+                self.lose_call(writer_id);
                 self.log.first_damage.get_or_insert(line - 1);
             }
             (Between::Text, ..) => {
-                if let LastEffect::Fact(fact) = self.states[who].said
+                if let LastEffect::Fact(fact) = self.states[writer_id].last_effect
                     && !self.seams.short_line.is_empty()
                     && self.facts[fact as usize].name_and_value().is_some()
                 {
-                    let ending = (text(&self.seams.short_line), self.log.speakers[who].last_line);
-                    self.seams.endings.insert((who, fact), ending);
+                    let ending =
+                        (text(&self.seams.short_line), self.log.writers[writer_id].last_line);
+                    self.seams.endings.insert((writer_id, fact), ending);
                 }
             }
         }
@@ -110,19 +118,21 @@ impl Recorder {
     /// A record that was cut before its marker leaves only `host:pid:`.
     fn look_for_cut_head(&mut self, line: u64, text: &[u8]) {
         let text = &text[..text.len().min(CUT_HEAD_WITHIN)];
-        if let Some(&who) = Head::fragments(text).find_map(|name| self.names.by_who.get(name)) {
-            self.count_damage(line, who);
-            self.lose_call(who);
+        if let Some(&writer_id) =
+            Head::fragments(text).find_map(|name| self.names.by_name.get(name))
+        {
+            self.count_damage(line, writer_id);
+            self.lose_call(writer_id);
         }
     }
 
     /// Counts a record that was cut, or that is two halves of different ones.
     #[cold]
-    pub fn damaged(&mut self, line: u64, who: usize, record: &Record<'_>) {
-        self.count_damage(line, who);
+    pub fn damaged(&mut self, line: u64, writer_id: usize, record: &Record<'_>) {
+        self.count_damage(line, writer_id);
         if record.ending == RecordEnd::Whole {
             self.seams.between = Between::Splice;
-            self.take_back(who);
+            self.take_back(writer_id);
         }
         let may_be_call = match record.topic {
             Topic::Call => record.call.is_none(),
@@ -130,34 +140,41 @@ impl Recorder {
             _ => false,
         };
         if may_be_call {
-            self.lose_call(who);
+            self.lose_call(writer_id);
         }
     }
 
     /// A call on a pointer that its process never named may be the end of another's.
-    pub fn doubt_a_lone_call(&mut self, who: usize) {
-        if let LastEffect::Call { member, .. } = self.states[who].said
+    pub fn doubt_a_lone_call(&mut self, writer_id: usize) {
+        if let LastEffect::Call { member, .. } = self.states[writer_id].last_effect
             && self.seams.is_often_cut()
         {
-            let Member { began, calls, .. } = &self.log.speakers[who].members[member as usize];
+            let LoggedMembership { began, calls, .. } =
+                &self.log.writers[writer_id].members[member as usize];
             if *began == Stage::Unknown
                 && calls.collectives + calls.point_to_point == 1
                 && calls.lost <= 1
             {
-                self.take_back(who);
+                self.take_back(writer_id);
             }
         }
     }
 
     /// Takes note of a record without a name, or without an ordinary end.
     #[cold]
-    pub fn unusual_record(&mut self, line: u64, who: usize, record: &Record<'_>, kind: RecordKind) {
+    pub fn unusual_record(
+        &mut self,
+        line: u64,
+        writer_id: usize,
+        record: &Record<'_>,
+        kind: RecordKind,
+    ) {
         let follows_names = record.head.who.is_empty() && self.states.len() > 1;
         if (!record.head.is_present || follows_names)
             && kind != RecordKind::Damaged
             && record.ending != RecordEnd::Cut
         {
-            self.log.speakers[who].damaged += 1;
+            self.log.writers[writer_id].damaged += 1;
             self.log.first_damage.get_or_insert(line);
             if follows_names && record.call.is_some() {
                 self.seams.between = Between::CallTail;
@@ -167,13 +184,13 @@ impl Recorder {
             RecordEnd::Folded => _ = self.log.first_folded.get_or_insert(line),
             RecordEnd::Eof => {
                 self.log.ends_in_record = true;
-                match self.states[who].said {
+                match self.states[writer_id].last_effect {
                     LastEffect::Fact(fact) => self.log.last_fact = Some(fact),
                     LastEffect::Link { .. }
                         if !record.message.contains_str("/GDRDMA")
                             && record.message.contains_str("NET/") =>
                     {
-                        self.take_back(who)
+                        self.take_back(writer_id)
                     }
                     _ => {}
                 }
@@ -182,34 +199,36 @@ impl Recorder {
         }
     }
 
-    fn count_damage(&mut self, line: u64, who: usize) {
-        self.log.speakers[who].damaged += 1;
+    fn count_damage(&mut self, line: u64, writer_id: usize) {
+        self.log.writers[writer_id].damaged += 1;
         self.log.first_damage.get_or_insert(line);
-        self.states[who].is_open = true;
+        self.states[writer_id].is_open = true;
         self.seams.cuts += 1;
     }
 
-    fn lose_call(&mut self, who: usize) {
-        if self.mark_call_lost(who) {
+    fn lose_call(&mut self, writer_id: usize) {
+        if self.mark_call_lost(writer_id) {
             self.seams.call_cuts += 1;
             self.log.is_torn |= self.seams.call_cuts >= TORN_AT;
         }
     }
 
-    /// Withdraws the speaker's latest record until the end of the log.
-    fn take_back(&mut self, who: usize) {
-        let said = std::mem::take(&mut self.states[who].said);
-        let speaker = &mut self.log.speakers[who];
-        let line = speaker.last_line;
+    /// Withdraws the writer's latest record until the end of the log.
+    fn take_back(&mut self, writer_id: usize) {
+        let said = std::mem::take(&mut self.states[writer_id].last_effect);
+        let writer = &mut self.log.writers[writer_id];
+        let line = writer.last_line;
         match said {
             LastEffect::Nothing => return,
-            LastEffect::Fact(fact) => speaker.facts[&fact].records -= 1,
+            LastEffect::Fact(fact) => writer.facts[&fact].records -= 1,
             LastEffect::Link { member, link } => {
-                speaker.members[member as usize].links[link as usize].tally.records -= 1;
+                writer.members[member as usize].links[link as usize].tally.records -= 1;
             }
-            LastEffect::Call { member, call } => self.take_back_call(who, member as usize, call),
+            LastEffect::Call { member, call } => {
+                self.take_back_call(writer_id, member as usize, call)
+            }
         }
-        self.seams.doubts.entry((who, said)).or_insert((0, line)).0 += 1;
+        self.seams.doubts.entry((writer_id, said)).or_insert((0, line)).0 += 1;
     }
 
     /// Restores the records that others confirm, and counts the rest as damaged.
@@ -218,24 +237,24 @@ impl Recorder {
         if self.seams.doubts.is_empty() {
             return;
         }
-        let speakers = &self.log.speakers;
-        let facts = speakers.iter().flat_map(|speaker| &speaker.facts);
+        let writers = &self.log.writers;
+        let facts = writers.iter().flat_map(|writer| &writer.facts);
         let facts: HashSet<FactId> =
             facts.filter(|(_, t)| t.records > 0).map(|(&id, _)| id).collect();
-        let links = speakers.iter().flat_map(|speaker| &speaker.members).flat_map(|m| &m.links);
+        let links = writers.iter().flat_map(|writer| &writer.members).flat_map(|m| &m.links);
         let transports: HashSet<(Text, Option<bool>)> = (links
             .filter(|(_, used)| used.tally.records > 0))
         .map(|(link, _)| (link.transport.clone(), link.gdr))
         .collect();
-        for ((who, said), (records, line)) in std::mem::take(&mut self.seams.doubts) {
-            let speaker = &mut self.log.speakers[who];
+        for ((writer_id, said), (records, line)) in std::mem::take(&mut self.seams.doubts) {
+            let writer = &mut self.log.writers[writer_id];
             let is_confirmed = match said {
                 LastEffect::Fact(fact) if facts.contains(&fact) => {
-                    speaker.facts[&fact].records += records;
+                    writer.facts[&fact].records += records;
                     true
                 }
                 LastEffect::Link { member, link } => {
-                    let links = &mut speaker.members[member as usize].links;
+                    let links = &mut writer.members[member as usize].links;
                     links.get_index_mut(link as usize).is_some_and(|(link, used)| {
                         let is_seen = transports.contains(&(link.transport.clone(), link.gdr));
                         used.tally.records += if is_seen { records } else { 0 };
@@ -243,41 +262,45 @@ impl Recorder {
                     })
                 }
                 LastEffect::Call { member, call } => {
-                    self.restore_call(who, member as usize, call, records)
+                    self.restore_call(writer_id, member as usize, call, records)
                 }
                 _ => false,
             };
             if !is_confirmed {
-                self.log.speakers[who].damaged += records;
+                self.log.writers[writer_id].damaged += records;
                 self.log.first_damage =
                     Some(self.log.first_damage.map_or(line, |first| first.min(line)));
             }
         }
-        for speaker in &mut self.log.speakers {
-            speaker.facts.retain(|_, tally| tally.records > 0);
-            speaker
+        for writer in &mut self.log.writers {
+            writer.facts.retain(|_, tally| tally.records > 0);
+            writer
                 .members
                 .iter_mut()
                 .for_each(|m| m.links.retain(|_, used| used.tally.records > 0));
         }
     }
 
-    /// Withdraws a value whose start, with the line before its speaker went on, is another value.
+    /// Withdraws a value whose start, with the line before its writer went on, is another value.
     fn take_back_completed_values(&mut self) {
         let mut values: HashMap<&str, Vec<&str>> = HashMap::new();
         for (name, value) in self.facts.iter().filter_map(|fact| fact.name_and_value()) {
             values.entry(name).or_default().push(value);
         }
-        for ((who, fact), (ending, line)) in std::mem::take(&mut self.seams.endings) {
+        for ((writer_id, fact), (ending, line)) in std::mem::take(&mut self.seams.endings) {
             let Some((name, value)) = self.facts[fact as usize].name_and_value() else { continue };
             let completes = |whole: &&str| {
                 let start = whole.strip_suffix(ending.strip_suffix('.').unwrap_or(&ending));
                 *whole != value && start.is_some_and(|start| value.starts_with(start))
             };
-            let tally = &mut self.log.speakers[who].facts[&fact];
+            let tally = &mut self.log.writers[writer_id].facts[&fact];
             if tally.records > 0 && values[name].iter().any(completes) {
                 tally.records -= 1;
-                self.seams.doubts.entry((who, LastEffect::Fact(fact))).or_insert((0, line)).0 += 1;
+                self.seams
+                    .doubts
+                    .entry((writer_id, LastEffect::Fact(fact)))
+                    .or_insert((0, line))
+                    .0 += 1;
             }
         }
     }

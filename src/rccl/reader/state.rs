@@ -5,7 +5,7 @@ use hashbrown::{HashMap, HashSet};
 use super::epilogue::Epilogue;
 use super::incidents::Incidents;
 use crate::rccl::digest::Assembler;
-use crate::rccl::parse::{Call, Fact, Text, Watch};
+use crate::rccl::parse::{Call, Fact, Text, WatchdogReport};
 use crate::rccl::perftest::TestReader;
 use crate::rccl::summary::{CallId, FactId, Log, Map, Recording, Set};
 use crate::text::Time;
@@ -22,8 +22,8 @@ pub(super) struct Recorder {
     /// Messages that state one fact. Every rank repeats them for each channel.
     pub known_facts: HashMap<Box<[u8]>, FactId>,
     pub recording: Recording,
-    /// What reading needs to know about each of `log.speakers`, by the same index.
-    pub states: Vec<SpeakerState>,
+    /// What reading needs to know about each of `log.writers`, by the same index.
+    pub states: Vec<WriterState>,
     pub names: Names,
     pub seams: Seams,
     pub banners: Banners,
@@ -32,23 +32,23 @@ pub(super) struct Recorder {
     pub incidents: Incidents,
     pub tests: TestReader,
     /// When each was last kept: the ledger's epoch, and the time.
-    pub watches: HashMap<Watch, (u64, Option<Time>)>,
+    pub watches: HashMap<WatchdogReport, (u64, Option<Time>)>,
     pub scratch: Vec<u8>,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Names {
-    /// From `host:pid`, `host` alone or nothing, to an index into the speakers.
-    pub by_who: HashMap<Box<[u8]>, usize>,
+    /// From `host:pid`, `host` alone or nothing, to an index into the writers.
+    pub by_name: HashMap<Box<[u8]>, usize>,
     /// Hosts that have been seen with nothing glued to them.
     pub clean_hosts: HashSet<Text>,
-    /// By pid, the speakers whose first record may have had text glued to its host.
+    /// By pid, the writers whose first record may have had text glued to its host.
     pub first_glued: HashMap<Option<u32>, Vec<usize>>,
 }
 
-/// The state of one speaker while its log is read.
+/// The state of one writer while its log is read.
 #[derive(Clone, Default)]
-pub(super) struct SpeakerState {
+pub(super) struct WriterState {
     /// The members that have not ended, by pointer.
     pub live: HashMap<u64, usize>,
     /// The threads that are inside an init, with their members.
@@ -58,7 +58,7 @@ pub(super) struct SpeakerState {
     /// The thread and the warning whose backtrace may come next.
     pub traced: Option<(u32, usize)>,
     /// What the latest record added, in case it turns out to have been cut.
-    pub said: LastEffect,
+    pub last_effect: LastEffect,
     /// Whether its latest record was cut, so that the rest is still to come.
     pub is_open: bool,
     pub may_have_lost_calls: bool,
@@ -73,7 +73,7 @@ pub(super) struct CallStats {
     pub step: Option<CallId>,
 }
 
-/// What a record added to its speaker.
+/// What a record added to its writer.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) enum LastEffect {
     #[default]
@@ -110,10 +110,10 @@ pub(super) struct Seams {
     /// The last line of `Between::Text`, if it is short enough to be the end of a value.
     pub short_line: Vec<u8>,
     pub call_cuts: u64,
-    /// Damaged records so far, and changes of speaker since the first of them.
+    /// Damaged records so far, and changes of writer since the first of them.
     pub cuts: u64,
     pub turns: u64,
-    /// Records taken back, by speaker: how many, and the first one's line.
+    /// Records taken back, by writer: how many, and the first one's line.
     pub doubts: Map<(usize, LastEffect), (u64, u64)>,
     /// Values that may have been cut, each with the line that may be its end.
     pub endings: Map<(usize, FactId), (Text, u64)>,
@@ -130,7 +130,7 @@ pub(super) struct Banner {
     pub line: u64,
     /// The launcher's prefix, which tells the ranks' banners apart.
     pub lead: Vec<u8>,
-    /// The speaker; for a bare banner, unknown until its `Hostname` line.
-    pub who: Option<usize>,
+    /// The writer; for a bare banner, unknown until its `Hostname` line.
+    pub writer_id: Option<usize>,
     pub facts: Vec<(u64, Fact)>,
 }

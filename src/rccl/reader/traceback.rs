@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex_automata::meta::Regex;
 
-use crate::rccl::parse::{Kind, Said, Text, compile, user_frame};
+use crate::rccl::parse::{Kind, Text, Utterance, compile, user_frame};
 use crate::text::{Cursor, has, places_of};
 
 const START: &str = "Traceback (most recent call last)";
@@ -63,7 +63,7 @@ impl Tracebacks {
         self.location.take().filter(|_| self.open == 0)
     }
 
-    pub fn take<'a>(&mut self, line: u64, said: &Said<'a>) -> Step<'a> {
+    pub fn take<'a>(&mut self, line: u64, said: &Utterance<'a>) -> Step<'a> {
         let (body, text) = (said.body, said.body.trim_ascii());
         if text.is_empty() {
             return Step::Within;
@@ -132,7 +132,7 @@ impl Tracebacks {
         is_harmless.then_some(Kind::Ignored)
     }
 
-    fn close(&mut self, said: &Said<'_>, exception: &[u8]) -> Kind {
+    fn close(&mut self, said: &Utterance<'_>, exception: &[u8]) -> Kind {
         let kind = match self.open {
             _ if said.is_from_hook => Kind::Uncaught,
             0 if self.kind != Kind::Ignored => Kind::Logged,
@@ -148,7 +148,7 @@ impl Tracebacks {
 }
 
 /// `lead` is the text before the word `Traceback` on its line.
-fn kind_of(said: &Said<'_>, lead: &[u8], announced: Option<Kind>) -> Kind {
+fn kind_of(said: &Utterance<'_>, lead: &[u8], announced: Option<Kind>) -> Kind {
     let is_bar = lead.ends_with(b"]") && lead.contains_str("%|")
         || lead.ends_with(b"it/s]")
         || lead.ends_with(b"s/it]");

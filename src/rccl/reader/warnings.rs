@@ -17,13 +17,13 @@ const MAX_MESSAGE_BYTES: usize = 4096;
 const VARYING: [&str; 5] = ["<", "rank ", "Rank ", "Service ", "device "];
 
 impl Recorder {
-    pub fn warning(&mut self, line: u64, who: usize, record: &Record<'_>) {
+    pub fn warning(&mut self, line: u64, writer_id: usize, record: &Record<'_>) {
         let mut message = &record.message[..record.message.len().min(MAX_MESSAGE_BYTES)];
-        let warnings = &mut self.log.speakers[who].warnings;
+        let warnings = &mut self.log.writers[writer_id].warnings;
         let pattern = mask(message, false, &mut self.scratch);
         if let Some(known) = pattern.to_str().ok().and_then(|pattern| warnings.get_mut(pattern)) {
             known.records += 1;
-            self.states[who].traced = None;
+            self.states[writer_id].traced = None;
             return;
         }
         let mut pattern = text(pattern);
@@ -46,7 +46,8 @@ impl Recorder {
             result: None,
         });
         warning.records += 1;
-        self.states[who].traced = (warning.records == 1).then_some((record.head.tid(), index));
+        self.states[writer_id].traced =
+            (warning.records == 1).then_some((record.head.tid(), index));
     }
 
     /// An ATTN record, or a retry. The first half of the retries are those of healthy jobs too.
@@ -64,9 +65,11 @@ impl Recorder {
     }
 
     /// A backtrace belongs to a warning only if it is the next record of the same thread.
-    pub fn follow_warning(&mut self, who: usize, head: &Head<'_>, result: Option<u8>) {
-        if let Some((_, index)) = self.states[who].traced.take_if(|traced| traced.0 == head.tid()) {
-            self.log.speakers[who].warnings[index].result = result;
+    pub fn follow_warning(&mut self, writer_id: usize, head: &Head<'_>, result: Option<u8>) {
+        if let Some((_, index)) =
+            self.states[writer_id].traced.take_if(|traced| traced.0 == head.tid())
+        {
+            self.log.writers[writer_id].warnings[index].result = result;
         }
     }
 }

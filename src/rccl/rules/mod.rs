@@ -1,4 +1,4 @@
-//! What we know about failures, as data: a catalogue of messages for each kind of speaker.
+//! What we know about failures, as data: a catalogue of messages for each kind of writer.
 //!
 //! To add a diagnosis, add a rule with a sample. `findings` applies them.
 

@@ -41,7 +41,7 @@ pub(crate) enum Weight {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Blame {
     /// The process that printed it, or that it is about.
-    Speaker,
+    Writer,
     /// The launch, the settings or the user.
     Nobody,
     /// The peer that it names.
@@ -50,7 +50,7 @@ pub(crate) enum Blame {
     UnreachablePeer,
     /// It takes two to disagree, so only a peer that several hosts name.
     SharedPeer,
-    /// The speaker, and the ranks that the message names, as `rank 0 and rank 1`.
+    /// The writer, and the ranks that the message names, as `rank 0 and rank 1`.
     NamedRanks,
     /// The ranks that the messages name most often.
     MostNamedRanks,
@@ -94,7 +94,7 @@ pub(super) const fn rule(
     Rule {
         pattern,
         weight,
-        blame: Blame::Speaker,
+        blame: Blame::Writer,
         meaning,
         diagnosis,
         is_echo: false,

@@ -7,8 +7,8 @@ use std::borrow::Cow;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::rccl::parse::{Incident, Kind, Stage, Watch};
-use crate::rccl::summary::{Log, Member, Speaker, WatchdogLine};
+use crate::rccl::parse::{Incident, Kind, Stage, WatchdogReport};
+use crate::rccl::summary::{Log, LoggedMembership, WatchdogLine, Writer};
 use crate::text::Time;
 
 /// Launchers that report each of their children once.
@@ -32,8 +32,8 @@ const SOONEST_RESTART_SECONDS: f64 = 5.0;
 
 /// A process from its first init to its last record.
 struct Life<'a> {
-    speaker: &'a Speaker,
-    members: &'a [Member],
+    writer: &'a Writer,
+    members: &'a [LoggedMembership],
     last_line: u64,
 }
 
@@ -58,7 +58,7 @@ enum Claim<'a> {
 #[derive(Default)]
 struct Attempt<'a> {
     claims: HashMap<Claim<'a>, Option<Time>>,
-    comm_ids: HashMap<u64, &'a Speaker>,
+    comm_ids: HashMap<u64, &'a Writer>,
     last_record: u64,
     timeouts: Vec<(u64, Time)>,
     /// The launcher's latest word of an end, and whether any other mark has come since.
@@ -83,7 +83,7 @@ pub(super) fn cut(log: &Log) -> Vec<Cow<'_, Log>> {
 /// The first line of each attempt but the first.
 fn starts(log: &Log) -> Vec<u64> {
     let mut marks = Vec::from_iter(
-        log.speakers
+        log.writers
             .iter()
             .flat_map(lives)
             .map(|life| (life.members[0].first_line, Mark::Life(life))),
@@ -136,15 +136,15 @@ impl<'a> Attempt<'a> {
                     .members
                     .iter()
                     .filter_map(|member| self.comm_ids.get(&member.identity.comm_id?));
-                let is_partner = ids.any(|other| !std::ptr::eq(*other, life.speaker));
+                let is_partner = ids.any(|other| !std::ptr::eq(*other, life.writer));
                 let is_again = earlier.is_some()
                     && line > self.last_record
-                    && (!is_partner || has_outlived(life.speaker));
+                    && (!is_partner || has_reused_pid(life.writer));
                 is_again.then(|| self.after_report.unwrap_or(line).max(self.last_record + 1))
             }
             Mark::Timeout(seen) => {
-                let gap =
-                    since(seen.time, earlier?).filter(|&gap| gap >= Watch::RESTART_SECONDS)?;
+                let gap = since(seen.time, earlier?)
+                    .filter(|&gap| gap >= WatchdogReport::RESTART_SECONDS)?;
                 let is_late =
                     |(_, time): &&(u64, Time)| since(seen.time, Some(*time)) < Some(gap / 2.0);
                 let first = self.timeouts.iter().find(is_late).map_or(line, |(line, _)| *line);
@@ -186,7 +186,7 @@ impl<'a> Attempt<'a> {
         let time = match mark {
             Mark::Life(life) => {
                 let ids = life.members.iter().filter_map(|member| member.identity.comm_id);
-                self.comm_ids.extend(ids.map(|id| (id, life.speaker)));
+                self.comm_ids.extend(ids.map(|id| (id, life.writer)));
                 (self.last_record, self.has_substance) =
                     (self.last_record.max(life.last_line), true);
                 None
@@ -224,14 +224,14 @@ fn is_agents_own(incident: &Incident) -> bool {
     incident.text.starts_with("torch.distributed.elastic.")
 }
 
-fn has_outlived(speaker: &Speaker) -> bool {
-    speaker.members.iter().any(|member| member.is_outlived)
+fn has_reused_pid(writer: &Writer) -> bool {
+    writer.members.iter().any(|member| member.pid_was_reused)
 }
 
 fn claim<'a>(mark: &Mark<'a>) -> Option<Claim<'a>> {
     match mark {
-        Mark::Life(Life { speaker, members: [first, ..], .. }) => {
-            let lone_on = (first.nranks == 1).then_some((speaker.host.as_str(), first.gpu));
+        Mark::Life(Life { writer, members: [first, ..], .. }) => {
+            let lone_on = (first.nranks == 1).then_some((writer.host.as_str(), first.gpu));
             Some(Claim::Init { rank: first.rank, nranks: first.nranks, lone_on })
         }
         Mark::Life(_) => None,
@@ -256,15 +256,16 @@ fn claim<'a>(mark: &Mark<'a>) -> Option<Claim<'a>> {
 }
 
 /// Several if a restart in a container gave a new process the same pid.
-fn lives(speaker: &Speaker) -> Vec<Life<'_>> {
-    let is_root =
-        |member: &Member| member.began != Stage::Unknown && member.identity.parent.is_none();
-    let first = speaker.members.iter().position(is_root).filter(|_| speaker.pid.is_some());
+fn lives(writer: &Writer) -> Vec<Life<'_>> {
+    let is_root = |member: &LoggedMembership| {
+        member.began != Stage::Unknown && member.identity.parent.is_none()
+    };
+    let first = writer.members.iter().position(is_root).filter(|_| writer.pid.is_some());
     let (mut rest, mut lives) =
-        (&speaker.members[first.unwrap_or(speaker.members.len())..], Vec::new());
+        (&writer.members[first.unwrap_or(writer.members.len())..], Vec::new());
     while let [first, later @ ..] = rest {
-        let is_reborn = |member: &Member| {
-            first.is_outlived
+        let is_reborn = |member: &LoggedMembership| {
+            first.pid_was_reused
                 && is_root(member)
                 && (member.rank, member.nranks) == (first.rank, first.nranks)
         };
@@ -274,8 +275,8 @@ fn lives(speaker: &Speaker) -> Vec<Life<'_>> {
         let ends = members
             .iter()
             .map(|member| member.stage_line.max(member.calls.last.map_or(0, |last| last.line)));
-        let last_line = if rest.is_empty() { speaker.last_line } else { ends.max().unwrap_or(0) };
-        lives.push(Life { speaker, members, last_line });
+        let last_line = if rest.is_empty() { writer.last_line } else { ends.max().unwrap_or(0) };
+        lives.push(Life { writer, members, last_line });
     }
     lives
 }
@@ -285,7 +286,7 @@ fn runs_backward<'a>(timeouts: impl Iterator<Item = &'a WatchdogLine> + Clone) -
     times
         .clone()
         .zip(times.skip(1))
-        .any(|(one, next)| one.seconds_since(next) >= Watch::RESTART_SECONDS)
+        .any(|(one, next)| one.seconds_since(next) >= WatchdogReport::RESTART_SECONDS)
 }
 
 /// A log that was joined rank by rank has its attempts mixed. Its last timeouts are set apart.
@@ -294,7 +295,7 @@ fn by_time(log: &Log) -> Option<Vec<Cow<'_, Log>>> {
     let timeouts = log.watches.iter().filter(|seen| seen.watch.work.is_some());
     let restarts = timeouts.filter_map(|seen| {
         let gap = seen.time?.seconds_since(previous.insert(seen.watch.world_rank?, seen.time?)?);
-        seen.time.zip(Some(gap).filter(|&gap| gap >= Watch::RESTART_SECONDS))
+        seen.time.zip(Some(gap).filter(|&gap| gap >= WatchdogReport::RESTART_SECONDS))
     });
     let (again, gap) = restarts.last()?;
     let is_late =
@@ -330,38 +331,38 @@ fn slices(log: &Log, starts: &[u64]) -> Vec<Log> {
     log.watches.iter().for_each(|seen| slices[attempt_of(seen.line)].watches.push(seen.clone()));
     log.incidents.iter().for_each(|one| slices[attempt_of(one.line)].incidents.push(one.clone()));
     log.tests.iter().for_each(|run| slices[attempt_of(run.line)].tests.push(run.clone()));
-    for speaker in &log.speakers {
-        let firsts = speaker.members.iter().map(|member| member.first_line);
-        let lines = firsts.chain(speaker.warnings.values().map(|warning| warning.line));
+    for writer in &log.writers {
+        let firsts = writer.members.iter().map(|member| member.first_line);
+        let lines = firsts.chain(writer.warnings.values().map(|warning| warning.line));
         let mut attempts = HashSet::<usize>::from_iter(lines.map(attempt_of));
         if attempts.is_empty() {
             attempts.insert(attempt_of(
-                speaker
+                writer
                     .facts
                     .values()
-                    .fold(speaker.last_line, |last, tally| last.max(tally.first_line)),
+                    .fold(writer.last_line, |last, tally| last.max(tally.first_line)),
             ));
         }
         for attempt in attempts {
             let slice = &mut slices[attempt];
             let members =
-                speaker.members.iter().filter(|member| attempt_of(member.first_line) == attempt);
+                writer.members.iter().filter(|member| attempt_of(member.first_line) == attempt);
             let warnings =
-                speaker.warnings.iter().filter(|(_, warning)| attempt_of(warning.line) == attempt);
-            let part = Speaker {
-                host: speaker.host.clone(),
-                last_line: speaker.last_line.min(slice.lines),
-                facts: speaker.facts.clone(),
+                writer.warnings.iter().filter(|(_, warning)| attempt_of(warning.line) == attempt);
+            let part = Writer {
+                host: writer.host.clone(),
+                last_line: writer.last_line.min(slice.lines),
+                facts: writer.facts.clone(),
                 members: members.cloned().collect(),
                 warnings: warnings
                     .map(|(pattern, warning)| (pattern.clone(), warning.clone()))
                     .collect(),
-                ..*speaker
+                ..*writer
             };
             slice.last_record = slice.last_record.max(part.last_line);
             slice.first_damage =
                 slice.first_damage.or(log.first_damage.filter(|_| part.damaged > 0));
-            slice.speakers.push(part);
+            slice.writers.push(part);
         }
     }
     slices

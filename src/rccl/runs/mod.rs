@@ -26,7 +26,7 @@ pub(super) struct Run<'a> {
 }
 
 /// One attempt's stretch of one log.
-struct Part<'a> {
+struct Stretch<'a> {
     log: Cow<'a, Log>,
     file: &'a str,
     origin: usize,
@@ -51,7 +51,7 @@ pub(super) fn divide(summary: &Summary) -> Vec<Run<'_>> {
         let (slices, file) = (attempts::cut(log), file(log));
         let are_several = slices.len() > 1;
         let part =
-            |(number, log)| Part { log, file, origin, number: are_several.then_some(number) };
+            |(number, log)| Stretch { log, file, origin, number: are_several.then_some(number) };
         parts.extend(slices.into_iter().enumerate().map(part));
     }
     let jobs = match parts.len() {
@@ -79,7 +79,7 @@ fn is_kernels(log: &Log) -> bool {
 }
 
 /// Joins the parts that share a communicator or a process.
-fn bonded<'p>(summary: &'p Summary, parts: &'p [Part<'_>]) -> Vec<Cluster<'p>> {
+fn bonded<'p>(summary: &'p Summary, parts: &'p [Stretch<'_>]) -> Vec<Cluster<'p>> {
     let (mut clusters, mut moved_to) = (Vec::<Cluster<'p>>::new(), Vec::from_iter(0..parts.len()));
     let mut holders = HashMap::new();
     for (index, part) in parts.iter().enumerate() {
@@ -129,7 +129,7 @@ impl Cluster<'_> {
 }
 
 /// Each cluster joins the likeliest attempt that it can be part of.
-fn into_attempts<'p>(mut clusters: Vec<Cluster<'p>>, parts: &[Part<'_>]) -> Vec<Cluster<'p>> {
+fn into_attempts<'p>(mut clusters: Vec<Cluster<'p>>, parts: &[Stretch<'_>]) -> Vec<Cluster<'p>> {
     let mut attempts: Vec<Cluster<'p>> = Vec::new();
     let words = |cluster: &Cluster<'_>| {
         parts[cluster.parts[0]].file.split(|letter: char| !letter.is_alphanumeric())

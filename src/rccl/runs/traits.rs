@@ -75,17 +75,17 @@ impl<'a> Traits<'a> {
         traits.slots.insert(Slot::Log(origin), hashed(number));
         traits.read_path(&summary.files[log.file as usize]);
         let own = hashed((origin, number));
-        for speaker in &log.speakers {
-            let Some(pid) = speaker.pid else { continue };
-            traits.hosts.insert(&speaker.host);
-            speaker.warnings.values().for_each(|warning| traits.widen(warning.time));
-            traits.bonds.push(Bond::Process(&speaker.host, pid));
+        for writer in &log.writers {
+            let Some(pid) = writer.pid else { continue };
+            traits.hosts.insert(&writer.host);
+            writer.warnings.values().for_each(|warning| traits.widen(warning.time));
+            traits.bonds.push(Bond::Process(&writer.host, pid));
             let is_birth = |fact: &u32| summary.facts[*fact as usize].is_said_once();
-            if number.is_none() && speaker.facts.keys().any(is_birth) {
-                traits.slots.insert(Slot::Birth(&speaker.host, pid), own);
+            if number.is_none() && writer.facts.keys().any(is_birth) {
+                traits.slots.insert(Slot::Birth(&writer.host, pid), own);
             }
             let is_root = |began, parent: Option<u64>| began != Stage::Unknown && parent.is_none();
-            let roots = speaker
+            let roots = writer
                 .members
                 .iter()
                 .filter(|member| is_root(member.began, member.identity.parent));
@@ -104,7 +104,7 @@ impl<'a> Traits<'a> {
             {
                 traits
                     .slots
-                    .insert(Slot::Init(&speaker.host, first.gpu, first.rank, first.nranks), own);
+                    .insert(Slot::Init(&writer.host, first.gpu, first.rank, first.nranks), own);
             }
         }
         traits.slots.extend(log.dump.as_ref().map(|dump| (Slot::Dump(dump.rank), dump.time)));

@@ -118,10 +118,10 @@ impl Renumbering {
     fn apply(&self, mut log: Log) -> Log {
         log.file = self.files[log.file as usize];
         log.last_fact = log.last_fact.map(|fact| self.facts[fact as usize]);
-        for speaker in &mut log.speakers {
-            renumber_keys(&mut speaker.facts, &self.facts);
-            for calls in speaker.members.iter_mut().map(|member| &mut member.calls) {
-                renumber_keys(&mut calls.loose, &self.calls);
+        for writer in &mut log.writers {
+            renumber_keys(&mut writer.facts, &self.facts);
+            for calls in writer.members.iter_mut().map(|member| &mut member.calls) {
+                renumber_keys(&mut calls.unordered, &self.calls);
                 if let Some(position) = &mut calls.position {
                     position.track = self.tracks[position.track as usize];
                 }

@@ -11,7 +11,8 @@ mod track;
 use hashbrown::DefaultHashBuilder;
 
 use super::parse::{
-    Call, Fact, Identity, Incident, Kind, Link, RingOrder, RingStep, Stage, Text, TreeNode, Watch,
+    Call, Fact, Identity, Incident, Kind, Link, RingOrder, RingStep, Stage, Text, TreeNode,
+    WatchdogReport,
 };
 use crate::text::Time;
 pub(super) use dump::{Collective, Dump, Front, Lane, Stride};
@@ -58,7 +59,7 @@ impl Log {
     }
 
     pub fn has_records(&self) -> bool {
-        !self.watches.is_empty() || self.speakers.iter().any(|s| s.records + s.damaged > 0)
+        !self.watches.is_empty() || self.writers.iter().any(|s| s.records + s.damaged > 0)
     }
 }
 
@@ -83,7 +84,7 @@ pub(crate) struct Log {
     pub is_cut_short: bool,
     /// What that record said, which may be the start of something longer.
     pub last_fact: Option<FactId>,
-    pub speakers: Vec<Speaker>,
+    pub writers: Vec<Writer>,
     pub watches: Vec<WatchdogLine>,
     /// By line.
     pub incidents: Vec<Incident>,
@@ -94,14 +95,14 @@ pub(crate) struct Log {
 
 #[derive(Clone)]
 pub(crate) struct WatchdogLine {
-    pub watch: Watch,
+    pub watch: WatchdogReport,
     pub line: u64,
     pub time: Option<Time>,
 }
 
 /// A `host:pid` as it stands in a log. Damage makes up names, so it is not yet a process.
 #[derive(Clone, Default)]
-pub(crate) struct Speaker {
+pub(crate) struct Writer {
     /// Empty for redacted records and bare banners.
     pub host: Text,
     pub pid: Option<u32>,
@@ -113,7 +114,7 @@ pub(crate) struct Speaker {
     pub facts: Map<FactId, Tally>,
     /// By the message with its addresses, ports and ranks masked.
     pub warnings: Map<Text, Warning>,
-    pub members: Vec<Member>,
+    pub members: Vec<LoggedMembership>,
 }
 
 #[derive(Clone, Copy)]
@@ -138,7 +139,7 @@ pub(crate) struct Warning {
 
 /// One process's part in one communicator, as far as one log shows it.
 #[derive(Clone, Default)]
-pub(crate) struct Member {
+pub(crate) struct LoggedMembership {
     /// None while only lines that name no communicator have been seen.
     pub pointer: Option<u64>,
     pub first_line: u64,
@@ -155,7 +156,7 @@ pub(crate) struct Member {
     /// Whether its `Init COMPLETE` was seen.
     pub is_complete: bool,
     /// Whether a new process has since taken its pid, as after a restart in a container.
-    pub is_outlived: bool,
+    pub pid_was_reused: bool,
     pub gpu: Option<u32>,
     pub bus_id: Option<u64>,
     pub nodes: Option<u32>,
@@ -173,7 +174,7 @@ pub(crate) struct Calls {
     /// Collectives in order, for as long as none can have been lost.
     pub position: Option<Position>,
     /// How often each call was made that is not on the track.
-    pub loose: Map<CallId, u64>,
+    pub unordered: Map<CallId, u64>,
     pub collectives: u64,
     pub point_to_point: u64,
     /// Damaged records that may have been calls of this member.

@@ -1,7 +1,7 @@
 //! `comms`, `ranks` and `rings`.
 
 use crate::error::Result;
-use crate::rccl::job::{Job, Place, Rank};
+use crate::rccl::job::{Job, Membership, Place};
 use crate::rccl::parse::Stage;
 use crate::table::{Output, row};
 use crate::text::lists::fold_numbers;
@@ -28,7 +28,7 @@ pub(super) fn comms(job: &Job<'_>, output: &mut Output) -> Result<()> {
             members().map(|rank| rank.stage).min().and_then(state),
             job.hosts_of(members().map(|rank| rank.process)),
             fold_numbers(members().filter_map(|rank| rank.world_rank)),
-            members().map(Rank::collectives).max(),
+            members().map(Membership::collectives).max(),
             comm.parent,
             members().find_map(|rank| rank.identity.color),
             members().find_map(|rank| rank.find(|member| member.nodes)),

@@ -42,7 +42,7 @@ fn name_and_value(job: &Job<'_>, said: &FactReports<'_>, output: &mut Output) ->
 fn process_count(job: &Job<'_>, said: &FactReports<'_>) -> u64 {
     let named = said.processes().filter(|&process| job.processes[process].pid.is_some()).count();
     let is_banner =
-        |process: usize| job.processes[process].parts.iter().all(|part| part.speaker.records == 0);
+        |process: usize| job.processes[process].parts.iter().all(|part| part.writer.records == 0);
     match named {
         0 if said.processes().all(is_banner) => said.records,
         _ => named.max(1) as u64,

@@ -22,7 +22,7 @@ const RESULTS: [&str; 9] = [
 
 pub(super) fn stats(job: &Job<'_>, output: &mut Output) -> Result<()> {
     let parts = || job.processes.iter().flat_map(|process| &process.parts);
-    let warnings = parts().flat_map(|part| part.speaker.warnings.values());
+    let warnings = parts().flat_map(|part| part.writer.warnings.values());
     let call_bytes =
         job.calls.iter().filter_map(|total| total.bytes()).fold(0, u128::saturating_add);
     output.row(row!["lines", job.summary.logs.iter().map(|log| log.lines).sum::<u64>()])?;
@@ -64,7 +64,7 @@ pub(super) fn errors(inquests: &[Inquest<'_>], output: &mut Output) -> Result<()
     output.begin(&ERRORS)?;
     for signs in by_pattern.values() {
         let Some(first) = signs[0].warning() else { continue };
-        let (speakers, place) = (Suspects::of(signs.iter().map(|sign| sign.who)), signs[0].place);
+        let (writers, place) = (Suspects::of(signs.iter().map(|sign| sign.who)), signs[0].place);
         let result = first.result.map(|code| match RESULTS.get(usize::from(code)) {
             Some(name) => format!("{code} ({name})"),
             None => code.to_string(),
@@ -73,10 +73,10 @@ pub(super) fn errors(inquests: &[Inquest<'_>], output: &mut Output) -> Result<()
             ROLES[role(signs)],
             first.message.as_str(),
             signs.iter().map(|sign| sign.records).sum::<u64>(),
-            speakers.hosts(),
+            writers.hosts(),
             place.file,
             place.line,
-            speakers.ranks(),
+            writers.ranks(),
             first.time.map(|time| time.to_string()),
             result,
             first.source.as_str(),

@@ -122,13 +122,13 @@ pub(super) fn timeline(inquests: &[Inquest<'_>], output: &mut Output) -> Result<
     }
     output.begin(&TIMELINE)?;
     for inquest in inquests {
-        for Moment { time, speakers, role, code, records, place, message } in &inquest.timeline {
+        for Moment { time, writers, role, code, records, place, message } in &inquest.timeline {
             output.row(row![
                 inquest.job,
                 inquest.attempt,
                 time.map(|time| time.to_string()),
-                speakers.hosts(),
-                speakers.ranks(),
+                writers.hosts(),
+                writers.ranks(),
                 role.name(),
                 code.map(Code::name),
                 *records,
@@ -147,7 +147,7 @@ fn draw_spread(timeline: &[Moment<'_>], screen: &mut Screen) {
     const LONGEST_NAME: usize = 24;
     screen.line(&[(Tone::Strong, "timeline: "), (Tone::Faint, "how it spread")]);
     let steps = Vec::from_iter(timeline.iter().filter(|moment| moment.role != Role::Advisory));
-    let name = |moment: &&Moment<'_>| match (moment.speakers.ranks(), moment.speakers.hosts()) {
+    let name = |moment: &&Moment<'_>| match (moment.writers.ranks(), moment.writers.hosts()) {
         (ranks, hosts) if ranks.is_empty() => excerpt(hosts.as_bytes(), LONGEST_NAME),
         (ranks, _) => excerpt(
             format!("rank{} {ranks}", if ranks.contains([',', '-']) { "s" } else { "" }).as_bytes(),
