@@ -7,6 +7,7 @@ use std::fmt::Write;
 use super::findings::Inquest;
 use super::job::{Job, Membership, ShapeKind};
 use super::summary::Map;
+use crate::rccl::job::CommNumber;
 use crate::table::Severity;
 use crate::text::human::counted;
 use crate::text::lists::{fold_hosts, fold_numbers};
@@ -22,10 +23,10 @@ const MOST_HOSTS: usize = 24;
 
 type Edges = BTreeSet<(u32, u32)>;
 /// By communicator, sender and receiver: the transports' names.
-type Transports = BTreeMap<(Option<usize>, u32, u32), Vec<String>>;
+type Transports = BTreeMap<(Option<CommNumber>, u32, u32), Vec<String>>;
 
 struct Picture {
-    comm: Option<usize>,
+    comm: Option<CommNumber>,
     title: String,
     edges: Edges,
     is_tree: bool,
@@ -99,12 +100,12 @@ fn transports(job: &Job<'_>) -> Transports {
 
 fn pictures(job: &Job<'_>, transports: &Transports) -> Vec<Picture> {
     // Channels often repeat one another.
-    let mut shapes: Map<(Option<usize>, ShapeKind, Edges), Vec<u32>> = Map::default();
+    let mut shapes: Map<(Option<CommNumber>, ShapeKind, Edges), Vec<u32>> = Map::default();
     let Ok(()) = job.each_shape::<Infallible>(|shape| {
         shapes.entry((shape.comm, shape.kind, shape.edges)).or_default().push(shape.channel);
         Ok(())
     });
-    let mut others: BTreeMap<Option<usize>, Edges> = BTreeMap::new();
+    let mut others: BTreeMap<Option<CommNumber>, Edges> = BTreeMap::new();
     transports
         .keys()
         .for_each(|&(comm, from, to)| _ = others.entry(comm).or_default().insert((from, to)));
@@ -250,7 +251,7 @@ impl<'j, 'a> Canvas<'j, 'a> {
         &mut self,
         id: usize,
         picture: &Picture,
-        drawn: &mut BTreeSet<(Option<usize>, HostEdges<'a>)>,
+        drawn: &mut BTreeSet<(Option<CommNumber>, HostEdges<'a>)>,
     ) -> std::fmt::Result {
         let mut edges = HostEdges::new();
         for &(from, to) in &picture.edges {

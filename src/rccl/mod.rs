@@ -12,6 +12,7 @@ mod events;
 mod explain;
 mod findings;
 mod flight;
+mod ids;
 mod job;
 mod load;
 mod parse;

@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::evidence::Case;
 use super::finding::{Suspects, odd_sides};
-use crate::rccl::job::{FactReports, Place, parties};
+use crate::rccl::job::{FactReports, Place, ProcessId, parties};
 use crate::rccl::parse::Fact;
 use crate::rccl::rules::{Diagnosis, ENV_MISMATCH, NETWORK_MISMATCH, VERSION_MISMATCH};
 use crate::table::Severity;
@@ -30,7 +30,7 @@ const MOST_SIDES_NAMED: usize = 4;
 /// The processes that have one value.
 struct Side<'a> {
     value: &'a str,
-    by: Vec<(usize, Place<'a>)>,
+    by: Vec<(ProcessId, Place<'a>)>,
     hosts: HashSet<&'a str>,
 }
 
@@ -58,7 +58,7 @@ pub(super) fn check<'a>(case: &mut Case<'_, 'a>) {
                     case,
                     subject,
                     &sides[0],
-                    (0..jobs.len()).filter(|&process| jobs[process] == label),
+                    ProcessId::all().take(jobs.len()).filter(|process| jobs[process.0] == label),
                 );
             }
         }
@@ -78,7 +78,7 @@ fn sides_by_job<'a>(
         let (_, value) = said.fact.name_and_value().unwrap_or_default();
         for &(process, place) in said.by.iter().filter(|(process, _)| placed.insert(*process)) {
             let Some(host) = case.job.processes[process].host else { continue };
-            let sides = by_job.entry(jobs[process]).or_default();
+            let sides = by_job.entry(jobs[process.0]).or_default();
             if sides.last().is_none_or(|side| side.value != value) {
                 sides.push(Side { value, by: Vec::new(), hosts: HashSet::new() });
             }
@@ -129,7 +129,7 @@ fn set_on_some<'a>(
     case: &mut Case<'_, 'a>,
     name: &str,
     side: &Side<'a>,
-    job: impl Iterator<Item = usize>,
+    job: impl Iterator<Item = ProcessId>,
 ) {
     let mut is_intact: HashMap<&str, bool> = HashMap::new();
     for process in

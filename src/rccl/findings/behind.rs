@@ -6,18 +6,24 @@ use super::evidence::{Case, Evidence};
 use super::finding::capitalised;
 use super::mismatch;
 use super::signs::Sign;
-use crate::rccl::job::{Comm, Job, Membership, Place};
+use crate::rccl::job::{Comm, CommNumber, Job, Membership, Place, ProcessId};
 use crate::rccl::parse::Stage;
 use crate::rccl::rules::{CALL_MISMATCH, LOG_PARTIAL, RANK_BEHIND};
 use crate::table::Severity;
 use crate::text::human::{count, counted};
 
+/// A lead of one collective is that of any job that is still running.
+const LEAST_TELLING_LEAD: u64 = 2;
+/// So many ranks ahead for each one behind.
+const CLEAR_MAJORITY: usize = 3;
+/// Finding a call walks a track, and nearly always the first rank has it.
+const RANKS_ASKED_FOR_CALL: usize = 8;
 /// With few ranks, equal counts are no sign of waiting; this many lines without the laggard are.
 const TELLING_SILENCE: u64 = 8;
 
 /// A communicator whose ranks made different numbers of collectives.
 pub(super) struct Lag<'j, 'a> {
-    pub index: usize,
+    pub index: CommNumber,
     pub comm: &'j Comm,
     /// Those that made the fewest.
     pub behind: Vec<&'j Membership<'a>>,
@@ -37,11 +43,14 @@ enum Verdict {
 }
 
 /// Leaves out the `mismatched` communicators, whose counts say nothing.
-pub(super) fn uneven<'j, 'a>(job: &'j Job<'a>, mismatched: &HashSet<usize>) -> Vec<Lag<'j, 'a>> {
+pub(super) fn uneven<'j, 'a>(
+    job: &'j Job<'a>,
+    mismatched: &HashSet<CommNumber>,
+) -> Vec<Lag<'j, 'a>> {
     let comparable =
-        |(index, comm): &(usize, &Comm)| comm.is_certain() && !mismatched.contains(index);
+        |(index, comm): &(CommNumber, &Comm)| comm.is_certain() && !mismatched.contains(index);
     let mut lags = Vec::new();
-    for (index, comm) in job.comms.iter().enumerate().filter(comparable) {
+    for (index, comm) in CommNumber::all().zip(&job.comms).filter(comparable) {
         let fewest = job.members(comm).map(Membership::collectives).min().unwrap_or(0);
         let (behind, ahead): (Vec<_>, Vec<_>) =
             job.members(comm).partition(|rank| rank.collectives() == fewest);
@@ -120,7 +129,7 @@ fn last_place<'a>(case: &Case<'_, 'a>, rank: &Membership<'a>) -> Place<'a> {
 
 fn judge<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> Verdict {
     let Lag { comm, behind, ahead, .. } = lag;
-    let processes: HashSet<usize> = behind.iter().map(|rank| rank.process).collect();
+    let processes: HashSet<ProcessId> = behind.iter().map(|rank| rank.process).collect();
     let is_behind = |sign: &Sign<'_>| sign.who.process.map(|process| processes.contains(&process));
     // Of an error that names no process, it may be the laggard's as well as another's.
     let failed_first = case.first_error().and_then(is_behind);
@@ -202,10 +211,10 @@ fn has_fallen_silent<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>) -> bool {
     });
     !lag.is_deadlock
         && lag.fewest > 0
-        && next >= lag.fewest + 2
+        && next >= lag.fewest + LEAST_TELLING_LEAD
         && lag.ahead.iter().all(|rank| rank.collectives() == next)
         && !case.spoke_last(&lag.behind)
-        && (lag.ahead.len() >= 3 * lag.behind.len()
+        && (lag.ahead.len() >= CLEAR_MAJORITY * lag.behind.len()
             || (is_quiet && next >= lag.fewest + TELLING_SILENCE))
 }
 
@@ -218,7 +227,9 @@ fn describe<'a>(case: &Case<'_, 'a>, lag: &Lag<'_, 'a>, severity: Severity) -> S
         counted(lag.ahead.len(), "other rank"),
         count(i128::from(lag.fewest) + 1),
     );
-    if let Some(call) = lag.ahead.iter().take(8).find_map(|rank| case.call_at(rank, lag.fewest)) {
+    if let Some(call) =
+        lag.ahead.iter().take(RANKS_ASKED_FOR_CALL).find_map(|rank| case.call_at(rank, lag.fewest))
+    {
         message += &format!(": {call}");
     }
     message

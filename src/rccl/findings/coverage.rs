@@ -2,7 +2,7 @@
 
 use super::evidence::Case;
 use super::finding::Basis;
-use crate::rccl::job::Place;
+use crate::rccl::job::{CommNumber, Place};
 use crate::rccl::rules::{LOG_DAMAGED, LOG_FOLDED, LOG_PARTIAL, LOG_WITHOUT_INIT};
 use crate::rccl::summary::Log;
 use crate::text::human::counted;
@@ -38,7 +38,7 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
         );
         case.note(&LOG_DAMAGED, first(|log| log.first_damage), message);
     }
-    let mut comms = job.comms.iter().enumerate();
+    let mut comms = CommNumber::all().zip(&job.comms);
     if let Some((index, comm)) = comms.find(|(_, comm)| !comm.is_whole() && comm.is_certain()) {
         let message = format!(
             "Only {} of the {} of communicator {index} are in the log, so the fault may lie with one that is not.",

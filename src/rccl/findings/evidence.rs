@@ -9,7 +9,7 @@ use super::flight::{Disagreement, Flight, Standstill, disagreements};
 use super::signs::{self, Sign, Standing};
 use super::timeouts::{self, Group};
 use super::{harm, kernel, root};
-use crate::rccl::job::{Comm, Job, Membership, Place, Roster};
+use crate::rccl::job::{Comm, Job, Membership, Place, ProcessId, Roster};
 use crate::rccl::parse::{Kind, Stage};
 use crate::rccl::rules::{Diagnosis, Weight};
 use crate::table::Severity;
@@ -104,7 +104,7 @@ impl<'j, 'a> Evidence<'j, 'a> {
     }
 
     /// Whether a process has finished the init of a communicator that spans hosts.
-    pub fn had_connected(&self, process: usize) -> bool {
+    pub fn had_connected(&self, process: ProcessId) -> bool {
         self.job.ranks_of(process).iter().any(|rank| {
             rank.stage >= Stage::Complete
                 && rank.comm.is_some_and(|comm| self.job.spans_hosts(&self.job.comms[comm]))
@@ -114,7 +114,7 @@ impl<'j, 'a> Evidence<'j, 'a> {
     /// The hosts and world ranks of processes, each with the GPU in question if there is one.
     pub fn processes(
         &self,
-        processes: impl IntoIterator<Item = (usize, Option<u32>)>,
+        processes: impl IntoIterator<Item = (ProcessId, Option<u32>)>,
     ) -> Suspects<'a> {
         let mut suspects = Suspects::default();
         for (process, device) in processes {
@@ -174,7 +174,7 @@ impl<'j, 'a> Evidence<'j, 'a> {
         })
     }
 
-    pub fn host_names(&self, processes: impl IntoIterator<Item = usize>) -> HashSet<&'a str> {
+    pub fn host_names(&self, processes: impl IntoIterator<Item = ProcessId>) -> HashSet<&'a str> {
         processes.into_iter().filter_map(|process| self.job.processes[process].host).collect()
     }
 }

@@ -4,9 +4,10 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::signs::{BURST_LINES, Sign, Source, Standing};
+use super::signs::{BURST_LINES, Sign, Standing};
+use super::victims;
 use crate::rccl::job::{Job, Name};
-use crate::rccl::parse::{Incident, Kind, Stage};
+use crate::rccl::parse::{Kind, Stage};
 use crate::rccl::rules::{Code, Weight, library, system};
 use crate::rccl::summary::Log;
 
@@ -17,7 +18,7 @@ const AFTERMATH_LINES: u64 = 2000;
 /// A program that ends on a library's error prints no more than this after it.
 const LAST_LINES: u64 = 20;
 
-pub(super) fn judge(job: &Job<'_>, signs: &mut [Sign<'_>], is_stopped: bool) {
+pub(super) fn judge<'a>(job: &Job<'a>, signs: &mut [Sign<'a>], is_stopped: bool) {
     let course = Course::of(job, signs);
     for sign in signs.iter_mut().filter(|sign| course.was_survived(job, sign)) {
         sign.standing = Standing::Survived;
@@ -29,7 +30,7 @@ pub(super) fn judge(job: &Job<'_>, signs: &mut [Sign<'_>], is_stopped: bool) {
     mark_echoes(signs);
     mark_what_follows_timeouts(signs);
     mark_what_follows_a_stop(signs);
-    mark_victims(job, signs);
+    victims::mark(job, signs);
 }
 
 /// How the logs go on after each message.
@@ -188,20 +189,13 @@ fn mark_echoes(signs: &mut [Sign<'_>]) {
     }
 }
 
-/// The scheduler and the kernel report late, and broken hardware is nothing's consequence.
-fn may_follow(sign: &Sign<'_>) -> bool {
-    let is_reported_late = matches!(sign.kind(), Some(Kind::Scheduler | Kind::Kernel))
-        && sign.rule.weight != Weight::Stop;
-    sign.standing == Standing::Open && sign.rule.weight != Weight::Hardware && !is_reported_late
-}
-
 fn mark_what_follows_timeouts(signs: &mut [Sign<'_>]) {
     let waiting =
         || signs.iter().filter(|sign| sign.rule.weight == Weight::Waiting && sign.did_harm());
     let Some(first) = waiting().next().cloned() else { return };
     let waiters = HashSet::<Name<'_>>::from_iter(waiting().filter_map(|sign| sign.who.name()));
     for sign in
-        signs.iter_mut().filter(|sign| may_follow(sign) && sign.rule.weight != Weight::Waiting)
+        signs.iter_mut().filter(|sign| sign.may_follow() && sign.rule.weight != Weight::Waiting)
     {
         let has_waited = sign.who.name().is_some_and(|name| waiters.contains(&name));
         let since = sign.seconds_since(&first);
@@ -246,7 +240,8 @@ fn mark_what_follows_a_stop(signs: &mut [Sign<'_>]) {
     let first = signs.iter().find(is_stop).cloned();
     // A node whose launcher was told to stop reports no failure, so another node's came first.
     let has_failure = signs.iter().any(|sign| sign.is_exit() && sign.rule.weight > Weight::Stop);
-    for sign in signs.iter_mut().filter(|sign| may_follow(sign) && sign.rule.weight != Weight::Stop)
+    for sign in
+        signs.iter_mut().filter(|sign| sign.may_follow() && sign.rule.weight != Weight::Stop)
     {
         let is_weak = !has_failure || sign.rule.weight < Weight::Program;
         if of_scheduler
@@ -254,86 +249,6 @@ fn mark_what_follows_a_stop(signs: &mut [Sign<'_>]) {
             .chain(first.iter().filter(|_| is_weak))
             .any(|stop| sign.is_after(stop))
         {
-            sign.standing = Standing::Consequence;
-        }
-    }
-}
-
-/// Processes that a launcher ended, and those that ended of what they had already said.
-fn mark_victims(job: &Job<'_>, signs: &mut [Sign<'_>]) {
-    let incidents = || job.logs().flat_map(|log| &log.incidents);
-    let pids = |kind| {
-        HashSet::<u32>::from_iter(
-            incidents().filter(|one| one.kind == kind).filter_map(|one| one.who.pid),
-        )
-    };
-    let (dismissed, first_to_fail) = (pids(Kind::Dismissal), pids(Kind::FirstExit));
-    let complaints = || {
-        signs.iter().filter(|sign| {
-            sign.is_complaint() && sign.did_harm() && sign.rule.weight > Weight::Wrapper
-        })
-    };
-    let has_spoken = HashSet::<_>::from_iter(complaints().filter_map(|sign| sign.who.name()));
-    let followers = || complaints().filter(|sign| sign.rule.weight <= Weight::Waiting);
-    let nameless = HashSet::<_>::from_iter(
-        followers().filter(|sign| sign.who.name().is_none()).map(|sign| sign.who.host),
-    );
-    let bereaved = HashSet::<_>::from_iter(followers().map(|sign| sign.who.host));
-    let is_sruns = |one: &Incident| one.kind == Kind::Teardown && one.tag.is_some();
-    let teardown = signs.iter().find(|sign| sign.incident().is_some_and(is_sruns)).cloned();
-    // Once ranks lose each other, only the first to end can have done so by itself.
-    let has_cascade = followers().next().is_some();
-    let first_exit = signs
-        .iter()
-        .find(|sign| sign.is_exit() && sign.rule.weight != Weight::Stop)
-        .map(|sign| sign.place);
-    let has_gap = incidents().any(|one| one.kind == Kind::Gap);
-    // Intel's Hydra reports every rank that it killed as it does the one that crashed.
-    let is_killed = |sign: &Sign<'_>| *sign.rule == system::KILLED;
-    let has_crash = signs
-        .iter()
-        .any(|sign| sign.is_exit() && sign.rule.weight >= Weight::Vague && !is_killed(sign));
-    let are_many_killed = signs
-        .iter()
-        .filter(|sign| is_killed(sign) && sign.who.task.is_some() && sign.who.pid.is_some())
-        .count()
-        > 1;
-    let mut has_followed = HashSet::new();
-    for sign in signs.iter_mut().filter(|sign| sign.did_harm()) {
-        let (name, weight) = (sign.who.name(), sign.rule.weight);
-        let is_victim = match sign.source {
-            Source::Incident(_) if is_killed(sign) => {
-                let is_among =
-                    |pids: &HashSet<u32>| sign.who.pid.is_some_and(|pid| pids.contains(&pid));
-                let is_swept_up = teardown.as_ref().is_some_and(|teardown| sign.is_after(teardown))
-                    || has_crash && are_many_killed;
-                !is_among(&first_to_fail) && (is_among(&dismissed) || is_swept_up)
-                    || name.is_some_and(|name| has_spoken.contains(&name))
-            }
-            Source::Incident(_) if sign.is_exit() => {
-                let is_first = first_exit == Some(sign.place);
-                let is_late = has_cascade && !is_first
-                    || teardown.as_ref().is_some_and(|teardown| sign.is_after(teardown));
-                let may_have_followed = is_late
-                    || has_gap
-                    || nameless.contains(&None)
-                    || nameless.contains(&sign.who.host)
-                    || name.is_none() && bereaved.contains(&sign.who.host);
-                name.is_some_and(|name| has_spoken.contains(&name))
-                    || weight == Weight::Vague && may_have_followed
-            }
-            // What a process raises while it handles the loss of a peer.
-            Source::Incident(_) => {
-                weight > Weight::Waiting
-                    && weight <= Weight::Program
-                    && has_followed.contains(&name)
-            }
-            Source::Warning(..) | Source::Watchdog => false,
-        };
-        if weight == Weight::LostPeer && name.is_some() && sign.is_death() {
-            has_followed.insert(name);
-        }
-        if is_victim && may_follow(sign) {
             sign.standing = Standing::Consequence;
         }
     }

@@ -2,7 +2,7 @@
 
 use super::evidence::Case;
 use super::finding::{Suspects, capitalised, numbered};
-use crate::rccl::job::{Comm, Membership};
+use crate::rccl::job::{Comm, CommNumber, Membership, ProcessId};
 use crate::rccl::parse::{Kind, Stage};
 use crate::rccl::rules::{INIT_INCOMPLETE, LOG_PARTIAL};
 use crate::table::Severity;
@@ -12,40 +12,16 @@ use crate::text::human::counted;
 pub(super) fn check(case: &mut Case<'_, '_>) {
     let job = case.job;
     let is_stuck = |rank: &&Membership<'_>| rank.has_init() && !rank.has_completed_init();
-    let has_stuck = |(_, comm): &(usize, &Comm)| {
+    let has_stuck = |(_, comm): &(CommNumber, &Comm)| {
         comm.is_certain() && job.members(comm).any(|rank| is_stuck(&rank))
     };
-    let Some((index, comm)) = job.comms.iter().enumerate().find(has_stuck) else { return };
+    let Some((index, comm)) = CommNumber::all().zip(&job.comms).find(has_stuck) else { return };
     if case.may_lack_lines() || case.is_damaged(comm) {
         return;
     }
     let (stuck, done): (Vec<_>, Vec<_>) = job.members(comm).partition(is_stuck);
     let absent = comm.nranks as usize - comm.members.len();
-    let (suspects, what) = if !done.is_empty() {
-        let (suspects, who) = case.members(&stuck);
-        let what = format!(
-            "{who} began the init of communicator {index} and never ended it, as {} did",
-            counted(done.len(), "other")
-        );
-        (Some(suspects).filter(|_| stuck.len() <= done.len()), what)
-    } else if absent > 0 && absent < stuck.len() {
-        let (suspects, who) = absentees(case, index);
-        (
-            Some(suspects),
-            format!(
-                "{who} never began the init of communicator {index}, in which {} waited",
-                counted(stuck.len(), "other")
-            ),
-        )
-    } else {
-        (
-            None,
-            format!(
-                "none of the {} seen in communicator {index} ended its init",
-                counted(stuck.len(), "rank")
-            ),
-        )
-    };
+    let (suspects, what) = describe(case, index, &stuck, done.len());
     let (what, place) = (capitalised(&what), stuck[0].place);
     let has_failed = case.first_error().is_some();
     let has_ended = case.is_stopped
@@ -89,8 +65,34 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
     }
 }
 
+/// Who holds the init up, if they are a minority, and a clause that says how.
+fn describe<'a>(
+    case: &Case<'_, 'a>,
+    index: CommNumber,
+    stuck: &[&Membership<'a>],
+    done: usize,
+) -> (Option<Suspects<'a>>, String) {
+    let comm = &case.job.comms[index];
+    let absent = comm.nranks as usize - comm.members.len();
+    if done > 0 {
+        let ((suspects, who), others) = (case.members(stuck), counted(done, "other"));
+        let what = format!(
+            "{who} began the init of communicator {index} and never ended it, as {others} did"
+        );
+        (Some(suspects).filter(|_| stuck.len() <= done), what)
+    } else if absent > 0 && absent < stuck.len() {
+        let ((suspects, who), others) = (absentees(case, index), counted(stuck.len(), "other"));
+        let what =
+            format!("{who} never began the init of communicator {index}, in which {others} waited");
+        (Some(suspects), what)
+    } else {
+        let ranks = counted(stuck.len(), "rank");
+        (None, format!("none of the {ranks} seen in communicator {index} ended its init"))
+    }
+}
+
 /// The ranks that a communicator lacks. They are fewer than those that it has.
-fn absentees<'a>(case: &Case<'_, 'a>, index: usize) -> (Suspects<'a>, String) {
+fn absentees<'a>(case: &Case<'_, 'a>, index: CommNumber) -> (Suspects<'a>, String) {
     let (job, comm) = (case.job, &case.job.comms[index]);
     let ranks: Vec<u32> =
         (0..comm.nranks).filter(|&rank| job.member(index, rank).is_none()).collect();
@@ -103,10 +105,10 @@ fn absentees<'a>(case: &Case<'_, 'a>, index: usize) -> (Suspects<'a>, String) {
         .ranks
         .iter()
         .filter(|rank| rank.world_rank.is_some_and(|world| ranks.binary_search(&world).is_ok()));
-    let idle = (0..job.processes.len()).filter(|&process| {
+    let idle = ProcessId::all().take(job.processes.len()).filter(|&process| {
         job.processes[process].pid.is_some() && job.ranks_of(process).is_empty()
     });
-    let idle: Vec<usize> = idle.collect();
+    let idle: Vec<ProcessId> = idle.collect();
     let processes = known
         .map(|rank| rank.process)
         .chain(idle.iter().copied().filter(|_| idle.len() <= ranks.len()));

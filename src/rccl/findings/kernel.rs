@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 
 use super::signs::{Sign, Standing};
-use crate::rccl::job::{Identity, Job, Membership, Roster};
+use crate::rccl::job::{Identity, Job, Membership, ProcessId, Roster};
 use crate::rccl::parse::Kind;
 use crate::rccl::rules::Weight;
 use crate::text::Time;
@@ -48,7 +48,7 @@ struct Failures {
     first_time: Option<Time>,
     began: Option<Time>,
     /// The processes that had an error of their own.
-    suspects: HashSet<usize>,
+    suspects: HashSet<ProcessId>,
 }
 
 impl Failures {
@@ -104,7 +104,7 @@ impl Failures {
         {
             return None;
         }
-        let has_failed = |(process, _): &(usize, _)| self.suspects.contains(process);
+        let has_failed = |(process, _): &(ProcessId, _)| self.suspects.contains(process);
         if is_in_time.is_none() || users.iter().any(has_failed) {
             users.retain(has_failed);
         }

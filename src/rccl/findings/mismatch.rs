@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 
 use super::evidence::{Case, Evidence};
 use super::finding::{Suspects, capitalised, odd_sides};
-use crate::rccl::job::{Comm, Job, Membership, MembershipInLog, Place};
+use crate::rccl::job::{Comm, CommNumber, Job, Membership, MembershipInLog, Place};
 use crate::rccl::parse::{Call, Stage};
 use crate::rccl::rules::{CALL_MISMATCH, LOG_DAMAGED, LOG_WITHOUT_INIT};
 use crate::rccl::summary::{CallId, Map, Step};
@@ -31,14 +31,16 @@ struct Side<'j, 'a> {
 }
 
 /// The communicators whose ranks differ.
-pub(super) fn differing(job: &Job<'_>) -> HashSet<usize> {
+pub(super) fn differing(job: &Job<'_>) -> HashSet<CommNumber> {
     differences(job).map(|(index, ..)| index).collect()
 }
 
-fn differences<'j, 'a>(job: &'j Job<'a>) -> impl Iterator<Item = (usize, u64, Vec<Side<'j, 'a>>)> {
+fn differences<'j, 'a>(
+    job: &'j Job<'a>,
+) -> impl Iterator<Item = (CommNumber, u64, Vec<Side<'j, 'a>>)> {
     let is_folded = job.logs().any(|log| log.first_folded.is_some());
     let comms =
-        job.comms.iter().enumerate().filter(move |(_, comm)| comm.is_certain() && !is_folded);
+        CommNumber::all().zip(&job.comms).filter(move |(_, comm)| comm.is_certain() && !is_folded);
     comms.filter_map(|(index, comm)| {
         first_difference(job, comm).map(|(position, sides)| (index, position, sides))
     })

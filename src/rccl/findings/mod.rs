@@ -28,6 +28,7 @@ mod sweep;
 mod test_runs;
 mod timeline;
 mod timeouts;
+mod victims;
 mod waiting;
 mod waits;
 mod watchdog;

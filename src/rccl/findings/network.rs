@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::evidence::Case;
 use super::finding::Suspects;
-use crate::rccl::job::{FactReports, LinkEnd, parties};
+use crate::rccl::job::{CommNumber, FactReports, LinkEnd, parties};
 use crate::rccl::parse::ib;
 use crate::rccl::parse::{Direction, Fact};
 use crate::rccl::rules::{GDR_OFF, GDR_READ_OFF, SOCKET_FALLBACK, WRONG_INTERFACE};
@@ -66,7 +66,7 @@ fn socket_fallback<'a>(
 ) {
     let job = case.job;
     let has_many_hosts = !ends.is_empty() && job.host_count() > 1;
-    let mut spans: HashMap<usize, bool> = HashMap::new();
+    let mut spans: HashMap<CommNumber, bool> = HashMap::new();
     ends.retain(|end| match end.rank.comm {
         Some(comm) => *spans.entry(comm).or_insert_with(|| job.spans_hosts(&job.comms[comm])),
         None => has_many_hosts,
@@ -171,7 +171,7 @@ fn local_interface(case: &mut Case<'_, '_>) {
     let by: Vec<_> = local
         .iter()
         .flat_map(|(_, said)| &said.by)
-        .filter(|(process, _)| hosts[&jobs[*process]].len() > 1)
+        .filter(|(process, _)| hosts[&jobs[process.0]].len() > 1)
         .collect();
     let Some(place) = by.iter().map(|&&(_, place)| place).min() else { return };
     let has_connected = by.iter().any(|(process, _)| case.had_connected(*process));

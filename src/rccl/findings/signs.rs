@@ -3,10 +3,10 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::timeouts::Group;
-use crate::rccl::job::{Identity, Job, Place, Roster};
+use crate::rccl::job::{Identity, Job, Place, ProcessId, Roster};
 use crate::rccl::parse::{Incident, Kind};
 use crate::rccl::rules::{self, Rule, Weight, program};
-use crate::rccl::summary::{Log, Warning};
+use crate::rccl::summary::{Log, Warning, WatchdogLine};
 use crate::text::{Time, Timescale};
 
 /// Messages with fewer other lines than this between them came together.
@@ -54,6 +54,29 @@ pub(crate) struct Sign<'a> {
 }
 
 impl<'a> Sign<'a> {
+    /// One record, of nobody.
+    fn new(
+        job: &Job<'a>,
+        log: &'a Log,
+        source: Source<'a>,
+        (line, time): (u64, Option<Time>),
+        (rule, text): (&'static Rule, &'a str),
+    ) -> Self {
+        let (who, place) = (Identity::default(), Place::in_log(job.summary, log, line));
+        Self {
+            source,
+            who,
+            log,
+            place,
+            time,
+            text,
+            rule,
+            records: 1,
+            standing: Standing::Open,
+            burst: 0,
+        }
+    }
+
     pub fn kind(&self) -> Option<Kind> {
         self.incident().map(|incident| incident.kind)
     }
@@ -92,6 +115,13 @@ impl<'a> Sign<'a> {
         self.kind().map_or(matches!(self.source, Source::Watchdog), is_fatal)
     }
 
+    /// The scheduler and the kernel report late, and broken hardware is nothing's consequence.
+    pub fn may_follow(&self) -> bool {
+        let is_reported_late = matches!(self.kind(), Some(Kind::Scheduler | Kind::Kernel))
+            && self.rule.weight != Weight::Stop;
+        self.standing == Standing::Open && self.rule.weight != Weight::Hardware && !is_reported_late
+    }
+
     pub fn is_in_log_of(&self, other: &Self) -> bool {
         std::ptr::eq(self.log, other.log)
     }
@@ -116,84 +146,26 @@ pub(super) fn gather<'a>(
     roster: &Roster<'a>,
     timeouts: &[Group<'a>],
 ) -> Vec<Sign<'a>> {
-    let mut by_log: HashMap<*const Log, Vec<Sign<'a>>> = HashMap::new();
-    let sign = |source, who, log, line, time, (rule, text), records| {
-        let (place, standing) = (Place::in_log(job.summary, log, line), Standing::Open);
-        Sign { source, who, log, place, time, text, rule, records, standing, burst: 0 }
-    };
-    let mut rules_by_pattern = HashMap::new();
-    for (index, process) in job.processes.iter().enumerate() {
-        for (part, (pattern, warning)) in process
-            .parts
-            .iter()
-            .flat_map(|part| part.writer.warnings.iter().map(move |one| (part, one)))
-        {
-            let rank = job.world_rank(index, warning.device);
-            let who = roster.complete(Identity {
-                host: process.host,
-                pid: process.pid,
-                rank,
-                process: Some(index),
-                ..Identity::default()
-            });
-            let rule = *rules_by_pattern
-                .entry(pattern)
-                .or_insert_with(|| rules::of_warning(&warning.message));
-            let source = Source::Warning(warning, pattern);
-            by_log.entry(part.log).or_default().push(sign(
-                source,
-                who,
-                part.log,
-                warning.line,
-                warning.time,
-                (rule, warning.message.as_str()),
-                warning.records,
-            ));
-        }
-    }
-    let statuses = timeouts
-        .iter()
-        .flat_map(|group| group.reports.iter())
-        .filter(|(_, status)| status.timed_out.is_some());
+    let mut warnings = of_warnings(job, roster);
+    let statuses = timeouts.iter().flat_map(|group| &group.reports);
     let timed_out = HashMap::<_, _>::from_iter(
-        statuses.map(|(&(_, rank), status)| ((status.place.file, status.place.line), rank)),
+        statuses
+            .filter(|(_, status)| status.timed_out.is_some())
+            .map(|(&(_, rank), status)| (status.place, rank)),
     );
     let mut signs = Vec::new();
     for log in job.logs() {
-        let mut own = by_log.remove(&std::ptr::from_ref(log)).unwrap_or_default();
-        let file = Place::in_log(job.summary, log, 0).file;
-        let mut taken = HashSet::new();
-        for seen in &log.watches {
-            let at = log.incidents.partition_point(|incident| incident.line < seen.line);
-            let incident = log
-                .incidents
-                .get(at)
-                .filter(|incident| incident.line == seen.line && incident.kind.is_complaint());
-            let (rank, found) = match (timed_out.get(&(file, seen.line)), &seen.watch.fault) {
-                (Some(&rank), _) => (
-                    seen.watch.world_rank.or(rank),
-                    (&program::TIMEOUT, incident.map_or("", |one| one.text.as_str())),
-                ),
-                // Digests of format 1 have no incidents.
-                (_, Some(fault)) if incident.is_none() => {
-                    (seen.watch.rank_in_world(), (rules::of_complaint(fault), fault.as_str()))
-                }
-                _ => continue,
-            };
-            taken.insert(seen.line);
-            let who =
-                incident.and_then(|incident| roster.all_of(incident).next()).unwrap_or_default();
-            let who = roster.complete(Identity { rank: rank.or(who.rank), ..who });
-            own.push(sign(Source::Watchdog, who, log, seen.line, seen.time, found, 1));
-        }
+        let mut own = warnings.remove(&std::ptr::from_ref(log)).unwrap_or_default();
+        let watchdogs = of_watchdogs(job, roster, log, &timed_out);
+        let taken = HashSet::<_>::from_iter(watchdogs.iter().map(|sign| sign.place.line));
+        own.extend(watchdogs);
         for incident in
             log.incidents.iter().filter(|one| one.kind.is_trouble() && !taken.contains(&one.line))
         {
             let (source, found) = (Source::Incident(incident), rules::of_incident(incident));
+            let sign = Sign::new(job, log, source, (incident.line, incident.time), found);
             let kept = roster.all_of(incident).filter(|who| job.keeps(who.host));
-            own.extend(kept.map(|who| {
-                sign(source, who, log, incident.line, incident.time, found, incident.records)
-            }));
+            own.extend(kept.map(|who| Sign { who, records: incident.records, ..sign }));
         }
         own.sort_by_key(|sign| sign.place.line);
         keep_one_clock(&mut own);
@@ -201,6 +173,69 @@ pub(super) fn gather<'a>(
         signs.append(&mut own);
     }
     in_order(signs)
+}
+
+fn of_warnings<'a>(job: &Job<'a>, roster: &Roster<'a>) -> HashMap<*const Log, Vec<Sign<'a>>> {
+    let (mut by_log, mut rules_by_pattern) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+    for (index, process) in ProcessId::all().zip(&job.processes) {
+        let (host, pid) = (process.host, process.pid);
+        for part in &process.parts {
+            for (pattern, warning) in &part.writer.warnings {
+                let rank = job.world_rank(index, warning.device);
+                let who = roster.complete(Identity {
+                    host,
+                    pid,
+                    rank,
+                    process: Some(index),
+                    ..Identity::default()
+                });
+                let rule = *rules_by_pattern
+                    .entry(pattern)
+                    .or_insert_with(|| rules::of_warning(&warning.message));
+                let (source, at) =
+                    (Source::Warning(warning, pattern), (warning.line, warning.time));
+                let sign = Sign::new(job, part.log, source, at, (rule, &warning.message));
+                by_log.entry(std::ptr::from_ref(part.log)).or_default().push(Sign {
+                    who,
+                    records: warning.records,
+                    ..sign
+                });
+            }
+        }
+    }
+    by_log
+}
+
+/// `timed_out` has the world rank, if it is known, of each report of a timeout.
+fn of_watchdogs<'a>(
+    job: &Job<'a>,
+    roster: &Roster<'a>,
+    log: &'a Log,
+    timed_out: &HashMap<Place<'a>, Option<u32>>,
+) -> Vec<Sign<'a>> {
+    let sign = |seen: &'a WatchdogLine| {
+        let at = log.incidents.partition_point(|incident| incident.line < seen.line);
+        let incident = log
+            .incidents
+            .get(at)
+            .filter(|incident| incident.line == seen.line && incident.kind.is_complaint());
+        let place = Place::in_log(job.summary, log, seen.line);
+        let (rank, found) = match (timed_out.get(&place), &seen.watch.fault) {
+            (Some(&rank), _) => (
+                seen.watch.world_rank.or(rank),
+                (&program::TIMEOUT, incident.map_or("", |one| one.text.as_str())),
+            ),
+            // Digests of format 1 have no incidents.
+            (_, Some(fault)) if incident.is_none() => {
+                (seen.watch.rank_in_world(), (rules::of_complaint(fault), fault.as_str()))
+            }
+            _ => return None,
+        };
+        let who = incident.and_then(|incident| roster.all_of(incident).next()).unwrap_or_default();
+        let who = roster.complete(Identity { rank: rank.or(who.rank), ..who });
+        Some(Sign { who, ..Sign::new(job, log, Source::Watchdog, (seen.line, seen.time), found) })
+    };
+    log.watches.iter().filter_map(sign).collect()
 }
 
 /// A collector's times are in UTC and a program's own are local, so a log is judged by the commoner.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::rccl::job::{Comm, Job, Place};
+use crate::rccl::job::{Comm, CommNumber, Job, Place};
 use crate::rccl::parse::{WatchdogReport, Work};
 use crate::rccl::summary::Log;
 
@@ -15,7 +15,7 @@ pub(super) struct Group<'a> {
     /// By rank in the group, then world rank.
     pub reports: BTreeMap<(u32, Option<u32>), RankStatus<'a>>,
     /// The communicator that it runs on, if the log has its records.
-    pub comm: Option<usize>,
+    pub comm: Option<CommNumber>,
     /// Whether some line says that it was a timeout, and not an error.
     has_timeout: bool,
 }
@@ -99,12 +99,13 @@ pub(super) fn gather<'a>(job: &Job<'a>) -> Vec<Group<'a>> {
 }
 
 /// The first communicator of all ranks.
-fn world_of(job: &Job<'_>) -> Option<usize> {
+fn world_of(job: &Job<'_>) -> Option<CommNumber> {
     let is_world = |comm: &Comm| {
         job.members(comm).all(|rank| rank.world_rank.is_some() && rank.world_rank == rank.rank)
     };
-    let largest =
-        job.comms.iter().enumerate().take_while(|(_, comm)| comm.nranks == job.comms[0].nranks);
+    let largest = CommNumber::all()
+        .zip(&job.comms)
+        .take_while(|(_, comm)| comm.nranks == job.comms[0].nranks);
     let worlds = largest.filter(|(_, comm)| is_world(comm));
     worlds
         .min_by_key(|(_, comm)| job.members(comm).map(|rank| rank.place).min())
@@ -112,13 +113,13 @@ fn world_of(job: &Job<'_>) -> Option<usize> {
 }
 
 /// The communicator that a process group runs on: the world, or the one whose ranks report.
-fn communicator(job: &Job<'_>, world: Option<usize>, group: &Group<'_>) -> Option<usize> {
+fn communicator(job: &Job<'_>, world: Option<CommNumber>, group: &Group<'_>) -> Option<CommNumber> {
     if group.is_default() {
         return world.filter(|&index| {
             group.reports.keys().all(|&(rank, _)| rank < job.comms[index].nranks)
         });
     }
-    let fits = |&index: &usize| {
+    let fits = |&index: &CommNumber| {
         let is_member = |&(rank, world_rank): &(u32, Option<u32>)| {
             world_rank.is_some()
                 && job.member(index, rank).is_some_and(|member| member.world_rank == world_rank)

@@ -280,13 +280,7 @@ fn behind<'a>(
         return finding(Severity::Warning, &RANK_BEHIND, &ranks, earlier.place(), what);
     }
     let reported: HashSet<u32> = group.reports.keys().map(|&(rank, _)| rank).collect();
-    let highest =
-        reported.iter().chain(case.roster.ranks.iter().filter(|_| group.is_default())).max()?;
-    let size = size_of(case, group).unwrap_or(highest.saturating_add(1));
-    // A few lines with a huge rank are no reason to walk through millions.
-    let size = size.min(MOST_SILENT_EACH.saturating_mul(reported.len() as u32));
-    let silent: Vec<u32> =
-        (0..size).filter(|rank| !reported.contains(rank) && is_free(rank)).collect();
+    let silent = Vec::from_iter(unheard(case, group, &reported)?.filter(is_free));
     match silence_excuse(case, group, silent.first().map(|_| &silent[..])?, reported.len()) {
         None => {
             let what = format!("reported no timeout while {at}, and so probably never got there.");
@@ -298,6 +292,20 @@ fn behind<'a>(
             finding(Severity::Note, &LOG_PARTIAL, &silent, main.place(), what)
         }
     }
+}
+
+/// The ranks of a group that have not reported, as far as its size is known.
+fn unheard<'r>(
+    case: &Case<'_, '_>,
+    group: &Group<'_>,
+    reported: &'r HashSet<u32>,
+) -> Option<impl Iterator<Item = u32> + use<'r>> {
+    let highest =
+        reported.iter().chain(case.roster.ranks.iter().filter(|_| group.is_default())).max()?;
+    let size = size_of(case, group).unwrap_or(highest.saturating_add(1));
+    // A few lines with a huge rank are no reason to walk through millions.
+    let size = size.min(MOST_SILENT_EACH.saturating_mul(reported.len() as u32));
+    Some((0..size).filter(|rank| !reported.contains(rank)))
 }
 
 fn size_of(case: &Case<'_, '_>, group: &Group<'_>) -> Option<u32> {

@@ -5,16 +5,33 @@ use std::cmp::Reverse;
 use hashbrown::{HashMap, HashSet};
 
 use super::processes::Process;
-use super::ranks::GpuSlot;
-use super::ranks::Membership;
+use super::ranks::{GpuSlot, Membership};
+use crate::rccl::ids::id;
 use crate::rccl::parse::Stage;
 use crate::rccl::summary::Map;
+
+id!(
+/// A communicator of the job, as the `comm` column numbers it.
+CommNumber into Comm);
+
+impl CommNumber {
+    /// For `zip`, in place of `enumerate`.
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        (0..).map(Self)
+    }
+}
+
+impl std::fmt::Display for CommNumber {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
 
 pub(crate) struct Comm {
     pub nranks: u32,
     /// Indices into the job's ranks, by rank. Never empty.
     pub members: Vec<usize>,
-    pub parent: Option<usize>,
+    pub parent: Option<CommNumber>,
     pub joined: Joined,
 }
 
@@ -54,7 +71,7 @@ impl Comm {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
     Id(u64),
-    Split { parent: Option<usize>, count: Option<u32>, color: Option<i64> },
+    Split { parent: Option<CommNumber>, count: Option<u32>, color: Option<i64> },
     Size,
 }
 
@@ -130,7 +147,7 @@ pub(super) fn join<'a>(
 fn number(ranks: &mut [Membership<'_>], comms: &mut [Comm], first: usize) {
     for (index, comm) in comms.iter_mut().enumerate().skip(first) {
         comm.members.sort_by_key(|&member| (ranks[member].rank, member));
-        comm.members.iter().for_each(|&member| ranks[member].comm = Some(index));
+        comm.members.iter().for_each(|&member| ranks[member].comm = Some(CommNumber(index)));
     }
 }
 

@@ -1,19 +1,19 @@
 //! Who said what, across all processes.
 
 use super::place::Place;
-use super::processes::Process;
+use super::processes::{Process, ProcessId};
 use crate::rccl::parse::Fact;
 use crate::rccl::summary::{Log, Summary};
 
 pub(crate) struct FactReports<'a> {
     pub fact: &'a Fact,
     pub records: u64,
-    /// Indices into the job's processes, each with the place where it first said this.
-    pub by: Vec<(usize, Place<'a>)>,
+    /// Each process with the place where it first said this.
+    pub by: Vec<(ProcessId, Place<'a>)>,
 }
 
 impl FactReports<'_> {
-    pub fn processes(&self) -> impl Iterator<Item = usize> {
+    pub fn processes(&self) -> impl Iterator<Item = ProcessId> {
         self.by.iter().map(|&(process, _)| process)
     }
 }
@@ -26,7 +26,7 @@ pub(super) fn gather<'a>(
 ) -> (Vec<FactReports<'a>>, u64) {
     let mut facts: Vec<FactReports<'a>> =
         summary.facts.iter().map(|fact| FactReports { fact, records: 0, by: Vec::new() }).collect();
-    for (index, process) in processes.iter().enumerate() {
+    for (index, process) in ProcessId::all().zip(processes.iter()) {
         for part in &process.parts {
             for (&id, tally) in &part.writer.facts {
                 let said = &mut facts[id as usize];

@@ -1,5 +1,6 @@
 //! Links between ranks. A network link is printed at both ends, and is one link here.
 
+use super::comms::CommNumber;
 use super::model::Job;
 use super::place::Place;
 use super::ranks::Membership;
@@ -15,7 +16,7 @@ pub(crate) struct LinkEnd<'j, 'a> {
 }
 
 pub(crate) struct Edge<'a> {
-    pub comm: Option<usize>,
+    pub comm: Option<CommNumber>,
     pub from: Terminal<'a>,
     pub to: Terminal<'a>,
     pub transport: &'a str,
@@ -97,8 +98,8 @@ impl<'a> Job<'a> {
     }
 
     /// The member of a communicator that has this rank in it.
-    pub fn member(&self, comm: usize, number: u32) -> Option<&Membership<'a>> {
-        let members = &self.comms.get(comm)?.members;
+    pub fn member(&self, comm: CommNumber, number: u32) -> Option<&Membership<'a>> {
+        let members = &self.comms.get(comm.0)?.members;
         let found = members.binary_search_by_key(&Some(number), |&index| self.ranks[index].rank);
         found.ok().map(|at| &self.ranks[members[at]])
     }

@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 use super::calls::{self, CallTotal};
 use super::comms::{self, Comm};
 use super::facts::{self, FactReports};
-use super::processes::{self, Process};
+use super::processes::{self, Process, ProcessId};
 use super::ranks::{self, Membership};
 use super::world::find_world_ranks;
 use crate::rccl::parse::Fact;
@@ -72,7 +72,7 @@ impl<'a> Job<'a> {
     }
 
     /// The hosts of some processes, as a Slurm host list.
-    pub fn hosts_of(&self, processes: impl IntoIterator<Item = usize>) -> String {
+    pub fn hosts_of(&self, processes: impl IntoIterator<Item = ProcessId>) -> String {
         fold_hosts(processes.into_iter().filter_map(|process| self.processes[process].host))
     }
 
@@ -96,9 +96,9 @@ impl<'a> Job<'a> {
         })
     }
 
-    pub fn ranks_of(&self, process: usize) -> &[Membership<'a>] {
-        let end_of = |process| self.ranks.partition_point(|rank| rank.process < process);
-        &self.ranks[end_of(process)..end_of(process + 1)]
+    pub fn ranks_of(&self, process: ProcessId) -> &[Membership<'a>] {
+        let start = self.ranks.partition_point(|rank| rank.process < process);
+        &self.ranks[start..self.ranks.partition_point(|rank| rank.process <= process)]
     }
 
     /// Whether a communicator is on several hosts, by its own word or by where its ranks are.
@@ -130,7 +130,7 @@ impl<'a> Job<'a> {
     }
 
     /// The world rank of a process, or of its GPU `device` if it drives several.
-    pub fn world_rank(&self, process: usize, device: Option<u32>) -> Option<u32> {
+    pub fn world_rank(&self, process: ProcessId, device: Option<u32>) -> Option<u32> {
         let mut known =
             self.ranks_of(process).iter().filter_map(|rank| Some((rank.device, rank.world_rank?)));
         let on_device = known.clone().find(|&(other, _)| other == device);

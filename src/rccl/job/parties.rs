@@ -19,10 +19,10 @@ pub(crate) fn parties(job: &Job<'_>) -> Vec<usize> {
     let mut in_comm = vec![false; job.processes.len()];
     let mut open_slots = Vec::new();
     for comm in job.comms.iter().filter(|comm| comm.is_certain() || comm.is_whole()) {
-        let first = job.ranks[comm.members[0]].process;
+        let first = job.ranks[comm.members[0]].process.0;
         for rank in job.members(comm) {
-            join(first, rank.process);
-            in_comm[rank.process] = true;
+            join(first, rank.process.0);
+            in_comm[rank.process.0] = true;
         }
         open_slots.extend((!comm.is_whole()).then_some(first));
     }

@@ -6,7 +6,7 @@ use crate::rccl::summary::{FileId, Log, Summary};
 use crate::text::lists::natural_order;
 
 /// A line of a log, or with line 0 a whole file. Places sort by file name, then line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Place<'a> {
     pub file: &'a str,
     pub line: u64,

@@ -5,8 +5,27 @@
 
 use hashbrown::{HashMap, HashSet};
 
+use crate::rccl::ids::id;
 use crate::rccl::summary::{Log, Map, Summary, Writer};
 use crate::text::lists::natural_order;
+
+/// Two names are both real if one has begun a line at least a quarter as often as the other.
+const COMPARABLE_WITHIN: u64 = 4;
+/// A name that states so many facts is no accident.
+const FEWEST_OWN_FACTS: usize = 3;
+/// Beside writers with at least so many records, a name with only one may be a splice.
+const RECORDS_PER_SPLICE: u64 = 12;
+
+id!(
+/// A process of the job.
+ProcessId into Process<'a>);
+
+impl ProcessId {
+    /// For `zip`, in place of `enumerate`.
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        (0..).map(Self)
+    }
+}
 
 pub(crate) struct Process<'a> {
     /// None for records that have lost their head, and for banners in a log of many hosts.
@@ -148,7 +167,7 @@ fn suffixes(host: &str) -> impl Iterator<Item = &str> {
 
 /// Containers give the same pids on every host, and hosts can be named `n1` and `gpun1`.
 fn stands_on_its_own(weak: &Evidence<'_>, strong: &Evidence<'_>) -> bool {
-    let is_comparable = weak.clean_starts * 4 > strong.clean_starts
+    let is_comparable = weak.clean_starts * COMPARABLE_WITHIN > strong.clean_starts
         && (weak.clean_starts >= 2
             || (weak.clean_starts == strong.clean_starts && !weak.is_in_damaged_log()));
     let members = |evidence: &'_ Evidence<'_>| {
@@ -167,10 +186,11 @@ fn stands_on_its_own(weak: &Evidence<'_>, strong: &Evidence<'_>) -> bool {
 /// Whether a name has too few records, in a damaged log, to be more than two halves of heads.
 fn is_splice(evidence: &Evidence<'_>, typical_records: u64) -> bool {
     let writers = || evidence.parts.iter().map(|part| part.writer);
-    let has_own_story =
-        writers().any(|writer| !writer.warnings.is_empty() || writer.facts.len() >= 3);
+    let has_own_story = writers()
+        .any(|writer| !writer.warnings.is_empty() || writer.facts.len() >= FEWEST_OWN_FACTS);
     // The same splice seldom happens twice, so the bar rises fast with the count.
-    let is_rare = evidence.records.saturating_pow(3).saturating_mul(12) <= typical_records;
+    let is_rare =
+        evidence.records.saturating_pow(3).saturating_mul(RECORDS_PER_SPLICE) <= typical_records;
     is_rare && !has_own_story && evidence.is_in_damaged_log()
 }
 

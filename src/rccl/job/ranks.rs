@@ -2,13 +2,14 @@
 
 use hashbrown::HashMap;
 
+use super::comms::CommNumber;
 use super::place::Place;
-use super::processes::Process;
+use super::processes::{Process, ProcessId};
 use crate::rccl::parse::{Identity, Stage};
 use crate::rccl::summary::{LastCall, Log, LoggedMembership, Summary, Writer};
 
 pub(crate) struct Membership<'a> {
-    pub process: usize,
+    pub process: ProcessId,
     /// In the order in which they were written, as far as that can be told. Never empty.
     pub pieces: Vec<MembershipInLog<'a>>,
     pub place: Place<'a>,
@@ -21,7 +22,7 @@ pub(crate) struct Membership<'a> {
     pub device: Option<u32>,
     /// The rank of the same process in the communicator that this one was split from.
     pub parent: Option<usize>,
-    pub comm: Option<usize>,
+    pub comm: Option<CommNumber>,
     pub world_rank: Option<u32>,
 }
 
@@ -33,7 +34,7 @@ pub(crate) struct MembershipInLog<'a> {
 }
 
 /// A GPU in a process: one place in the job, whatever communicators it is in.
-pub(crate) type GpuSlot = (usize, Option<u32>);
+pub(crate) type GpuSlot = (ProcessId, Option<u32>);
 
 impl<'a> Membership<'a> {
     pub fn slot(&self) -> GpuSlot {
@@ -96,7 +97,7 @@ pub(super) fn span<'a>(
 
 pub(super) fn join<'a>(summary: &'a Summary, processes: &[Process<'a>]) -> Vec<Membership<'a>> {
     let mut ranks = Vec::new();
-    for (index, process) in processes.iter().enumerate() {
+    for (index, process) in ProcessId::all().zip(processes.iter()) {
         let first = ranks.len();
         ranks.extend(lives(process).into_iter().map(|pieces| rank(summary, index, pieces)));
         let mut latest: HashMap<u64, usize> = HashMap::new();
@@ -155,7 +156,7 @@ fn lives<'a>(process: &Process<'a>) -> Vec<Vec<MembershipInLog<'a>>> {
 
 fn rank<'a>(
     summary: &'a Summary,
-    process: usize,
+    process: ProcessId,
     pieces: Vec<MembershipInLog<'a>>,
 ) -> Membership<'a> {
     let members = || pieces.iter().map(|piece| piece.member);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use super::comms::CommNumber;
 use super::model::Job;
 use super::ranks::Membership;
 
@@ -22,7 +23,7 @@ impl ShapeKind {
 }
 
 pub(crate) struct Shape {
-    pub comm: Option<usize>,
+    pub comm: Option<CommNumber>,
     pub kind: ShapeKind,
     pub channel: u32,
     /// From a rank to the next in a ring, or from a parent to its child.
@@ -36,10 +37,8 @@ impl Job<'_> {
     pub fn each_shape<E>(&self, mut visit: impl FnMut(Shape) -> Result<(), E>) -> Result<(), E> {
         let strays =
             (0..self.ranks.len()).filter(|&index| self.ranks[index].comm.is_none()).collect();
-        let comms = self
-            .comms
-            .iter()
-            .enumerate()
+        let comms = CommNumber::all()
+            .zip(&self.comms)
             .map(|(index, comm)| (Some(index), comm.nranks, &comm.members));
         for (comm, nranks, members) in comms.chain([(None, 0, &strays)]) {
             let mut shapes = Shapes::new();

@@ -5,6 +5,7 @@ use std::hash::Hash;
 use hashbrown::{HashMap, HashSet};
 
 use super::model::Job;
+use super::processes::ProcessId;
 use crate::rccl::parse::{Incident, Kind, Who};
 use crate::text::lists::{numbers_in, short_host};
 
@@ -22,7 +23,7 @@ pub(crate) struct Identity<'a> {
     pub task: Option<u32>,
     pub local_rank: Option<u32>,
     /// An index into the job's processes, if it printed records.
-    pub process: Option<usize>,
+    pub process: Option<ProcessId>,
 }
 
 /// Equal for two identities that are surely one process.
@@ -97,9 +98,9 @@ pub(crate) struct Roster<'a> {
     local_ranks: Unique<(Option<&'a str>, u32), u32>,
     /// NCCL's word on a rank's host comes before a launcher's.
     rank_hosts: HashMap<u32, &'a str>,
-    rank_processes: Unique<u32, usize>,
-    processes: HashMap<(&'a str, u32), usize>,
-    host_processes: Unique<&'a str, usize>,
+    rank_processes: Unique<u32, ProcessId>,
+    processes: HashMap<(&'a str, u32), ProcessId>,
+    host_processes: Unique<&'a str, ProcessId>,
     pub hosts: HashSet<&'a str>,
     /// Every world rank that some line names.
     pub ranks: HashSet<u32>,
@@ -114,7 +115,7 @@ impl<'a> Roster<'a> {
         for incident in incidents().filter(|incident| incident.kind == Kind::Identity) {
             roster.aliases.learn(incident.detail.as_deref(), incident.who.host.as_deref());
         }
-        for (index, process) in job.processes.iter().enumerate() {
+        for (index, process) in ProcessId::all().zip(job.processes.iter()) {
             let Some((host, pid)) = process.host.zip(process.pid) else { continue };
             roster.processes.insert((host, pid), index);
             roster.host_processes.learn(Some(host), Some(index));
@@ -186,7 +187,7 @@ impl<'a> Roster<'a> {
     }
 
     /// The only process with records on `host`.
-    pub fn sole_process(&self, host: &str) -> Option<usize> {
+    pub fn sole_process(&self, host: &str) -> Option<ProcessId> {
         self.host_processes.0.get(host).copied().flatten()
     }
 

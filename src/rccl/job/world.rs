@@ -2,10 +2,9 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::comms::Comm;
+use super::comms::{Comm, CommNumber};
 use super::processes::Process;
-use super::ranks::Membership;
-use super::ranks::{GpuSlot, span};
+use super::ranks::{GpuSlot, Membership, span};
 use crate::rccl::summary::Summary;
 
 /// The log has no world rank. It is a slot's rank in the first of its largest communicators,
@@ -29,16 +28,17 @@ pub(super) fn find_world_ranks<'a>(
     // A communicator whose members disagree on the world shows that neither choice is one.
     let world_of =
         |rank: &Membership<'_>| widest.get(&rank.slot()).and_then(|&index| ranks[index].comm);
-    let mut refuted: HashSet<usize> = HashSet::new();
+    let mut refuted: HashSet<CommNumber> = HashSet::new();
     for comm in comms.iter().filter(|comm| comm.is_certain()) {
-        let worlds: HashSet<usize> =
+        let worlds: HashSet<CommNumber> =
             comm.members.iter().filter_map(|&index| world_of(&ranks[index])).collect();
         if worlds.len() > 1 {
             refuted.extend(worlds);
         }
     }
     let largest = comms.iter().map(|comm| comm.nranks).max().unwrap_or(0);
-    let worlds: HashSet<usize> = widest.values().filter_map(|&index| ranks[index].comm).collect();
+    let worlds: HashSet<CommNumber> =
+        widest.values().filter_map(|&index| ranks[index].comm).collect();
     let worlds =
         worlds.into_iter().map(|index| &comms[index]).filter(|comm| comm.nranks == largest);
     if are_side_by_side(summary, processes, ranks, worlds.collect()) {

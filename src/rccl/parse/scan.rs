@@ -97,6 +97,15 @@ pub(crate) enum RecordEnd {
     Eof,
 }
 
+/// What stands before a record's message.
+#[derive(Clone, Copy)]
+struct Opening<'a> {
+    /// None for a record that cut another one short.
+    lead: Option<&'a [u8]>,
+    head: Head<'a>,
+    level: Level,
+}
+
 /// What a `CCL` in a line turned out to be part of.
 enum Marker {
     Record { level: Level, length: usize },
@@ -175,29 +184,15 @@ impl Scanner {
             {
                 let (lead, head) = Head::before_info_fast(&text[start..hit - 1]);
                 let (level, message, ending) = (Level::Info, &text[after..stop], RecordEnd::Whole);
-                match call {
+                let record = match call {
                     Some((call, _)) => {
-                        let (stands_alone, topic) = (head.stands_alone(lead), Topic::Call);
-                        let call = Some(call);
-                        emit(
-                            line,
-                            Event::Record(Record {
-                                lead,
-                                head,
-                                stands_alone,
-                                level,
-                                message,
-                                ending,
-                                topic,
-                                call,
-                            }),
-                        );
+                        let (stands_alone, topic, call) =
+                            (head.stands_alone(lead), Topic::Call, Some(call));
+                        Record { lead, head, stands_alone, level, message, ending, topic, call }
                     }
-                    None => emit(
-                        line,
-                        Event::Record(self.record(Some(lead), head, level, message, ending)),
-                    ),
-                }
+                    None => self.record(Opening { lead: Some(lead), head, level }, message, ending),
+                };
+                emit(line, Event::Record(record));
                 start = stop + 1;
             } else {
                 let end = memchr(b'\n', &text[stop..]).map_or(text.len(), |at| stop + at);
@@ -260,71 +255,49 @@ impl Scanner {
             return emit(Event::Digest(line));
         }
         // The record whose message begins at `start`.
-        let mut open: Option<(Option<&'a [u8]>, Head<'a>, Level)> = None;
+        let mut open: Option<Opening<'a>> = None;
         let (mut banner, mut last_record) = (None, None);
         let mut start = 0;
-        let fatal = self.fatal.find(line).filter(|_| !line.contains_str("NCCL "));
-        let fatal =
-            fatal.map(|at| (at, Marker::Record { level: Level::Error, length: FATAL.len() }));
-        let markers = self.ccl.find_iter(line).filter_map(|hit| marker_at(line, hit));
-        for (at, marker) in fatal.into_iter().chain(markers) {
+        for (at, marker) in self.markers(line) {
             let Some(before) = line.get(start..at) else { continue };
-            match marker {
-                Marker::Banner if open.is_none() => banner = Some(at),
-                Marker::Banner => {}
-                Marker::Torch => {
-                    // Its own prefix, `[rank3]:[E1206 ...`, is where the record stopped.
-                    let prefix = open.and_then(|_| torch_prefix(before));
-                    match (open.take(), prefix) {
-                        (Some(record), None) => open = Some(record),
-                        (Some((lead, head, level)), Some(end)) => {
-                            let record =
-                                self.record(lead, head, level, &before[..end], RecordEnd::Cut);
-                            emit(Event::Record(record));
-                            return emit(Event::Torch(&line[start + end..]));
-                        }
-                        (None, _)
-                            if *last_record
-                                .get_or_insert_with(|| places_of("] NCCL ", line).last())
-                                > Some(at) => {}
-                        (None, _) => return emit(Event::Torch(line)),
+            match (marker, open) {
+                (Marker::Banner, None) => banner = Some(at),
+                (Marker::Banner, Some(_)) => {}
+                (Marker::Torch, None) => {
+                    let last = last_record.get_or_insert_with(|| places_of("] NCCL ", line).last());
+                    if *last <= Some(at) {
+                        return emit(Event::Torch(line));
                     }
                 }
-                Marker::Record { level, length } => {
-                    let (lead, head) = match level {
-                        Level::Info => Head::before_info(before),
-                        Level::Call => Head::before_call(before),
-                        _ => Head::before_located(before),
-                    };
-                    // Without a head these are as likely to be an application's own words.
-                    if (level == Level::Error && head.who.is_empty())
-                        || (level == Level::Call && !head.is_present)
-                    {
+                (Marker::Torch, Some(opening)) => {
+                    let Some(end) = torch_prefix(before) else { continue };
+                    emit(Event::Record(self.record(opening, &before[..end], RecordEnd::Cut)));
+                    return emit(Event::Torch(&line[start + end..]));
+                }
+                (Marker::Record { level, length }, _) => {
+                    let Some((mut lead, head)) =
+                        head_before(before, level).map(|(lead, head)| (Some(lead), head))
+                    else {
                         continue;
-                    }
-                    let lead = match open {
-                        Some((first_lead, head, level)) => {
-                            let (message, ending) = first_piece(lead, block.end, RecordEnd::Cut);
-                            emit(Event::Record(
-                                self.record(first_lead, head, level, message, ending),
-                            ));
-                            (ending == RecordEnd::Whole).then_some(&b""[..])
-                        }
-                        None => Some(lead),
                     };
-                    (open, start) = (Some((lead, head, level)), at + length);
+                    if let Some((opening, rest)) = open.zip(lead) {
+                        let (message, ending) = first_piece(rest, block.end, RecordEnd::Cut);
+                        emit(Event::Record(self.record(opening, message, ending)));
+                        lead = (ending == RecordEnd::Whole).then_some(b"");
+                    }
+                    (open, start) = (Some(Opening { lead, head, level }), at + length);
                 }
             }
         }
         emit(match (open, banner) {
-            (Some((lead, head, level)), _) => {
+            (Some(opening), _) => {
                 let ending = match block.end {
                     BlockEnd::Newline => RecordEnd::Whole,
                     BlockEnd::Split => RecordEnd::Cut,
                     BlockEnd::Eof => RecordEnd::Eof,
                 };
                 let (message, ending) = first_piece(&line[start..], block.end, ending);
-                Event::Record(self.record(lead, head, level, message, ending))
+                Event::Record(self.record(opening, message, ending))
             }
             (None, Some(start)) => Event::Banner { line, start },
             (None, None) if self.trouble.is_match(line) => Event::Notable(line),
@@ -332,13 +305,17 @@ impl Scanner {
         });
     }
 
-    /// `lead` is None for a record that cut another one short.
+    fn markers<'s>(&'s self, line: &'s [u8]) -> impl Iterator<Item = (usize, Marker)> + 's {
+        let fatal = self.fatal.find(line).filter(|_| !has(line, "NCCL "));
+        let fatal =
+            fatal.map(|at| (at, Marker::Record { level: Level::Error, length: FATAL.len() }));
+        fatal.into_iter().chain(self.ccl.find_iter(line).filter_map(|hit| marker_at(line, hit)))
+    }
+
     #[inline(always)]
     fn record<'a>(
         &self,
-        lead: Option<&'a [u8]>,
-        head: Head<'a>,
-        level: Level,
+        Opening { lead, head, level }: Opening<'a>,
         message: &'a [u8],
         mut ending: RecordEnd,
     ) -> Record<'a> {
@@ -364,6 +341,17 @@ impl Scanner {
     }
 }
 
+/// Without a head, `NCCL ERROR` and `NCCL CALL` are as likely to be an application's own words.
+fn head_before(text: &[u8], level: Level) -> Option<(&[u8], Head<'_>)> {
+    match level {
+        Level::Info => Some(Head::before_info(text)),
+        Level::Call => Some(Head::before_call(text)).filter(|(_, head)| head.is_present),
+        Level::Error => Some(Head::before_located(text)).filter(|(_, head)| !head.who.is_empty()),
+        _ => Some(Head::before_located(text)),
+    }
+}
+
+/// Where PyTorch's own prefix, `[rank3]:[E1206 ...`, cut a record short.
 fn torch_prefix(before: &[u8]) -> Option<usize> {
     let near = before.len().saturating_sub(LONGEST_TORCH_PREFIX);
     let at = before[near..].rfind("[rank").or_else(|| before[near..].rfind("[E"))?;

@@ -108,15 +108,7 @@ impl Tool for Rcclrun {
         let is_per_rank = self.is_per_rank();
         let is_shown = is_per_rank || placement.rank.is_none_or(|rank| rank == 0);
         let output = is_shown.then(|| self.open_output(&placement, &baseline)).transpose()?;
-        let log = self.log.as_deref().map(|path| placement.create_log(path)).transpose()?;
-        if let Some(((name, _), output)) = log.as_ref().zip(output.as_ref()) {
-            refuse_overwriting(&output.settings.destination, &[Source::File(name.into())])
-                .map_err(|_| Error::usage("--log and -o name the same file; give each its own"))?;
-        }
-        if let Some((name, _)) = &log {
-            refuse_overwriting(&Destination::File(name.into()), &baseline)?;
-        }
-        let log = log.map(|(name, file)| LogCopy::new(name, file)).transpose()?;
+        let log = self.open_log(&placement, output.as_ref(), &baseline)?;
         let mut debug_files = DebugFiles::before_run(&placement, is_per_rank || !is_shown);
         let shared = Arc::new(Shared::new(
             log,
@@ -146,15 +138,8 @@ impl Tool for Rcclrun {
             taps.iter().for_each(|slot| _ = slot.with(|tap| tap.add_so_far(&mut collector)));
             read_debug_files(debug_files.as_ref(), None, &mut collector, &aside);
             collector.add_stall(alarm.patience);
-            let (summary, next) = (
-                collector.finish(),
-                if self.kill_on_stall { "ending it" } else { "it is left running" },
-            );
-            aside.note(format_args!(
-                "the job has stalled, with no progress for {} s; {next}",
-                alarm.patience.as_secs_f64()
-            ));
-            self.view.tell(&summary, &aside);
+            let summary = collector.finish();
+            self.tell_of_stall(&summary, alarm.patience, &aside);
             at_stall = self.kill_on_stall.then_some(summary);
             if self.kill_on_stall { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
@@ -207,6 +192,29 @@ impl Rcclrun {
             options.output.as_deref().map(|path| placement.prepare(path)).transpose()?;
         options.out_dir = options.out_dir.as_deref().map(|path| placement.expand(path));
         options.open_or(Destination::Stderr, Self::TABLES, &default, baseline)
+    }
+
+    fn open_log(
+        &self,
+        placement: &Placement,
+        output: Option<&Output>,
+        baseline: &[Source],
+    ) -> Result<Option<LogCopy>> {
+        let Some(path) = &self.log else { return Ok(None) };
+        let (name, file) = placement.create_log(path)?;
+        if let Some(output) = output {
+            refuse_overwriting(&output.settings.destination, &[Source::File((&name).into())])
+                .map_err(|_| Error::usage("--log and -o name the same file; give each its own"))?;
+        }
+        refuse_overwriting(&Destination::File((&name).into()), baseline)?;
+        LogCopy::new(name, file).map(Some)
+    }
+
+    fn tell_of_stall(&self, so_far: &Summary, patience: Duration, report: &Report) {
+        let next = if self.kill_on_stall { "ending it" } else { "it is left running" };
+        let seconds = patience.as_secs_f64();
+        report.note(format_args!("the job has stalled, with no progress for {seconds} s; {next}"));
+        self.view.tell(so_far, report);
     }
 
     fn show(&mut self, summary: &Summary, output: Output, report: &Report) {

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::state::{Banner, Recorder};
+use super::state::{Banner, Recorder, WriterId};
 use crate::input::Prefix;
 use crate::rccl::parse::{BannerLine, Record, Topic, banner, banner_line};
 
@@ -18,7 +18,7 @@ impl Recorder {
         if has_more_lines(text) { self.keep_open(banner) } else { self.close(banner) }
     }
 
-    pub fn open_banner(&mut self, line: u64, writer_id: usize, record: &Record<'_>) {
+    pub fn open_banner(&mut self, line: u64, writer_id: WriterId, record: &Record<'_>) {
         if record.topic == Topic::Banner && has_more_lines(record.message) {
             self.keep_open(Banner {
                 line,
@@ -51,7 +51,7 @@ impl Recorder {
         match part {
             BannerLine::Version(fact) => self.banners.open[index].facts.push((line, fact)),
             BannerLine::Host(host) => {
-                let is_host = |&writer_id: &usize| {
+                let is_host = |&writer_id: &WriterId| {
                     self.log.writers[writer_id].host.as_bytes().ends_with(host)
                 };
                 let writer_id = open[index]

@@ -2,8 +2,7 @@
 
 use indexmap::Equivalent;
 
-use super::state::LastEffect;
-use super::state::{CallStats, Recorder};
+use super::state::{CallStats, LastEffect, Recorder, WriterId};
 use crate::rccl::parse::{Call, CallRecord, Stage, text};
 use crate::rccl::summary::{CallId, LastCall, LoggedMembership};
 
@@ -12,7 +11,7 @@ impl Recorder {
     pub fn call(
         &mut self,
         line: u64,
-        writer_id: usize,
+        writer_id: WriterId,
         device: Option<u32>,
         record: &CallRecord<'_>,
     ) {
@@ -79,7 +78,7 @@ impl Recorder {
     fn caller(
         &mut self,
         line: u64,
-        writer_id: usize,
+        writer_id: WriterId,
         device: Option<u32>,
         record: &CallRecord<'_>,
     ) -> usize {
@@ -103,7 +102,7 @@ impl Recorder {
     fn new_caller(
         &mut self,
         line: u64,
-        writer_id: usize,
+        writer_id: WriterId,
         device: Option<u32>,
         record: &CallRecord<'_>,
     ) -> usize {
@@ -129,7 +128,7 @@ impl Recorder {
     }
 
     /// Notes that a call of `who` may be missing. False if it cannot have been making any.
-    pub fn mark_call_lost(&mut self, writer_id: usize) -> bool {
+    pub fn mark_call_lost(&mut self, writer_id: WriterId) -> bool {
         let (state, members) =
             (&mut self.states[writer_id], &mut self.log.writers[writer_id].members);
         state.may_have_lost_calls = true;
@@ -140,7 +139,7 @@ impl Recorder {
     }
 
     /// Undoes the latest call of a member, whose order is then no longer known.
-    pub fn take_back_call(&mut self, writer_id: usize, member: usize, id: CallId) {
+    pub fn take_back_call(&mut self, writer_id: WriterId, member: usize, id: CallId) {
         let (call, calls) =
             (&self.calls[id as usize], &mut self.log.writers[writer_id].members[member].calls);
         self.known_calls[id as usize].records -= 1;
@@ -161,7 +160,7 @@ impl Recorder {
     /// Counts calls that were taken back, if sound records show both the call and the member.
     pub fn restore_call(
         &mut self,
-        writer_id: usize,
+        writer_id: WriterId,
         member: usize,
         id: CallId,
         records: u64,

@@ -1,7 +1,6 @@
 //! Follows each process's communicators, and gives them the lines that do not name one.
 
-use super::state::LastEffect;
-use super::state::Recorder;
+use super::state::{LastEffect, Recorder, WriterId};
 use crate::rccl::parse::{CommDetail, Lifecycle, Message, Record, Stage};
 use crate::rccl::summary::{LinkUse, LoggedMembership, Tally};
 
@@ -18,7 +17,7 @@ impl Recorder {
     pub fn comm_message(
         &mut self,
         line: u64,
-        writer_id: usize,
+        writer_id: WriterId,
         record: &Record<'_>,
         message: Message,
     ) {
@@ -76,7 +75,13 @@ impl Recorder {
         }
     }
 
-    fn lifecycle(&mut self, line: u64, writer_id: usize, record: &Record<'_>, event: &Lifecycle) {
+    fn lifecycle(
+        &mut self,
+        line: u64,
+        writer_id: WriterId,
+        record: &Record<'_>,
+        event: &Lifecycle,
+    ) {
         let (state, members) = (&self.states[writer_id], &self.log.writers[writer_id].members);
         let is_earlier = |&index: &usize| {
             let LoggedMembership { stage, rank, calls, .. } = &members[index];
@@ -119,7 +124,7 @@ impl Recorder {
     }
 
     /// The process began again: none of its communicators lives on.
-    pub fn restart(&mut self, writer_id: usize) {
+    pub fn restart(&mut self, writer_id: WriterId) {
         let state = &mut self.states[writer_id];
         for (_, index) in state.live.drain() {
             self.log.writers[writer_id].members[index].pid_was_reused = true;
@@ -131,7 +136,7 @@ impl Recorder {
     fn member_for(
         &mut self,
         line: u64,
-        writer_id: usize,
+        writer_id: WriterId,
         record: &Record<'_>,
         clues: Clues,
     ) -> usize {
@@ -179,7 +184,7 @@ impl Recorder {
     pub fn new_member(
         &mut self,
         line: u64,
-        writer_id: usize,
+        writer_id: WriterId,
         device: Option<u32>,
         init_thread: Option<u32>,
     ) -> usize {

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::contents::{Contents, EventRow, Listener};
-use super::state::{LastEffect, Recorder};
+use super::state::{LastEffect, Recorder, WriterId};
 use crate::rccl::parse::{
     Event, Fact, Head, Level, Message, Record, RecordEnd, RecordKind, Topic, WatchdogReport,
     backtrace_result,
@@ -120,7 +120,7 @@ impl Recorder {
 
     /// Keeps what a record other than a call says. Returns its kind.
     #[inline(never)]
-    fn message(&mut self, line: u64, writer_id: usize, record: &Record<'_>) -> RecordKind {
+    fn message(&mut self, line: u64, writer_id: WriterId, record: &Record<'_>) -> RecordKind {
         let is_plain = record.level == Level::Info && record.ending == RecordEnd::Whole;
         if is_plain
             && record.topic != Topic::Channel
@@ -178,13 +178,13 @@ impl Recorder {
         kind.or(result.map(|_| RecordKind::Known("backtrace"))).unwrap_or(RecordKind::Other)
     }
 
-    pub fn fact(&mut self, line: u64, writer_id: usize, fact: Fact) -> FactId {
+    pub fn fact(&mut self, line: u64, writer_id: WriterId, fact: Fact) -> FactId {
         let id = self.facts.insert_full(fact).0 as FactId;
         self.count_fact(line, writer_id, id);
         id
     }
 
-    fn count_fact(&mut self, line: u64, writer_id: usize, id: FactId) {
+    fn count_fact(&mut self, line: u64, writer_id: WriterId, id: FactId) {
         let tallies = &mut self.log.writers[writer_id].facts;
         tallies.entry(id).or_insert(Tally { records: 0, first_line: line }).records += 1;
     }

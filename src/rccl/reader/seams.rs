@@ -7,7 +7,7 @@
 use bstr::ByteSlice;
 use hashbrown::{HashMap, HashSet};
 
-use super::state::{Between, LastEffect, Recorder, Seams};
+use super::state::{Between, LastEffect, Recorder, Seams, WriterId};
 use crate::rccl::parse::{Head, Record, RecordEnd, RecordKind, Stage, Text, Topic, text};
 use crate::rccl::summary::{FactId, LoggedMembership};
 
@@ -31,7 +31,7 @@ impl Seams {
 impl Recorder {
     /// Call it at the start of every record.
     #[inline(always)]
-    pub fn cross_seam(&mut self, line: u64, writer_id: usize, record: &Record<'_>) {
+    pub fn cross_seam(&mut self, line: u64, writer_id: WriterId, record: &Record<'_>) {
         let lead = record.lead;
         let is_odd_lead =
             !record.stands_alone || lead.ends_with(b"] ") || lead.len() > LONGEST_PLAIN_LEAD;
@@ -52,7 +52,7 @@ impl Recorder {
     fn inspect_seam(
         &mut self,
         line: u64,
-        writer_id: usize,
+        writer_id: WriterId,
         record: &Record<'_>,
         is_odd_lead: bool,
     ) {
@@ -128,7 +128,7 @@ impl Recorder {
 
     /// Counts a record that was cut, or that is two halves of different ones.
     #[cold]
-    pub fn damaged(&mut self, line: u64, writer_id: usize, record: &Record<'_>) {
+    pub fn damaged(&mut self, line: u64, writer_id: WriterId, record: &Record<'_>) {
         self.count_damage(line, writer_id);
         if record.ending == RecordEnd::Whole {
             self.seams.between = Between::Splice;
@@ -145,7 +145,7 @@ impl Recorder {
     }
 
     /// A call on a pointer that its process never named may be the end of another's.
-    pub fn doubt_a_lone_call(&mut self, writer_id: usize) {
+    pub fn doubt_a_lone_call(&mut self, writer_id: WriterId) {
         if let LastEffect::Call { member, .. } = self.states[writer_id].last_effect
             && self.seams.is_often_cut()
         {
@@ -165,7 +165,7 @@ impl Recorder {
     pub fn unusual_record(
         &mut self,
         line: u64,
-        writer_id: usize,
+        writer_id: WriterId,
         record: &Record<'_>,
         kind: RecordKind,
     ) {
@@ -199,14 +199,14 @@ impl Recorder {
         }
     }
 
-    fn count_damage(&mut self, line: u64, writer_id: usize) {
+    fn count_damage(&mut self, line: u64, writer_id: WriterId) {
         self.log.writers[writer_id].damaged += 1;
         self.log.first_damage.get_or_insert(line);
         self.states[writer_id].is_open = true;
         self.seams.cuts += 1;
     }
 
-    fn lose_call(&mut self, writer_id: usize) {
+    fn lose_call(&mut self, writer_id: WriterId) {
         if self.mark_call_lost(writer_id) {
             self.seams.call_cuts += 1;
             self.log.is_torn |= self.seams.call_cuts >= TORN_AT;
@@ -214,7 +214,7 @@ impl Recorder {
     }
 
     /// Withdraws the writer's latest record until the end of the log.
-    fn take_back(&mut self, writer_id: usize) {
+    fn take_back(&mut self, writer_id: WriterId) {
         let said = std::mem::take(&mut self.states[writer_id].last_effect);
         let writer = &mut self.log.writers[writer_id];
         let line = writer.last_line;

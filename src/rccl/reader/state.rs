@@ -5,10 +5,15 @@ use hashbrown::{HashMap, HashSet};
 use super::epilogue::Epilogue;
 use super::incidents::Incidents;
 use crate::rccl::digest::Assembler;
+use crate::rccl::ids::id;
 use crate::rccl::parse::{Call, Fact, Text, WatchdogReport};
 use crate::rccl::perftest::TestReader;
-use crate::rccl::summary::{CallId, FactId, Log, Map, Recording, Set};
+use crate::rccl::summary::{CallId, FactId, Log, Map, Recording, Set, Writer};
 use crate::text::Time;
+
+id!(
+/// A writer of the log that is being read.
+WriterId into Writer, WriterState);
 
 #[derive(Clone, Default)]
 pub(super) struct Recorder {
@@ -39,11 +44,11 @@ pub(super) struct Recorder {
 #[derive(Clone, Default)]
 pub(super) struct Names {
     /// From `host:pid`, `host` alone or nothing, to an index into the writers.
-    pub by_name: HashMap<Box<[u8]>, usize>,
+    pub by_name: HashMap<Box<[u8]>, WriterId>,
     /// Hosts that have been seen with nothing glued to them.
     pub clean_hosts: HashSet<Text>,
     /// By pid, the writers whose first record may have had text glued to its host.
-    pub first_glued: HashMap<Option<u32>, Vec<usize>>,
+    pub first_glued: HashMap<Option<u32>, Vec<WriterId>>,
 }
 
 /// The state of one writer while its log is read.
@@ -105,7 +110,7 @@ pub(super) enum Between {
 
 #[derive(Clone, Default)]
 pub(super) struct Seams {
-    pub previous: Option<usize>,
+    pub previous: Option<WriterId>,
     pub between: Between,
     /// The last line of `Between::Text`, if it is short enough to be the end of a value.
     pub short_line: Vec<u8>,
@@ -114,9 +119,9 @@ pub(super) struct Seams {
     pub cuts: u64,
     pub turns: u64,
     /// Records taken back, by writer: how many, and the first one's line.
-    pub doubts: Map<(usize, LastEffect), (u64, u64)>,
+    pub doubts: Map<(WriterId, LastEffect), (u64, u64)>,
     /// Values that may have been cut, each with the line that may be its end.
-    pub endings: Map<(usize, FactId), (Text, u64)>,
+    pub endings: Map<(WriterId, FactId), (Text, u64)>,
 }
 
 /// RCCL banners whose last line, the library's path, has not come yet.
@@ -131,6 +136,6 @@ pub(super) struct Banner {
     /// The launcher's prefix, which tells the ranks' banners apart.
     pub lead: Vec<u8>,
     /// The writer; for a bare banner, unknown until its `Hostname` line.
-    pub writer_id: Option<usize>,
+    pub writer_id: Option<WriterId>,
     pub facts: Vec<(u64, Fact)>,
 }

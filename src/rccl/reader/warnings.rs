@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::state::Recorder;
+use super::state::{Recorder, WriterId};
 use crate::rccl::parse::{Head, Incident, Kind, Level, Record, Who, text};
 use crate::rccl::summary::Warning;
 use crate::text::{Cursor, Time};
@@ -17,7 +17,7 @@ const MAX_MESSAGE_BYTES: usize = 4096;
 const VARYING: [&str; 5] = ["<", "rank ", "Rank ", "Service ", "device "];
 
 impl Recorder {
-    pub fn warning(&mut self, line: u64, writer_id: usize, record: &Record<'_>) {
+    pub fn warning(&mut self, line: u64, writer_id: WriterId, record: &Record<'_>) {
         let mut message = &record.message[..record.message.len().min(MAX_MESSAGE_BYTES)];
         let warnings = &mut self.log.writers[writer_id].warnings;
         let pattern = mask(message, false, &mut self.scratch);
@@ -65,7 +65,7 @@ impl Recorder {
     }
 
     /// A backtrace belongs to a warning only if it is the next record of the same thread.
-    pub fn follow_warning(&mut self, writer_id: usize, head: &Head<'_>, result: Option<u8>) {
+    pub fn follow_warning(&mut self, writer_id: WriterId, head: &Head<'_>, result: Option<u8>) {
         if let Some((_, index)) =
             self.states[writer_id].traced.take_if(|traced| traced.0 == head.tid())
         {

@@ -1,6 +1,6 @@
 //! Finds the writer of a record. What cannot be decided yet is left to `job::processes`.
 
-use super::state::{Recorder, WriterState};
+use super::state::{Recorder, WriterId, WriterState};
 use crate::input::Prefix;
 use crate::rccl::parse::{Head, Incident, Kind, Record, Who, text};
 use crate::rccl::summary::Writer;
@@ -8,7 +8,7 @@ use crate::text::lanes::ShortName;
 
 impl Recorder {
     #[inline(always)]
-    pub fn writer_of(&mut self, line: u64, record: &Record<'_>) -> usize {
+    pub fn writer_of(&mut self, line: u64, record: &Record<'_>) -> WriterId {
         let writer_id = match self.names.by_name.get(&ShortName(record.head.who)) {
             Some(&writer_id) => writer_id,
             None => return self.new_writer_of(line, record),
@@ -24,14 +24,14 @@ impl Recorder {
     }
 
     #[cold]
-    fn new_writer_of(&mut self, line: u64, record: &Record<'_>) -> usize {
+    fn new_writer_of(&mut self, line: u64, record: &Record<'_>) -> WriterId {
         let name = record.head.who;
         if let Some(writer_id) = self.writer_under_glue(record) {
             return writer_id;
         }
         let (host, pid) = Head::split(name);
         let writers = &mut self.log.writers;
-        let is_same = |&writer_id: &usize| {
+        let is_same = |&writer_id: &WriterId| {
             writers[writer_id].clean_starts == 0
                 && writers[writer_id].host.as_bytes().ends_with(host)
         };
@@ -65,7 +65,7 @@ impl Recorder {
     }
 
     /// A known `host:pid` that this record's name ends with, if the rest is surely other text.
-    fn writer_under_glue(&self, record: &Record<'_>) -> Option<usize> {
+    fn writer_under_glue(&self, record: &Record<'_>) -> Option<WriterId> {
         let name = record.head.who;
         let mut suffixes = (1..Head::split(name).0.len()).map(|start| &name[start..]);
         let writer_id = *suffixes.find_map(|suffix| self.names.by_name.get(suffix))?;
@@ -79,17 +79,17 @@ impl Recorder {
         (!record.stands_alone || continues_calls).then_some(writer_id)
     }
 
-    pub fn writer_named(&mut self, name: &[u8]) -> usize {
+    pub fn writer_named(&mut self, name: &[u8]) -> WriterId {
         *self.names.by_name.entry(name.into()).or_insert_with(|| {
             let (host, pid) = Head::split(name);
             self.log.writers.push(Writer { host: text(host), pid, ..Writer::default() });
             self.states.push(WriterState::default());
-            self.states.len() - 1
+            WriterId(self.states.len() - 1)
         })
     }
 
     /// The host and pid to print now, when later lines cannot correct them.
-    pub fn trusted_name(&self, writer_id: usize) -> (Option<&str>, Option<u32>) {
+    pub fn trusted_name(&self, writer_id: WriterId) -> (Option<&str>, Option<u32>) {
         let writer = &self.log.writers[writer_id];
         let (host, hosts) = (writer.host.as_str(), &self.names.clean_hosts);
         let is_first = writer.records < 2;

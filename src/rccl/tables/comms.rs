@@ -1,7 +1,7 @@
 //! `comms`, `ranks` and `rings`.
 
 use crate::error::Result;
-use crate::rccl::job::{Job, Membership, Place};
+use crate::rccl::job::{CommNumber, Job, Membership, Place};
 use crate::rccl::parse::Stage;
 use crate::table::{Output, row};
 use crate::text::lists::fold_numbers;
@@ -17,7 +17,7 @@ fn state(stage: Stage) -> Option<&'static str> {
 }
 
 pub(super) fn comms(job: &Job<'_>, output: &mut Output) -> Result<()> {
-    job.comms.iter().enumerate().try_for_each(|(index, comm)| {
+    CommNumber::all().zip(&job.comms).try_for_each(|(index, comm)| {
         let members = || job.members(comm);
         let seconds =
             members().filter_map(|rank| rank.find(|member| member.init_seconds.as_deref()));

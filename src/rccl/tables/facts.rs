@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::error::Result;
-use crate::rccl::job::{FactReports, Job};
+use crate::rccl::job::{FactReports, Job, ProcessId};
 use crate::rccl::parse::Fact;
 use crate::table::{Output, row};
 
@@ -41,8 +41,9 @@ fn name_and_value(job: &Job<'_>, said: &FactReports<'_>, output: &mut Output) ->
 /// A bare banner names no process, so its records stand in.
 fn process_count(job: &Job<'_>, said: &FactReports<'_>) -> u64 {
     let named = said.processes().filter(|&process| job.processes[process].pid.is_some()).count();
-    let is_banner =
-        |process: usize| job.processes[process].parts.iter().all(|part| part.writer.records == 0);
+    let is_banner = |process: ProcessId| {
+        job.processes[process].parts.iter().all(|part| part.writer.records == 0)
+    };
     match named {
         0 if said.processes().all(is_banner) => said.records,
         _ => named.max(1) as u64,

@@ -13,10 +13,10 @@ mod verdict;
 
 use super::baseline::Change;
 use super::findings::{Inquest, Moment, Role};
-use super::job::Job;
+use super::job::{CommNumber, Job};
 use crate::cli::Report;
 use crate::error::Result;
-use crate::table::{Output, Table, View, tables_of};
+use crate::table::{Cell, Output, Table, View, tables_of};
 use declarations::*;
 pub(super) use declarations::{CHANGES, EVENTS, FINDINGS, VERDICT};
 
@@ -142,4 +142,10 @@ pub(super) fn choose_for_screen(
     let first = first.into_iter().filter(|(_, is_shown)| *is_shown).map(|(table, _)| table);
     output.settings.tables = first.chain(details.filter(|_| has_records && !is_short)).collect();
     has_records && is_short
+}
+
+impl From<CommNumber> for Cell<'_> {
+    fn from(comm: CommNumber) -> Self {
+        comm.0.into()
+    }
 }

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::Result;
-use crate::rccl::job::Job;
+use crate::rccl::job::{Job, ProcessId};
 use crate::rccl::parse::Fact;
 use crate::table::{Output, row};
 use crate::text::lists::{fold_hosts, fold_numbers};
 
 pub(super) fn transports(job: &Job<'_>, output: &mut Output) -> Result<()> {
-    let mut rows: BTreeMap<_, (u64, Vec<usize>)> = BTreeMap::new();
+    let mut rows: BTreeMap<_, (u64, Vec<ProcessId>)> = BTreeMap::new();
     for end in job.link_ends() {
         let (records, processes) =
             rows.entry((end.link.transport.as_str(), end.link.gdr)).or_default();

@@ -8,6 +8,8 @@ use hashbrown::{HashMap, HashSet};
 use super::groups::{Flight, Group};
 use crate::rccl::summary::{Collective, Lane};
 
+/// Later times are damage, and their differences could overflow.
+const LATEST_TIME: u64 = 1 << 60;
 const FEWEST_COLLECTIVES: usize = 8;
 const FEWEST_LATE: usize = 5;
 /// Less than this, in microseconds, is noise.
@@ -68,48 +70,16 @@ fn late_in(index: usize, group: &Group<'_>) -> Vec<Lateness> {
             .filter(|(_, lane)| lane.collectives().nth(FEWEST_COLLECTIVES - 1).is_some()),
     );
     let [(_, first), _, ..] = lanes[..] else { return Vec::new() };
-    let is_timed = lanes.iter().all(|(_, lane)| {
-        lane.collectives().take(FEWEST_COLLECTIVES / 2).all(|one| one.duration > 0)
-    });
-    // All ranks end a collective together, so the one that came last took the shortest time.
-    let arrival = |one: &Collective| match is_timed {
-        true => {
-            (one.duration > 0).then(|| -i64::from(u32::try_from(one.duration).unwrap_or(u32::MAX)))
-        }
-        false => i64::try_from(one.time).ok().filter(|time| *time < 1 << 60),
-    };
-    let reference = HashMap::<_, _>::from_iter(
-        first.collectives().filter_map(|one| Some((one.sequence, arrival(&one)?))),
-    );
-    let compare = |lane: &Lane| {
-        let differences = Vec::from_iter(lane.collectives().filter_map(|one| {
-            Some((one.sequence, arrival(&one)? - reference.get(&one.sequence)?))
-        }));
-        let mut sorted = Vec::from_iter(differences.iter().map(|one| one.1));
-        let offset = if is_timed {
-            0
-        } else {
-            0.clamp(quantile(&mut sorted, 1, 4), quantile(&mut sorted, 3, 4))
-        };
-        (differences, offset)
-    };
-    let mut sample = HashMap::<u64, Vec<i64>>::new();
-    for (_, lane) in lanes.iter().step_by(lanes.len().div_ceil(SAMPLED_RANKS)) {
-        let (differences, offset) = compare(lane);
-        differences
-            .into_iter()
-            .for_each(|(sequence, late)| sample.entry(sequence).or_default().push(late - offset));
-    }
-    let typical = HashMap::<_, _>::from_iter(
-        sample.into_iter().map(|(sequence, mut all)| (sequence, quantile(&mut all, 1, 2))),
-    );
-    let times = Vec::from_iter(first.collectives().map(|one| one.time.min(1 << 60) as i64));
+    let arrivals = Arrivals::of(first, lanes.iter().map(|&(_, &lane)| lane));
+    let typical = arrivals
+        .typical(lanes.iter().step_by(lanes.len().div_ceil(SAMPLED_RANKS)).map(|&(_, &lane)| lane));
+    let times = Vec::from_iter(first.collectives().map(|one| one.time.min(LATEST_TIME) as i64));
     let mut gaps = Vec::from_iter(times.windows(2).map(|pair| pair[1] - pair[0]));
     let (period, elapsed) = (quantile(&mut gaps, 1, 2), times[times.len() - 1] - times[0]);
 
     let (mut found, mut offsets) = (Vec::new(), Vec::new());
     for &(&rank, lane) in &lanes {
-        let (differences, offset) = compare(lane);
+        let (differences, offset) = arrivals.compare(lane);
         let delays = differences
             .iter()
             .filter_map(|(sequence, late)| Some(late - offset - typical.get(sequence)?));
@@ -126,23 +96,74 @@ fn late_in(index: usize, group: &Group<'_>) -> Vec<Lateness> {
     if found.len() > 1 && found.len() * 2 >= lanes.len() {
         found.clear();
     }
-    offsets.sort_unstable();
-    // Nobody can be later than the time between two collectives, so such a gap is between two clocks.
-    for clock in offsets.chunk_by(|a, b| b.0 - a.0 <= period + period / LEAST_SHARE) {
-        if let [(earliest, ..), .., (offset, rank, collectives)] = *clock
-            && let before = clock[clock.len() - 2].0
-            && offset - before >= LEAST_FIXED_DELAY.max(period / 2).max((before - earliest) * 2)
-        {
-            found.push(Lateness {
-                rank,
-                group: index,
-                late: collectives,
-                collectives,
-                delay: offset - before,
-            });
+    found.extend(always_late(index, offsets, period));
+    found
+}
+
+/// When one rank came to each collective of a group, to measure the others against.
+struct Arrivals {
+    /// Whether all have durations, which need no common clock.
+    is_timed: bool,
+    by_sequence: HashMap<u64, i64>,
+}
+
+impl Arrivals {
+    fn of<'l>(first: &Lane, mut all: impl Iterator<Item = &'l Lane>) -> Self {
+        let is_timed = all.all(|lane| {
+            lane.collectives().take(FEWEST_COLLECTIVES / 2).all(|one| one.duration > 0)
+        });
+        let mut arrivals = Self { is_timed, by_sequence: HashMap::new() };
+        let times =
+            first.collectives().filter_map(|one| Some((one.sequence, arrivals.time_of(&one)?)));
+        arrivals.by_sequence = times.collect();
+        arrivals
+    }
+
+    /// All ranks end a collective together, so the one that came last took the shortest time.
+    fn time_of(&self, one: &Collective) -> Option<i64> {
+        if self.is_timed {
+            (one.duration > 0).then(|| -i64::from(u32::try_from(one.duration).unwrap_or(u32::MAX)))
+        } else {
+            (one.time < LATEST_TIME).then_some(one.time as i64)
         }
     }
-    found
+
+    /// How much later a rank came to each collective, and how much of that may be its clock.
+    fn compare(&self, lane: &Lane) -> (Vec<(u64, i64)>, i64) {
+        let differences = Vec::from_iter(lane.collectives().filter_map(|one| {
+            Some((one.sequence, self.time_of(&one)? - self.by_sequence.get(&one.sequence)?))
+        }));
+        if self.is_timed {
+            return (differences, 0);
+        }
+        let mut sorted = Vec::from_iter(differences.iter().map(|one| one.1));
+        (differences, 0.clamp(quantile(&mut sorted, 1, 4), quantile(&mut sorted, 3, 4)))
+    }
+
+    /// The median lateness of `lanes` at each collective.
+    fn typical<'l>(&self, lanes: impl Iterator<Item = &'l Lane>) -> HashMap<u64, i64> {
+        let mut sample = HashMap::<u64, Vec<i64>>::new();
+        for (differences, offset) in lanes.map(|lane| self.compare(lane)) {
+            for (sequence, late) in differences {
+                sample.entry(sequence).or_default().push(late - offset);
+            }
+        }
+        sample.into_iter().map(|(sequence, mut all)| (sequence, quantile(&mut all, 1, 2))).collect()
+    }
+}
+
+/// Takes each rank's fixed offset, its number, and how many collectives it has.
+fn always_late(group: usize, mut offsets: Vec<(i64, u32, usize)>, period: i64) -> Vec<Lateness> {
+    offsets.sort_unstable();
+    // Nobody can be later than the time between two collectives, so such a gap is between two clocks.
+    let clocks = offsets.chunk_by(|a, b| b.0 - a.0 <= period + period / LEAST_SHARE);
+    let last_if_late = |clock: &[(i64, u32, usize)]| {
+        let [.., (before, ..), (offset, rank, collectives)] = *clock else { return None };
+        let delay = offset - before;
+        (delay >= LEAST_FIXED_DELAY.max(period / 2).max((before - clock[0].0) * 2))
+            .then_some(Lateness { rank, group, late: collectives, collectives, delay })
+    };
+    clocks.filter_map(last_if_late).collect()
 }
 
 /// The value at `parts` in `whole` of the way through, rounded down. 0 if there is none.
