@@ -54,6 +54,9 @@ const NEEDLES: &[(&str, Topic)] = &[
     ("TUNER/Plugin", Topic::Other),
     ("PROFILER/Plugin", Topic::Other),
 ];
+/// RCCL 2.27 prints the first three for every call, and NCCL the others for every connection.
+const COMMONEST_NOISE: [&str; 5] =
+    ["pre-adjustment ", "minNChannels:", "post-adjustment ", "Connected to proxy ", "New proxy "];
 const CHANNEL_HEADS: [&str; 6] = ["Channel ", "Ring ", "Tree ", "Trees ", "CollNet ", "Coll "];
 
 pub(super) struct Classifier {
@@ -72,19 +75,11 @@ impl Classifier {
         })
     }
 
-    #[inline(always)]
     pub fn topic(&self, message: &[u8], level: Level) -> Topic {
         let starts = |head: &str| message.starts_with(head.as_bytes());
-        // RCCL 2.27 prints these three for every call.
-        if starts("pre-adjustment ") || starts("minNChannels:") || starts("post-adjustment ") {
+        if COMMONEST_NOISE.into_iter().any(starts) {
             return Topic::Other;
-        }
-        self.search(message, level)
-    }
-
-    fn search(&self, message: &[u8], level: Level) -> Topic {
-        let starts = |head: &str| message.starts_with(head.as_bytes());
-        if level == Level::Info && CHANNEL_HEADS.into_iter().any(starts) {
+        } else if level == Level::Info && CHANNEL_HEADS.into_iter().any(starts) {
             return Topic::Channel;
         }
         let topic = self.searcher.find(message).map(|found| {
