@@ -30,7 +30,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// `skip`, for use with `?`.
-    #[inline(always)]
+    #[inline]
     pub fn expect(&mut self, literal: &str) -> Option<&mut Self> {
         self.skip(literal).then_some(self)
     }
@@ -41,7 +41,7 @@ impl<'a> Cursor<'a> {
         self.take(length)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn take(&mut self, length: usize) -> &'a [u8] {
         let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;
@@ -59,13 +59,13 @@ impl<'a> Cursor<'a> {
     }
 
     /// Decimal digits. None if there are none, or if they do not fit the type.
-    #[inline(always)]
+    #[inline]
     pub fn number<T: TryFrom<u64>>(&mut self) -> Option<T> {
         self.digits::<10, T>()
     }
 
     /// Hexadecimal digits without `0x`.
-    #[inline(always)]
+    #[inline]
     pub fn hex<T: TryFrom<u64>>(&mut self) -> Option<T> {
         self.digits::<16, T>()
     }

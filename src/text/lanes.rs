@@ -9,36 +9,36 @@ pub(crate) const LANES: usize = 16;
 pub(crate) struct Lanes(u8x16);
 
 impl Lanes {
-    #[inline(always)]
+    #[inline]
     pub fn new(bytes: &[u8; LANES]) -> Self {
         Self(u8x16::new(*bytes))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn are_any_of<const N: usize>(self, bytes: &[u8; N]) -> u8x16 {
         let is = |byte: u8| self.0.cmp_eq(u8x16::splat(byte));
         bytes.iter().fold(u8x16::splat(0), |found, &byte| found | is(byte))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn are_within(self, low: u8, high: u8) -> u8x16 {
         let offsets = self.0 - u8x16::splat(low);
         offsets.min(u8x16::splat(high - low)).cmp_eq(offsets)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn are_letters(self) -> u8x16 {
         Self(self.0 | u8x16::splat(0x20)).are_within(b'a', b'z')
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn are_digits(self) -> u8x16 {
         self.are_within(b'0', b'9')
     }
 }
 
 /// One bit for each lane, the first lowest.
-#[inline(always)]
+#[inline]
 pub(crate) fn bits(lanes: u8x16) -> u32 {
     lanes.move_mask() as u32
 }

@@ -38,7 +38,7 @@ pub(crate) struct Call<Op = Text> {
 }
 
 impl<Op: AsRef<[u8]>> Hash for Call<Op> {
-    #[inline(always)]
+    #[inline]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         // The ends of the name tell the usual ones apart, at less cost than all of it.
         let name = self.op.as_ref();
@@ -57,7 +57,7 @@ impl indexmap::Equivalent<Call> for Call<&[u8]> {
 }
 
 impl<Op> Call<Op> {
-    #[inline(always)]
+    #[inline]
     pub fn with_op<Other>(&self, op: Other) -> Call<Other> {
         let &Self { datatype, count, redop, root, nranks, .. } = self;
         Call { op, datatype, count, redop, root, nranks }

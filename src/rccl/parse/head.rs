@@ -114,7 +114,7 @@ impl<'a> Head<'a> {
     }
 
     /// Whether `lead` ends as a launcher's prefix does, so that the host after it stands alone.
-    #[inline(always)]
+    #[inline]
     pub(super) fn stands_alone(&self, lead: &[u8]) -> bool {
         Prefix::may_end(lead) && !matches!(self.who.first(), Some(b'-' | b'.'))
     }
@@ -139,7 +139,7 @@ fn trailing_digits(text: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 /// Takes `[3]` off the end. A thread with no device prints `[-1]`.
-#[inline(always)]
+#[inline]
 fn device(text: &[u8]) -> Option<(&[u8], Option<u32>)> {
     match trailing_digits(text.strip_suffix(b"]")?)? {
         ([rest @ .., b'['], digits) => Some((rest, Some(Cursor::new(digits).number()?))),

@@ -3,7 +3,7 @@
 use crate::text::Cursor;
 use crate::text::lanes::{Lanes, bits};
 
-#[inline(always)]
+#[inline]
 pub(super) fn pointer(at: &mut Cursor<'_>) -> Option<u64> {
     if at.skip("(nil)") { Some(0) } else { at.expect("0x")?.hex() }
 }
@@ -20,7 +20,7 @@ pub(super) fn fast_pointer(at: &mut Cursor<'_>) -> Option<u64> {
 }
 
 /// Eight lower-case hexadecimal digits. Any other byte spoils only its own digit.
-#[inline(always)]
+#[inline]
 fn value(digits: [u8; 8]) -> u64 {
     const EACH: u64 = u64::MAX / 0xFF;
     let word = u64::from_be_bytes(digits);

@@ -49,7 +49,7 @@ pub(crate) struct Record<'a> {
 
 impl Record<'_> {
     /// Whether there is nothing to do but count it.
-    #[inline(always)]
+    #[inline]
     pub fn is_noise(&self) -> bool {
         self.topic == Topic::Other
             && self.ending != RecordEnd::Cut
@@ -208,7 +208,7 @@ impl Scanner {
         self.scan_gap(Block { text: &text[start..], ..block }, line, emit)
     }
 
-    #[inline(always)]
+    #[inline]
     fn find_from(&self, text: &[u8], start: usize) -> Option<usize> {
         self.ccl.find(&text[start..]).map(|at| start + at)
     }
