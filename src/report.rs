@@ -21,13 +21,13 @@ pub(crate) enum Ending {
 /// Messages on stderr, and what they mean for the exit code. Threads may share one.
 pub(crate) struct Report {
     tool: &'static str,
-    had_trouble: AtomicBool,
+    had_error: AtomicBool,
     check_failed: AtomicBool,
 }
 
 impl Report {
     pub fn new(tool: &'static str) -> Self {
-        Self { tool, had_trouble: false.into(), check_failed: false.into() }
+        Self { tool, had_error: false.into(), check_failed: false.into() }
     }
 
     pub fn has_failed_check(&self) -> bool {
@@ -45,10 +45,10 @@ impl Report {
     }
 
     /// An error after which the tool goes on, as grep does after an unreadable file.
-    pub fn trouble(&self, error: &Error) {
+    pub fn error(&self, error: &Error) {
         if !matches!(error, Error::ClosedPipe) {
             self.note(error);
-            self.had_trouble.store(true, Ordering::Relaxed);
+            self.had_error.store(true, Ordering::Relaxed);
         }
     }
 
@@ -61,14 +61,14 @@ impl Report {
 
     /// How a filter ends once it has `answered`. A signal that cut its input short is passed on.
     pub fn ending(&self, signal: Option<i32>, answered: Result<()>) -> Ending {
-        answered.unwrap_or_else(|error| self.trouble(&error));
+        answered.unwrap_or_else(|error| self.error(&error));
         let Some(signal) = signal else { return Ending::Done };
         self.note("interrupted; the answer covers what had been read");
         Ending::Signal(signal)
     }
 
-    pub fn had_trouble(&self) -> bool {
-        self.had_trouble.load(Ordering::Relaxed)
+    pub fn had_error(&self) -> bool {
+        self.had_error.load(Ordering::Relaxed)
     }
 
     /// Call it before writing output, so that a closed pipe cannot hide the failure.

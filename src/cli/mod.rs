@@ -44,7 +44,7 @@ pub(crate) fn main<T: Tool>() -> ExitCode {
             .map_err(|error| Error::io("(standard output)", error)),
     };
     let ending = result.unwrap_or_else(|error| {
-        report.trouble(&error);
+        report.error(&error);
         Ending::Done
     });
     ExitCode::from(match ending {
@@ -55,7 +55,7 @@ pub(crate) fn main<T: Tool>() -> ExitCode {
             let _ = signal_hook::low_level::emulate_default_handler(signal);
             128_u8.wrapping_add(signal as u8)
         }
-        Ending::Done if report.had_trouble() => T::trouble_code(),
+        Ending::Done if report.had_error() => T::trouble_code(),
         Ending::Done => u8::from(report.has_failed_check()),
     })
 }

@@ -117,7 +117,7 @@ impl Input {
     pub(super) fn report_skipped(&self, argument: &[Source], report: &Report) {
         if self.subject.needs_every_argument && self.goes_on() {
             let problem = format_args!("no {} in any of its files", self.subject.noun);
-            report.trouble(&Error::unusable(Source::name_all(argument), problem));
+            report.error(&Error::unusable(Source::name_all(argument), problem));
         }
     }
 
@@ -170,7 +170,7 @@ impl Input {
         }
         let Watch { tee_failure, interrupt, .. } = self.watch;
         if let Some(error) = tee_failure.into_inner() {
-            report.trouble(&Error::io("--tee", error));
+            report.error(&Error::io("--tee", error));
         }
         Finished(interrupt)
     }
@@ -182,7 +182,7 @@ impl Input {
 
     fn settle(&self, outcome: Result<Outcome>, report: &Report) -> Outcome {
         outcome.unwrap_or_else(|error| {
-            report.trouble(&error);
+            report.error(&error);
             Outcome::Answered
         })
     }

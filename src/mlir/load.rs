@@ -67,7 +67,7 @@ impl Loader<'_> {
                 file.warnings.iter().for_each(|warning| self.warn(&loaded.name, warning));
                 merger.add(file);
             }
-            loaded.read.unwrap_or_else(|error| self.report.trouble(&error));
+            loaded.read.unwrap_or_else(|error| self.report.error(&error));
         });
         let summary = merger.finish();
         for (file, warning) in &summary.series_warnings {

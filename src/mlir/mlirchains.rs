@@ -81,7 +81,7 @@ impl Tool for Mlirchains {
             self.gates.check(&summary, report);
             self.note_absent_ops(&summary, report);
         } else if summary.has_timing_report && self.gates.are_set() {
-            report.trouble(&Error::unusable(Source::name_all(&sources), NO_OPS));
+            report.error(&Error::unusable(Source::name_all(&sources), NO_OPS));
         } else if summary.has_timing_report && !is_overview && !output.shows(&tables::TIMING) {
             report.note("the input has a timing report and no IR; -t timing shows the report");
         }

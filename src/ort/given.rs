@@ -145,7 +145,7 @@ fn unpacked(source: &Source, report: &Report) -> Result<Vec<Model>> {
         }
         Ok(Reading::Used)
     });
-    if report.had_trouble() {
+    if report.had_error() {
         return Err(Error::unusable(source, "not used, since it could not all be read"));
     }
     if !is_answered && matches!(source, Source::File(_)) {

@@ -42,7 +42,7 @@ pub(super) fn load(
     }
     input.finish(report);
     let is_bare = |unit: &Unit| unit.file.scan.registrations.is_empty();
-    if report.had_trouble() {
+    if report.had_error() {
         return Ok(units);
     } else if !units.iter().all(is_bare) {
         for unit in units.iter().filter(|unit| are_named && is_bare(unit)) {

@@ -102,7 +102,7 @@ impl Tool for Ortkernels {
         }
         let units = load(&sources, !self.reads_tree(), &dialect, plan.as_ref(), report)?;
 
-        let is_checked = !report.had_trouble();
+        let is_checked = !report.had_error();
         let (mut problems, mut coverage) = (BTreeSet::new(), Coverage::default());
         match &plan {
             None => {}

@@ -126,6 +126,6 @@ impl<'a> Collector<'a> {
     }
 
     fn refuse(&self, place: &str, problem: String) {
-        self.report.trouble(&Error::unusable(place, problem));
+        self.report.error(&Error::unusable(place, problem));
     }
 }

@@ -111,7 +111,7 @@ impl Loader<'_> {
     fn collect(&self, Loaded { name, mut contents, read }: Loaded, collector: &mut Collector<'_>) {
         match (read, contents.summary.logs.iter().find(|log| log.ends_in_record)) {
             (Err(error), _) => {
-                self.report.trouble(&error);
+                self.report.error(&error);
                 contents.mark_cut_short();
             }
             (Ok(()), Some(log)) if self.input.signal().is_none() => {

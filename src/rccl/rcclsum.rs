@@ -82,8 +82,8 @@ impl Tool for Rcclsum {
         };
         let input = input.finish(report);
         let shown = summary.and_then(|summary| {
-            if !summary.has_evidence() && !report.had_trouble() {
-                report.trouble(&no_records(&sources, &summary));
+            if !summary.has_evidence() && !report.had_error() {
+                report.error(&no_records(&sources, &summary));
             }
             let is_idle_host = self.view.digest && summary.logs.iter().any(|log| log.lines > 0);
             match summary.has_evidence() || !summary.facts.is_empty() || is_idle_host {

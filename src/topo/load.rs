@@ -83,7 +83,7 @@ impl Hosts {
                     Err(fault) => {
                         let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();
                         let host = if is_named { format!(": host {name}") } else { String::new() };
-                        report.trouble(&Error::unusable(
+                        report.error(&Error::unusable(
                             format!("{source}{line}{host}"),
                             fault.problem,
                         ));
@@ -92,7 +92,7 @@ impl Hosts {
             }
         }
         for name in wanted.into_iter().flatten().filter(|name| !hosts.seen.contains_key(*name)) {
-            report.trouble(&Error::usage(format!(
+            report.error(&Error::usage(format!(
                 "host {name} is not in the input; see that it was reached"
             )));
         }

@@ -153,9 +153,9 @@ impl Nvpairs {
             ));
         }
         let hosts = self.own_host(report)?;
-        let ([host], false) = (&hosts.hosts[..], report.had_trouble() || hosts.are_several())
+        let ([host], false) = (&hosts.hosts[..], report.had_error() || hosts.are_several())
         else {
-            return if report.had_trouble() {
+            return if report.had_error() {
                 Ok(Ending::Done)
             } else {
                 Err(one_host_only("--exec"))
@@ -246,7 +246,7 @@ impl Nvpairs {
             }
         }
         for (problem, hosts) in refusals {
-            report.trouble(&Error::usage(about(&hosts, problem)));
+            report.error(&Error::usage(about(&hosts, problem)));
         }
         if plans.is_empty() {
             return Ok(());

@@ -44,7 +44,7 @@ pub(super) fn probe(report: &Report) -> Result<Topology> {
         }
     }
     let last = failures.pop();
-    failures.iter().for_each(|failure| report.trouble(failure));
+    failures.iter().for_each(|failure| report.error(failure));
     Err(last.unwrap_or_else(|| {
         Error::usage(format!(
             "none of {} is on PATH; name a dump, or pipe one in: nvidia-smi topo -m | nvpairs",

@@ -49,7 +49,7 @@ impl<T> Run<T> {
         if self.was_held_open {
             report.note("the command has ended, but a process that it started still holds its output, and will fail if it writes; --linger waits longer");
         }
-        self.write_errors.iter().for_each(|error| report.trouble(error));
+        self.write_errors.iter().for_each(|error| report.error(error));
         if has_failed_check {
             report.fail_check();
         }

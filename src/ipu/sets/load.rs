@@ -66,13 +66,13 @@ pub(super) fn refuse_empty_passes(
                 "this report {}lists no steps; make it with the report option showExecutionSteps=true (-t summary and the budgets do without)",
                 declared.unwrap_or_default()
             );
-            report.trouble(&Error::unusable(format_args!("{source}:{}", bare.place.line), problem));
+            report.error(&Error::unusable(format_args!("{source}:{}", bare.place.line), problem));
         }
         for one in own.iter().filter(|_| checks.are_on_vertices()) {
             let place = format!("{source}:{}", one.place.line);
             if one.vertex_types().next().is_none() {
                 let problem = "this report lists no vertex types for the whole program, so --expect-vertices cannot be checked; print the whole summary report";
-                report.trouble(&Error::unusable(place, problem));
+                report.error(&Error::unusable(place, problem));
             } else if one.lacks_vertex_types() {
                 report.note(format_args!("{place}: the vertex types take fewer bytes than announced, so some may be missing"));
             }
@@ -85,19 +85,19 @@ pub(super) fn refuse_empty_passes(
                 let problem = format!(
                     "{name} is cut short or is no whole number, so {flag} cannot be checked"
                 );
-                report.trouble(&Error::unusable(format_args!("{source}:{line}"), problem));
+                report.error(&Error::unusable(format_args!("{source}:{line}"), problem));
             } else if own.iter().all(|one| one.figure(figure).is_none()) {
                 let problem = format!(
                     "no report gives {name}, so {flag} cannot be checked; print the whole summary report"
                 );
-                report.trouble(&Error::unusable(source, problem));
+                report.error(&Error::unusable(source, problem));
             } else {
                 for lacking in own.iter().filter(|one| one.figure(figure).is_none()) {
                     let place = format!("{source}:{}", lacking.place.line);
                     let problem =
                         format!("this report lacks {name}, so {flag} cannot be checked on it");
                     match lacking.has_section_of(figure) {
-                        true => report.trouble(&Error::unusable(place, problem)),
+                        true => report.error(&Error::unusable(place, problem)),
                         false => report.note(format_args!("{place}: {problem}")),
                     }
                 }

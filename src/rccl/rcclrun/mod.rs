@@ -153,7 +153,7 @@ impl Tool for Rcclrun {
         let mut collector = Collector::new(&aside);
         std::mem::take(&mut run.taps).into_iter().for_each(|tap| tap.finish(&mut collector));
         output = output.or(shared.take_back_output());
-        shared.faults().iter().for_each(|fault| aside.trouble(fault));
+        shared.faults().iter().for_each(|fault| aside.error(fault));
         // What a job says as we end it is no evidence of why it hung.
         let summary = at_stall.unwrap_or_else(|| {
             read_debug_files(debug_files.as_ref(), Some(run.pid), &mut collector, &aside);
@@ -222,7 +222,7 @@ impl Rcclrun {
             return;
         }
         let Err(error) = self.view.show(summary, output, report) else { return };
-        report.trouble(&error);
+        report.error(&error);
         // The job cannot be run again for the sake of a full disk.
         let options = &mut self.view.output;
         if matches!(error, Error::Io { .. })
@@ -232,7 +232,7 @@ impl Rcclrun {
             let output = options.open_or(Destination::Stderr, Self::TABLES, tables::DEFAULT, &[]);
             output
                 .and_then(|output| self.view.show(summary, output, report))
-                .unwrap_or_else(|error| report.trouble(&error));
+                .unwrap_or_else(|error| report.error(&error));
         }
     }
 }
