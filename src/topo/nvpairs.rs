@@ -153,8 +153,7 @@ impl Nvpairs {
             ));
         }
         let hosts = self.own_host(report)?;
-        let ([host], false) = (&hosts.hosts[..], report.had_error() || hosts.are_several())
-        else {
+        let ([host], false) = (&hosts.hosts[..], report.had_error() || hosts.are_several()) else {
             return if report.had_error() {
                 Ok(Ending::Done)
             } else {
