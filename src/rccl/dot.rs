@@ -7,7 +7,7 @@ use std::fmt::Write;
 use super::findings::Inquest;
 use super::job::{Job, Membership, ShapeKind};
 use super::summary::Map;
-use crate::rccl::job::CommNumber;
+use crate::rccl::ids::CommNumber;
 use crate::table::Severity;
 use crate::text::human::counted;
 use crate::text::lists::{fold_hosts, fold_numbers};

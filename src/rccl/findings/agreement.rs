@@ -7,7 +7,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::evidence::Case;
 use super::finding::{Suspects, odd_sides};
-use crate::rccl::job::{FactReports, Place, ProcessId, parties};
+use crate::rccl::ids::ProcessId;
+use crate::rccl::job::{FactReports, Place, parties};
 use crate::rccl::parse::Fact;
 use crate::rccl::rules::{Diagnosis, ENV_MISMATCH, NETWORK_MISMATCH, VERSION_MISMATCH};
 use crate::table::Severity;

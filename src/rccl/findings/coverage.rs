@@ -2,7 +2,8 @@
 
 use super::evidence::Case;
 use super::finding::Basis;
-use crate::rccl::job::{CommNumber, Place};
+use crate::rccl::ids::CommNumber;
+use crate::rccl::job::Place;
 use crate::rccl::rules::{LOG_DAMAGED, LOG_FOLDED, LOG_PARTIAL, LOG_WITHOUT_INIT};
 use crate::rccl::summary::Log;
 use crate::text::human::counted;

@@ -2,7 +2,8 @@
 
 use super::evidence::Case;
 use super::finding::{Suspects, capitalised, numbered};
-use crate::rccl::job::{Comm, CommNumber, Membership, ProcessId};
+use crate::rccl::ids::{CommNumber, ProcessId};
+use crate::rccl::job::{Comm, Membership};
 use crate::rccl::parse::{Kind, Stage};
 use crate::rccl::rules::{INIT_INCOMPLETE, LOG_PARTIAL};
 use crate::table::Severity;

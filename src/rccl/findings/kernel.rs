@@ -3,7 +3,8 @@
 use hashbrown::HashSet;
 
 use super::signs::{Sign, Standing};
-use crate::rccl::job::{Identity, Job, Membership, ProcessId, Roster};
+use crate::rccl::ids::ProcessId;
+use crate::rccl::job::{Identity, Job, Membership, Roster};
 use crate::rccl::parse::Kind;
 use crate::rccl::rules::Weight;
 use crate::text::Time;

@@ -6,7 +6,8 @@ use hashbrown::HashSet;
 
 use super::evidence::{Case, Evidence};
 use super::finding::{Suspects, capitalised, odd_sides};
-use crate::rccl::job::{Comm, CommNumber, Job, Membership, MembershipInLog, Place};
+use crate::rccl::ids::CommNumber;
+use crate::rccl::job::{Comm, Job, Membership, MembershipInLog, Place};
 use crate::rccl::parse::{Call, Stage};
 use crate::rccl::rules::{CALL_MISMATCH, LOG_DAMAGED, LOG_WITHOUT_INIT};
 use crate::rccl::summary::{CallId, Map, Step};

@@ -4,7 +4,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::evidence::Case;
 use super::finding::Suspects;
-use crate::rccl::job::{CommNumber, FactReports, LinkEnd, parties};
+use crate::rccl::ids::CommNumber;
+use crate::rccl::job::{FactReports, LinkEnd, parties};
 use crate::rccl::parse::ib;
 use crate::rccl::parse::{Direction, Fact};
 use crate::rccl::rules::{GDR_OFF, GDR_READ_OFF, SOCKET_FALLBACK, WRONG_INTERFACE};

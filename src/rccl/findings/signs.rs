@@ -3,7 +3,8 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::timeouts::Group;
-use crate::rccl::job::{Identity, Job, Place, ProcessId, Roster};
+use crate::rccl::ids::ProcessId;
+use crate::rccl::job::{Identity, Job, Place, Roster};
 use crate::rccl::parse::{Incident, Kind};
 use crate::rccl::rules::{self, Rule, Weight, program};
 use crate::rccl::summary::{Log, Warning, WatchdogLine};

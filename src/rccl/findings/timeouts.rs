@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::rccl::job::{Comm, CommNumber, Job, Place};
+use crate::rccl::ids::CommNumber;
+use crate::rccl::job::{Comm, Job, Place};
 use crate::rccl::parse::{WatchdogReport, Work};
 use crate::rccl::summary::Log;
 

@@ -6,26 +6,11 @@ use hashbrown::{HashMap, HashSet};
 
 use super::processes::Process;
 use super::ranks::{GpuSlot, Membership};
-use crate::rccl::ids::id;
+use crate::rccl::ids::{CommNumber, indexes};
 use crate::rccl::parse::Stage;
 use crate::rccl::summary::Map;
 
-id!(
-/// A communicator of the job, as the `comm` column numbers it.
-CommNumber into Comm);
-
-impl CommNumber {
-    /// For `zip`, in place of `enumerate`.
-    pub fn all() -> impl Iterator<Item = Self> + Clone {
-        (0..).map(Self)
-    }
-}
-
-impl std::fmt::Display for CommNumber {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(formatter)
-    }
-}
+indexes!(CommNumber => Comm);
 
 pub(crate) struct Comm {
     pub nranks: u32,

@@ -1,7 +1,8 @@
 //! Who said what, across all processes.
 
 use super::place::Place;
-use super::processes::{Process, ProcessId};
+use super::processes::Process;
+use crate::rccl::ids::ProcessId;
 use crate::rccl::parse::Fact;
 use crate::rccl::summary::{Log, Summary};
 

@@ -1,9 +1,9 @@
 //! Links between ranks. A network link is printed at both ends, and is one link here.
 
-use super::comms::CommNumber;
 use super::model::Job;
 use super::place::Place;
 use super::ranks::Membership;
+use crate::rccl::ids::CommNumber;
 use crate::rccl::parse::{Direction, Link};
 use crate::rccl::summary::LinkUse;
 

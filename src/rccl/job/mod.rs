@@ -16,13 +16,12 @@ mod roster;
 mod world;
 
 pub(super) use calls::CallTotal;
-pub(super) use comms::{Comm, CommNumber};
+pub(super) use comms::Comm;
 pub(super) use facts::FactReports;
 pub(super) use links::LinkEnd;
 pub(super) use model::Job;
 pub(super) use parties::parties;
 pub(super) use place::Place;
-pub(super) use processes::ProcessId;
 pub(super) use ranks::{Membership, MembershipInLog};
 pub(super) use rings::ShapeKind;
 pub(super) use roster::{Identity, Name, Roster};

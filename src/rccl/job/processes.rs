@@ -5,7 +5,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::rccl::ids::id;
+use crate::rccl::ids::{ProcessId, indexes};
 use crate::rccl::summary::{Log, Map, Summary, Writer};
 use crate::text::lists::natural_order;
 
@@ -16,16 +16,7 @@ const FEWEST_OWN_FACTS: usize = 3;
 /// Beside writers with at least so many records, a name with only one may be a splice.
 const RECORDS_PER_SPLICE: u64 = 12;
 
-id!(
-/// A process of the job.
-ProcessId into Process<'a>);
-
-impl ProcessId {
-    /// For `zip`, in place of `enumerate`.
-    pub fn all() -> impl Iterator<Item = Self> + Clone {
-        (0..).map(Self)
-    }
-}
+indexes!(ProcessId => Process<'a>);
 
 pub(crate) struct Process<'a> {
     /// None for records that have lost their head, and for banners in a log of many hosts.

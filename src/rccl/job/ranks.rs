@@ -2,9 +2,9 @@
 
 use hashbrown::HashMap;
 
-use super::comms::CommNumber;
 use super::place::Place;
-use super::processes::{Process, ProcessId};
+use super::processes::Process;
+use crate::rccl::ids::{CommNumber, ProcessId};
 use crate::rccl::parse::{Identity, Stage};
 use crate::rccl::summary::{LastCall, Log, LoggedMembership, Summary, Writer};
 

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use super::comms::CommNumber;
 use super::model::Job;
 use super::ranks::Membership;
+use crate::rccl::ids::CommNumber;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum ShapeKind {

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use hashbrown::{HashMap, HashSet};
 
 use super::model::Job;
-use super::processes::ProcessId;
+use crate::rccl::ids::ProcessId;
 use crate::rccl::parse::{Incident, Kind, Who};
 use crate::text::lists::{numbers_in, short_host};
 

@@ -2,9 +2,10 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::comms::{Comm, CommNumber};
+use super::comms::Comm;
 use super::processes::Process;
 use super::ranks::{GpuSlot, Membership, span};
+use crate::rccl::ids::CommNumber;
 use crate::rccl::summary::Summary;
 
 /// The log has no world rank. It is a slot's rank in the first of its largest communicators,

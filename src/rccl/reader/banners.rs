@@ -2,8 +2,9 @@
 
 use bstr::ByteSlice;
 
-use super::state::{Banner, Recorder, WriterId};
+use super::state::{Banner, Recorder};
 use crate::input::Prefix;
+use crate::rccl::ids::WriterId;
 use crate::rccl::parse::{BannerLine, Record, Topic, banner, banner_line};
 
 /// Lines of other ranks may come between those of a banner, but not without end.

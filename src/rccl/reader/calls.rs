@@ -2,7 +2,8 @@
 
 use indexmap::Equivalent;
 
-use super::state::{CallStats, LastEffect, Recorder, WriterId};
+use super::state::{CallStats, LastEffect, Recorder};
+use crate::rccl::ids::WriterId;
 use crate::rccl::parse::{Call, CallRecord, Stage, text};
 use crate::rccl::summary::{CallId, LastCall, LoggedMembership};
 

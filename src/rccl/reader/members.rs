@@ -1,6 +1,7 @@
 //! Follows each process's communicators, and gives them the lines that do not name one.
 
-use super::state::{LastEffect, Recorder, WriterId};
+use super::state::{LastEffect, Recorder};
+use crate::rccl::ids::WriterId;
 use crate::rccl::parse::{CommDetail, Lifecycle, Message, Record, Stage};
 use crate::rccl::summary::{LinkUse, LoggedMembership, Tally};
 

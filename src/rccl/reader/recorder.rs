@@ -3,7 +3,8 @@
 use bstr::ByteSlice;
 
 use super::contents::{Contents, EventRow, Listener};
-use super::state::{LastEffect, Recorder, WriterId};
+use super::state::{LastEffect, Recorder};
+use crate::rccl::ids::WriterId;
 use crate::rccl::parse::{
     Event, Fact, Head, Level, Message, Record, RecordEnd, RecordKind, Topic, WatchdogReport,
     backtrace_result,

@@ -7,7 +7,8 @@
 use bstr::ByteSlice;
 use hashbrown::{HashMap, HashSet};
 
-use super::state::{Between, LastEffect, Recorder, Seams, WriterId};
+use super::state::{Between, LastEffect, Recorder, Seams};
+use crate::rccl::ids::WriterId;
 use crate::rccl::parse::{Head, Record, RecordEnd, RecordKind, Stage, Text, Topic, text};
 use crate::rccl::summary::{FactId, LoggedMembership};
 

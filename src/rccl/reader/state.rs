@@ -5,15 +5,14 @@ use hashbrown::{HashMap, HashSet};
 use super::epilogue::Epilogue;
 use super::incidents::Incidents;
 use crate::rccl::digest::Assembler;
-use crate::rccl::ids::id;
+use crate::rccl::ids::{WriterId, indexes};
 use crate::rccl::parse::{Call, Fact, Text, WatchdogReport};
 use crate::rccl::perftest::TestReader;
 use crate::rccl::summary::{CallId, FactId, Log, Map, Recording, Set, Writer};
 use crate::text::Time;
 
-id!(
-/// A writer of the log that is being read.
-WriterId into Writer, WriterState);
+indexes!(WriterId => Writer);
+indexes!(WriterId => WriterState);
 
 #[derive(Clone, Default)]
 pub(super) struct Recorder {

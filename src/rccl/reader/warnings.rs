@@ -2,7 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::state::{Recorder, WriterId};
+use super::state::Recorder;
+use crate::rccl::ids::WriterId;
 use crate::rccl::parse::{Head, Incident, Kind, Level, Record, Who, text};
 use crate::rccl::summary::Warning;
 use crate::text::{Cursor, Time};

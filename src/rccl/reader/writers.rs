@@ -1,7 +1,8 @@
 //! Finds the writer of a record. What cannot be decided yet is left to `job::processes`.
 
-use super::state::{Recorder, WriterId, WriterState};
+use super::state::{Recorder, WriterState};
 use crate::input::Prefix;
+use crate::rccl::ids::WriterId;
 use crate::rccl::parse::{Head, Incident, Kind, Record, Who, text};
 use crate::rccl::summary::Writer;
 use crate::text::lanes::ShortName;

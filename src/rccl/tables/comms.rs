@@ -1,7 +1,8 @@
 //! `comms`, `ranks` and `rings`.
 
 use crate::error::Result;
-use crate::rccl::job::{CommNumber, Job, Membership, Place};
+use crate::rccl::ids::CommNumber;
+use crate::rccl::job::{Job, Membership, Place};
 use crate::rccl::parse::Stage;
 use crate::table::{Output, row};
 use crate::text::lists::fold_numbers;

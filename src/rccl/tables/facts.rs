@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use crate::error::Result;
-use crate::rccl::job::{FactReports, Job, ProcessId};
+use crate::rccl::ids::ProcessId;
+use crate::rccl::job::{FactReports, Job};
 use crate::rccl::parse::Fact;
 use crate::table::{Output, row};
 

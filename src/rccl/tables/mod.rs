@@ -13,9 +13,10 @@ mod verdict;
 
 use super::baseline::Change;
 use super::findings::{Inquest, Moment, Role};
-use super::job::{CommNumber, Job};
+use super::job::Job;
 use crate::cli::Report;
 use crate::error::Result;
+use crate::rccl::ids::CommNumber;
 use crate::table::{Cell, Output, Table, View, tables_of};
 use declarations::*;
 pub(super) use declarations::{CHANGES, EVENTS, FINDINGS, VERDICT};

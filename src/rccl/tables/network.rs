@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::Result;
-use crate::rccl::job::{Job, ProcessId};
+use crate::rccl::ids::ProcessId;
+use crate::rccl::job::Job;
 use crate::rccl::parse::Fact;
 use crate::table::{Output, row};
 use crate::text::lists::{fold_hosts, fold_numbers};
