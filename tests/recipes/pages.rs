@@ -58,9 +58,9 @@ fn the_readme_shows_how_the_real_summary_starts() {
     let readme = page("README.md");
     let from_sample = &readme[readme.find("    verdict:").expect("a sample")..];
     let sample: Vec<_> = from_sample.lines().map_while(|line| line.strip_prefix("    ")).collect();
-    assert!(sample.len() >= 3 && readme.contains("rcclsum examples/hung.log"));
+    assert!(sample.len() >= 3 && readme.contains("rcclsum -- examples/oom.log"));
     let mut rcclsum = tool("rcclsum");
-    rcclsum.args(["-f", "table", "examples/hung.log"]).env("COLUMNS", "80").current_dir(ROOT);
+    rcclsum.args(["-f", "table", "examples/oom.log"]).env("COLUMNS", "80").current_dir(ROOT);
     assert_eq!(run(&mut rcclsum).ok().lines().take(sample.len()).collect::<Vec<_>>(), sample);
 }
 
