@@ -1,6 +1,6 @@
 complete -c mlirchains -l limit -d 'Show the first N chains [default: 12 on a terminal, else all]' -r
 complete -c mlirchains -l min-fragments -d 'Leave out chains of fewer than N fragments' -r
-complete -c mlirchains -l max-depth -d 'Exit 1 if more than N inserts are threaded through one destination' -r
+complete -c mlirchains -l max-depth -d 'Exit 1 if a chain has more than N inserts or concatenates that each take the result of the one before' -r
 complete -c mlirchains -l max-fragments -d 'Exit 1 if a chain has more than N fragments' -r
 complete -c mlirchains -l max-ops -d 'Exit 1 if a file, or a dump in it, has more than N ops' -r
 complete -c mlirchains -l max-repeats -d 'Exit 1 if a block of ops stands more than N times in a row' -r

@@ -6,7 +6,7 @@ line\t'Preload the library of stdbuf -oL; without it, pty'
 pty\t'Give the command a raw pseudo-terminal as stdout'
 off\t'Plain pipes; a crash loses what was not flushed'"
 complete -c rcclrun -l stall -d 'Print the verdict so far when the job has made no progress for this long' -r
-complete -c rcclrun -l check -d 'Exit 1 if there is a finding of this severity or worse' -r -f -a "error\t''
+complete -c rcclrun -l check -d 'Exit 1 if there is a finding of this severity or worse; plain --check is --check=warning' -r -f -a "error\t''
 warning\t''"
 complete -c rcclrun -l hosts -d 'Keep only these hosts: a Slurm host list such as \'node[01-04],login\'' -r
 complete -c rcclrun -l baseline -d 'Say what has changed since these logs or digests of a good run; may be repeated' -r -F

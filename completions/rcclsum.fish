@@ -1,6 +1,6 @@
 complete -c rcclsum -s j -l jobs -d 'Read with N threads; 0 is one for each core [default: the cores, up to 8]' -r
 complete -c rcclsum -l explain -d 'Describe a code of the findings, with its messages and what to do' -r
-complete -c rcclsum -l check -d 'Exit 1 if there is a finding of this severity or worse' -r -f -a "error\t''
+complete -c rcclsum -l check -d 'Exit 1 if there is a finding of this severity or worse; plain --check is --check=warning' -r -f -a "error\t''
 warning\t''"
 complete -c rcclsum -l hosts -d 'Keep only these hosts: a Slurm host list such as \'node[01-04],login\'' -r
 complete -c rcclsum -l baseline -d 'Say what has changed since these logs or digests of a good run; may be repeated' -r -F

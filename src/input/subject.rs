@@ -13,6 +13,8 @@ pub(crate) struct Subject {
     pub needs_every_argument: bool,
     /// Whether a file with this name and start is wanted, though it was only found and is no text.
     pub takes_binary: fn(&str, &[u8]) -> bool,
+    /// Whether such a file is a program or a note, whose text would mislead.
+    pub passes_over: fn(&str, &[u8]) -> bool,
 }
 
 impl Subject {
@@ -23,6 +25,7 @@ impl Subject {
         wants_times: false,
         needs_every_argument: true,
         takes_binary: |_, _| false,
+        passes_over: |_, _| false,
     };
 
     pub fn is_in(&self, text: &[u8]) -> bool {

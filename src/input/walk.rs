@@ -44,8 +44,31 @@ pub(crate) struct Input {
     watch: Watch,
     entries: AtomicUsize,
     is_stopped: AtomicBool,
-    /// How many found files were skipped, and the first few of their names.
-    skipped: Mutex<(u64, Vec<String>)>,
+    /// Found files that held nothing, and those that were not read.
+    skipped: Mutex<Names>,
+    passed_over: Mutex<Names>,
+}
+
+/// How many files there were, and the first few of their names.
+#[derive(Default)]
+struct Names(u64, Vec<String>);
+
+impl Names {
+    fn add(names: &Mutex<Self>, name: String) {
+        let Self(count, names) = &mut *names.lock().unwrap_or_else(PoisonError::into_inner);
+        *count += 1;
+        names.push(name);
+        // Threads come in any order.
+        names.sort_by(|a, b| natural_order(a, b));
+        names.truncate(SKIPPED_NAMES_SHOWN);
+    }
+
+    /// `3 files`, and a list. None if there are none.
+    fn in_words(names: Mutex<Self>) -> Option<(String, String)> {
+        let Self(count, names) = names.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let more = if count > names.len() as u64 { ", ..." } else { "" };
+        (count > 0).then(|| (human::counted(count, "file"), names.join(", ") + more))
+    }
 }
 
 /// Where some stored bytes are.
@@ -70,7 +93,8 @@ enum Outcome {
 impl Input {
     pub fn new(subject: &'static Subject) -> Self {
         let (entries, is_stopped) = (0.into(), false.into());
-        Self { subject, watch: Watch::default(), entries, is_stopped, skipped: Mutex::default() }
+        let (watch, skipped, passed_over) = Default::default();
+        Self { subject, watch, entries, is_stopped, skipped, passed_over }
     }
 
     /// Shows progress through `sources`. Leave it off while anything else writes to the terminal.
@@ -162,11 +186,11 @@ impl Input {
     /// Takes the progress bar off the screen, and says what was skipped. Call it before writing.
     pub fn finish(self, report: &Report) -> Finished {
         self.watch.progress.iter().for_each(Progress::clear);
-        let (count, names) = self.skipped.into_inner().unwrap_or_else(PoisonError::into_inner);
-        if count > 0 {
-            let more = if count > names.len() as u64 { ", ..." } else { "" };
-            let (files, noun) = (human::counted(count, "file"), self.subject.noun);
-            report.note(format_args!("skipped {files} with no {noun}: {}{more}", names.join(", ")));
+        if let Some((files, names)) = Names::in_words(self.skipped) {
+            report.note(format_args!("skipped {files} with no {}: {names}", self.subject.noun));
+        }
+        if let Some((files, names)) = Names::in_words(self.passed_over) {
+            report.note(format_args!("did not read {files} taken for programs or notes: {names}; name a file to have it read"));
         }
         let Watch { tee_failure, interrupt, .. } = self.watch;
         if let Some(error) = tee_failure.into_inner() {
@@ -222,6 +246,10 @@ impl Input {
         if !is_named && content.is_binary() && !(self.subject.takes_binary)(&label, content.start())
         {
             return Ok(self.skip(name, Outcome::Binary));
+        }
+        if !is_named && (self.subject.passes_over)(&label, content.start()) {
+            Names::add(&self.passed_over, name);
+            return Ok(Outcome::Nothing);
         }
         let entry = Entry {
             label,
@@ -311,12 +339,7 @@ impl Input {
     }
 
     fn skip(&self, name: String, outcome: Outcome) -> Outcome {
-        let (count, names) = &mut *self.skipped.lock().unwrap_or_else(PoisonError::into_inner);
-        *count += 1;
-        names.push(name);
-        // Threads come in any order.
-        names.sort_by(|a, b| natural_order(a, b));
-        names.truncate(SKIPPED_NAMES_SHOWN);
+        Names::add(&self.skipped, name);
         outcome
     }
 }

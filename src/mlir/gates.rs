@@ -11,27 +11,27 @@ use super::summary::Summary;
 use super::tables::{moment, within};
 use crate::cli::Report;
 use crate::input::Source;
-use crate::text::human;
+use crate::text::human::{self, parse_count};
 use crate::text::lists::join;
 
 const MOST_NAMED: usize = 6;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Gates {
-    /// Exit 1 if more than N inserts are threaded through one destination
-    #[arg(long, value_name = "N")]
+    /// Exit 1 if a chain has more than N inserts or concatenates that each take the result of the one before
+    #[arg(long, value_name = "N", value_parser = parse_count)]
     max_depth: Option<u64>,
 
     /// Exit 1 if a chain has more than N fragments
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
     max_fragments: Option<u64>,
 
     /// Exit 1 if a file, or a dump in it, has more than N ops
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
     max_ops: Option<u64>,
 
     /// Exit 1 if a block of ops stands more than N times in a row
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
     pub max_repeats: Option<u64>,
 }
 

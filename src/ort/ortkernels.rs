@@ -24,7 +24,7 @@ use crate::text::human::counted;
 #[derive(Debug, clap::Args)]
 #[command(
     version,
-    after_help = "Example: ortkernels --ort-root onnxruntime --config ops.config -t problems --check"
+    after_help = "Example: ortkernels --ort-root onnxruntime --config ops.config --need model.onnx --check"
 )]
 pub(crate) struct Ortkernels {
     /// Registration sources, or directories or archives of them; none is the files of --ort-root, or else standard input

@@ -50,7 +50,7 @@ const KERNEL_COLUMNS: &[Column] = &[
     Column::count("lines", "the number of its lines").minor(),
     Column::text("macro", "the macro that it is written with").minor(),
     Column::text("domain_constant", "the domain's C++ constant").minor(),
-    Column::text("upstream_sees", "yes, swallowed, unhandled or wrapper").minor(),
+    Column::text("upstream_sees", "whether upstream's reducer sees it: yes; swallowed, if it is run together with the next entry; unhandled, if its macro is unknown there; or wrapper, if it is inside a wrapper macro").minor(),
 ];
 
 pub(super) static UNUSED: Table = Table {

@@ -59,8 +59,13 @@ pub(crate) fn codes_in_markdown() -> String {
     for &code in Code::ALL {
         let verdict = as_a_cause(code).map_or(String::new(), |verdict| format!(" {verdict}"));
         text += &format!("\n### {}\n\n{}{verdict}\n\n", code.name(), code.page());
+        let mut told = hashbrown::HashSet::new();
         for rule in rules::giving(code) {
-            text += &format!("- {}. {}\n", rule.meaning, rule.diagnosis.advice);
+            let bullet = format!("- {}. {}\n", rule.meaning, rule.diagnosis.advice);
+            if !told.insert(bullet.clone()) {
+                continue;
+            }
+            text += &bullet;
             if let Some(sample) = rule.samples.first() {
                 text += &format!("\n      {sample}\n\n");
             }

@@ -20,6 +20,7 @@ pub(super) static LOGS: Subject = Subject {
     // An idle rank's log has no records.
     needs_every_argument: false,
     takes_binary: |_, start| starts_document(start),
+    passes_over: is_no_log,
 };
 
 /// Programs and their notes quote errors, and often lie beside the logs.
@@ -47,9 +48,6 @@ impl Loader<'_> {
     pub fn load(&self, sources: &[Source], threads: usize, collector: &mut Collector<'_>) {
         let threads_for_each = threads / threads.min(sources.len()).max(1);
         let load = |(): &mut (), mut entry: Entry<'_>| {
-            if is_no_log(&entry) {
-                return Ok(None);
-            }
             if starts_document(entry.start()) {
                 return document(entry).map(Some);
             }
@@ -72,9 +70,6 @@ impl Loader<'_> {
         output.begin(&tables::EVENTS)?;
         let mut written = Ok(());
         self.input.for_each(sources, self.report, |mut entry| {
-            if is_no_log(&entry) {
-                return Ok(Reading::Nothing(None));
-            }
             if starts_document(entry.start()) {
                 self.collect(document(entry)?, &mut collector);
                 return Ok(Reading::Used);
@@ -124,11 +119,11 @@ impl Loader<'_> {
     }
 }
 
-fn is_no_log(entry: &Entry<'_>) -> bool {
-    let is_listed = entry.label.rsplit_once('.').is_some_and(|(_, end)| NO_LOGS.contains(&end));
+fn is_no_log(path: &str, start: &[u8]) -> bool {
+    let is_listed = path.rsplit_once('.').is_some_and(|(_, end)| NO_LOGS.contains(&end));
     // A batch script may print itself before its job's output.
-    let has_no_extension = !entry.label.rsplit('/').take(1).any(|name| name.contains('.'));
-    !entry.is_named && (is_listed || has_no_extension && entry.start().starts_with(b"#!/"))
+    let has_no_extension = !path.rsplit('/').take(1).any(|name| name.contains('.'));
+    is_listed || has_no_extension && start.starts_with(b"#!/")
 }
 
 /// None if `entry` was only found, and held nothing.

@@ -22,7 +22,7 @@ const MAX_THREADS: usize = 256;
 #[command(
     name = "rcclsum",
     version,
-    after_help = "Example: NCCL_DEBUG=INFO mpirun app 2>&1 | rcclsum"
+    after_help = "Examples: rcclsum slurm-81.out\n          NCCL_DEBUG=INFO mpirun app 2>&1 | rcclsum --tee"
 )]
 pub(crate) struct Rcclsum {
     /// Logs, flight-recorder dumps or digests, or directories or archives of them; none, or -, is standard input

@@ -21,7 +21,7 @@ use crate::text::lists::{expand_hosts, fold_hosts, short_host};
 
 #[derive(Clone, clap::Args)]
 pub(super) struct ViewArgs {
-    /// Exit 1 if there is a finding of this severity or worse
+    /// Exit 1 if there is a finding of this severity or worse; plain --check is --check=warning
     #[arg(long, value_name = "SEVERITY", num_args = 0..=1, require_equals = true, default_missing_value = "warning")]
     check: Option<Severity>,
 

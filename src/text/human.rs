@@ -55,6 +55,16 @@ pub(crate) fn printable(text: &[u8]) -> Cow<'_, str> {
     Cow::Owned(safe)
 }
 
+/// Reads back what `count` writes, or plain digits.
+pub(crate) fn parse_count(text: &str) -> Result<u64, String> {
+    let is_grouped = text.split(',').skip(1).all(|group| group.len() == 3);
+    text.replace(',', "")
+        .parse()
+        .ok()
+        .filter(|_| is_grouped)
+        .ok_or_else(|| "expected a whole number".to_owned())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -34,7 +34,7 @@ const TROUBLE_BEFORE_COMMAND: u8 = 125;
 #[command(
     name = "nvpairs",
     version,
-    after_help = "Examples: nvidia-smi topo -m | nvpairs --order\n          mpirun -np 8 nvpairs --exec ./app",
+    after_help = "Examples: nvidia-smi topo -m | nvpairs --order\n          mpirun -np 8 --bind-to none nvpairs --exec ./app",
     group = ArgGroup::new("document").args(["order", "best", "export", "dot"]).multiple(true)
         .conflicts_with_all(["table", "out_dir"]),
     group = ArgGroup::new("launch").args(["export", "exec"])

@@ -200,3 +200,11 @@ fn the_loop_is_where_the_ops_of_a_trip_part() {
     let (outer, first, second) = (at(&[90]), at(&[90, 70, 50, 10]), at(&[90, 70, 50, 11]));
     assert_eq!(loc(format!("a.zeros %x {outer}a.b %x {first}a.c %x {second}")), "m.py:50");
 }
+
+#[test]
+fn a_file_is_spelt_alike_for_chains_and_repeats() {
+    let module = Ir::file(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/rnn.mlir"));
+    let module = Ir::new(module.text().replace("rnn.py", r"mod\C3\A8le.py"));
+    assert_eq!(module.chains("loc"), ["modèle.py:14:11"]);
+    assert_eq!(module.table("-t repeats", "loc"), ["modèle.py:12", "modèle.py:14"]);
+}

@@ -28,7 +28,7 @@ fn scripts_and_notes_beside_the_logs_are_skipped_unless_named() {
     let verdict = |path| run(tool("rcclsum").args(["-H", "-t", "verdict"]).arg(path));
     let all = verdict(folder.path().to_owned());
     assert_eq!(columns(&all.stdout, "outcome"), ["no-failure"]);
-    assert!(all.stderr.contains("skipped 3 files"), "{}", all.stderr);
+    assert!(all.stderr.contains("did not read 3 files"), "{}", all.stderr);
     assert_eq!(columns(&verdict(folder.path().join("run.sh")).stdout, "code"), ["gpu-fault"]);
 }
 
@@ -139,5 +139,60 @@ fn hosts_that_only_a_launcher_names_can_be_chosen() {
     assert_eq!(
         columns(&in_examples("rcclsum -H -t verdict --hosts gpu02 oom.log"), "ranks"),
         ["3"]
+    );
+}
+
+#[test]
+fn logs_that_put_one_rank_on_two_hosts_are_of_two_jobs() {
+    let verdicts =
+        columns(&in_examples("rcclsum -H -t verdict healthy.log oom.log"), "code hosts ranks");
+    assert_eq!(verdicts, ["-|-|-", "gpu-out-of-memory|gpu02|3"]);
+}
+
+#[test]
+fn a_rank_that_lost_its_peer_is_not_blamed_for_the_error_that_it_then_raises() {
+    let rank = |rank, warning| {
+        let raised = traceback("RuntimeError: NCCL error in: a.cpp:9, unhandled system error");
+        let text = format!("n{rank}:7:7 [0] net.cc:9 NCCL WARN {warning}\n{raised}");
+        String::from_iter(text.lines().map(|line| format!("{rank}: {line}\n")))
+    };
+    for (cause, code) in
+        [("Call to ibv_create_cq failed", "ib-error"), ("The moon is full", "nccl-error")]
+    {
+        let log = Log::of(rank(1, cause) + &rank(0, "Net : Connection closed by remote peer"));
+        assert_eq!(log.table("verdict", "code hosts"), [format!("{code}|n1")]);
+    }
+}
+
+#[test]
+fn an_exception_that_is_logged_again_and_again_is_survived() {
+    let logged = format!("ERROR:root:{}", traceback("TypeError: no answer"));
+    assert_eq!(Log::of(&logged).table("verdict", "outcome"), ["failed"]);
+    let log = Log::of([logged.as_str(), &"working\n".repeat(300), &logged].concat());
+    assert_eq!(log.table("verdict", "outcome"), ["no-failure"]);
+}
+
+#[test]
+fn the_one_rank_that_mpirun_names_is_not_singled_out_of_many_that_crashed() {
+    let crash = |pid: &u32| {
+        format!(
+            "Memory access fault by GPU node-4 on address 0x{pid:x}000.\n[n1:{pid}] Signal: Aborted (6)\n"
+        )
+    };
+    let report =
+        "mpirun noticed that process rank 9 with PID 0 on node n1 exited on signal 6 (Aborted).\n";
+    let verdict =
+        |pids: &[u32]| Log::of(String::from_iter(pids.iter().map(crash)) + report).verdicts();
+    assert_eq!(verdict(&[170]), ["failed|device-error|n1|9"]);
+    assert_eq!(verdict(&[170, 171, 172]), ["failed|device-error|n1|-"]);
+}
+
+#[test]
+fn a_kill_after_sglangs_watchdog_is_its_consequence() {
+    let timeout =
+        "[2026-03-04 10:00:00 TP1] Watchdog timeout (self.watchdog_timeout=300)\nKilled\n";
+    assert_eq!(
+        Log::of("decoding\n".repeat(99) + timeout).verdicts(),
+        ["hung|watchdog-timeout|-|-"]
     );
 }

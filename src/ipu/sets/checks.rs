@@ -13,7 +13,7 @@ use super::reports::{Reports, Set};
 use crate::cli::Report;
 use crate::error::Result;
 use crate::input::Source;
-use crate::text::human::{count, counted};
+use crate::text::human::{count, counted, parse_count};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Checks")]
@@ -55,15 +55,15 @@ pub(super) struct CheckArgs {
     pub expect_order: Vec<Order>,
 
     /// No report may have more total cycles
-    #[arg(long, value_name = "N", value_parser = parse_budget)]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
     max_cycles: Option<u64>,
 
     /// No tile may need more bytes, gaps included
-    #[arg(long, value_name = "N", value_parser = parse_budget)]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
     max_tile_bytes: Option<u64>,
 
     /// All tiles together may need no more bytes, gaps included
-    #[arg(long, value_name = "N", value_parser = parse_budget)]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
     max_total_bytes: Option<u64>,
 }
 
@@ -133,16 +133,6 @@ fn parse_expectation(text: &str) -> Result<Expectation, String> {
     let (regex, count, allows_more) =
         parts.ok_or("expected REGEX=N, such as 'Conv_1/Convolve$=2'")?;
     Ok(Expectation { pattern: Pattern::parse(regex)?, count, allows_more })
-}
-
-/// Takes a number as a report prints it, too.
-fn parse_budget(text: &str) -> Result<u64, String> {
-    let is_grouped = text.split(',').skip(1).all(|group| group.len() == 3);
-    text.replace(',', "")
-        .parse()
-        .ok()
-        .filter(|_| is_grouped)
-        .ok_or_else(|| "expected a whole number".to_owned())
 }
 
 pub(super) type Named<'a> = (&'a [u8], &'a Set);

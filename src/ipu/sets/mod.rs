@@ -70,6 +70,9 @@ impl Tool for Ipusets {
             &[if is_check { &MISMATCHES } else { &SETS }],
             &inputs,
         )?;
+        if !is_check && self.output.table.iter().any(|name| name == MISMATCHES.name) {
+            report.note("no check was asked for, such as --allow FILE, so mismatches has no rows");
+        }
         // A failure is shown whole.
         output.settings.row_limit =
             output.settings.row_limit.filter(|_| !is_check).map(|rows| 2 * rows);

@@ -1,11 +1,11 @@
 //! Source locations as call stacks, and the ops that have each.
 
-use bstr::ByteSlice;
 use hashbrown::{DefaultHashBuilder, HashMap};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::mlir::dump::SourceLine;
 use crate::mlir::syntax::Tokens;
+use crate::mlir::syntax::unescaped;
 use crate::text::Cursor;
 
 /// The most parts of one location that are followed. Aliases can double each other.
@@ -165,28 +165,5 @@ impl Stacks {
         let known = self.files.get_index_of(file);
         let file = known.unwrap_or_else(|| self.files.insert_full(file.into()).0);
         Part::Line(self.lines.insert_full((file as u32, number)).0 as LineId)
-    }
-}
-
-/// MLIR doubles a backslash, and prints a quote or a byte outside ASCII as `\` and two hex digits.
-fn unescaped(string: &[u8]) -> String {
-    let (mut text, mut bytes) = (Cursor::new(string), Vec::new());
-    loop {
-        bytes.extend(text.take_while(|byte| byte != b'\\'));
-        if !text.skip("\\") {
-            return bytes.to_str_lossy().into_owned();
-        }
-        let digits = text.rest.get(..2).filter(|digits| digits.iter().all(u8::is_ascii_hexdigit));
-        match digits.and_then(|digits| Cursor::new(digits).hex::<u8>()) {
-            Some(byte) => {
-                text.take(2);
-                bytes.push(byte);
-            }
-            None if text.skip("\"") => bytes.push(b'"'),
-            None => {
-                text.skip("\\");
-                bytes.push(b'\\');
-            }
-        }
     }
 }

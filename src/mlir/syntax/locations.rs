@@ -98,10 +98,10 @@ impl Locations {
     /// `file:line:column` of the first place in `location`; failing that, its first name.
     pub fn describe(&mut self, location: &str) -> Option<String> {
         let place = self.first_place(location.as_bytes())?;
-        let text = self.texts[place.text as usize].to_str_lossy();
+        let text = unescaped(&self.texts[place.text as usize]);
         Some(match place.position {
             Some((line, column)) => format!("{text}:{line}:{column}"),
-            None => text.into_owned(),
+            None => text,
         })
     }
 
@@ -149,5 +149,28 @@ impl Locations {
     fn intern(&mut self, text: &[u8]) -> u32 {
         let known = self.texts.get_index_of(text);
         known.unwrap_or_else(|| self.texts.insert_full(text.into()).0) as u32
+    }
+}
+
+/// MLIR doubles a backslash, and prints a quote or a byte outside ASCII as `\` and two hex digits.
+pub(crate) fn unescaped(string: &[u8]) -> String {
+    let (mut text, mut bytes) = (Cursor::new(string), Vec::new());
+    loop {
+        bytes.extend(text.take_while(|byte| byte != b'\\'));
+        if !text.skip("\\") {
+            return bytes.to_str_lossy().into_owned();
+        }
+        let digits = text.rest.get(..2).filter(|digits| digits.iter().all(u8::is_ascii_hexdigit));
+        match digits.and_then(|digits| Cursor::new(digits).hex::<u8>()) {
+            Some(byte) => {
+                text.take(2);
+                bytes.push(byte);
+            }
+            None if text.skip("\"") => bytes.push(b'"'),
+            None => {
+                text.skip("\\");
+                bytes.push(b'\\');
+            }
+        }
     }
 }

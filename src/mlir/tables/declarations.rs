@@ -76,7 +76,7 @@ pub(crate) static CHAINS: Table = Table {
 
 pub(super) static COUNTS: Table = Table {
     name: "counts",
-    help: "the six ops that chains and their loops are made of",
+    help: "how often six ops occur: tensor's extract_slice, insert_slice and empty, scf.for, and spat's send and receive",
     when_empty: "none",
     layout: Layout::Grid,
     columns: OP_COUNTS,

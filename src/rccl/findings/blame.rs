@@ -112,7 +112,11 @@ pub(super) fn writers<'a>(evidence: &Evidence<'_, 'a>, signs: &[&Sign<'a>]) -> V
             .map(|sign| ((sign.who.name(), sign.who.host), sign.who)),
     );
     let records = nameless.iter().map(|sign| sign.records);
-    if !is_kill && records.clone().max() > Some(2 * dead.len() as u64) {
+    let crashes = all.iter().filter(|sign| sign.kind() == Some(Kind::Crash));
+    let crashed = HashSet::<_>::from_iter(crashes.map(|sign| (sign.who.host, sign.who.pid)));
+    if !is_kill
+        && (records.clone().max() > Some(2 * dead.len() as u64) || crashed.len() > dead.len())
+    {
         // A launcher that names only the first of many would make that one look special.
         writers
             .extend(all.iter().map(|sign| Identity { host: sign.who.host, ..Identity::default() }));

@@ -8,7 +8,7 @@ use super::signs::{BURST_LINES, Sign, Standing};
 use super::victims;
 use crate::rccl::job::{Job, Name};
 use crate::rccl::parse::{Kind, Stage};
-use crate::rccl::rules::{Code, Weight, library, system};
+use crate::rccl::rules::{Code, Weight, library, program, system};
 use crate::rccl::summary::Log;
 
 /// For this long after a watchdog has ended one rank, the errors of the others follow from that.
@@ -34,19 +34,26 @@ pub(super) fn judge<'a>(job: &Job<'a>, signs: &mut [Sign<'a>], is_stopped: bool)
 }
 
 /// How the logs go on after each message.
-struct Course {
+struct Course<'a> {
     has_death: bool,
     /// By burst: whether it has a death, its last line, and the first line of the next in its log.
     bursts: HashMap<usize, (bool, u64, Option<u64>)>,
     /// By log: the last line that shows the program at work or done, and the first that shows it done.
     marks: HashMap<*const Log, (u64, u64)>,
+    /// By log: the first line of each exception that the program logged itself.
+    first_logged: HashMap<(*const Log, &'a str), u64>,
 }
 
-impl Course {
-    fn of(job: &Job<'_>, signs: &[Sign<'_>]) -> Self {
+impl<'a> Course<'a> {
+    fn of(job: &Job<'_>, signs: &[Sign<'a>]) -> Self {
         let mut bursts: HashMap<usize, (bool, u64, Option<u64>)> = HashMap::new();
-        let mut starts = HashMap::new();
+        let (mut starts, mut first_logged) = (HashMap::new(), HashMap::new());
         for sign in signs {
+            if sign.kind() == Some(Kind::Logged) && *sign.rule == program::ERROR {
+                first_logged
+                    .entry((std::ptr::from_ref(sign.log), sign.text))
+                    .or_insert(sign.place.line);
+            }
             let burst = bursts.entry(sign.burst).or_default();
             (burst.0, burst.1) = (burst.0 || sign.is_death(), burst.1.max(sign.last_line()));
             let start =
@@ -71,10 +78,15 @@ impl Course {
                 ),
             )
         });
-        Self { has_death: signs.iter().any(Sign::is_death), bursts, marks: marks.collect() }
+        Self {
+            has_death: signs.iter().any(Sign::is_death),
+            bursts,
+            marks: marks.collect(),
+            first_logged,
+        }
     }
 
-    fn was_survived(&self, job: &Job<'_>, sign: &Sign<'_>) -> bool {
+    fn was_survived(&self, job: &Job<'_>, sign: &Sign<'a>) -> bool {
         let (is_near_death, end, next) = self.bursts[&sign.burst];
         let (at_work, done) = self.marks[&std::ptr::from_ref(sign.log)];
         let went_on = at_work > sign.last_line() && !is_near_death;
@@ -99,7 +111,11 @@ impl Course {
                     || self.has_death && next.is_some_and(|next| next - end <= AFTERMATH_LINES)
             }
             Some(Kind::Logged) => {
-                ends_log(BURST_LINES) && (weight >= Weight::Vague || self.has_death)
+                // The program has lived on after it before.
+                let first = self.first_logged.get(&(std::ptr::from_ref(sign.log), sign.text));
+                let is_habit =
+                    first.is_some_and(|first| end > first + BURST_LINES) && !self.has_death;
+                ends_log(BURST_LINES) && !is_habit && (weight >= Weight::Vague || self.has_death)
             }
             _ => {
                 ends_log(LAST_LINES)

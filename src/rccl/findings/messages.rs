@@ -144,7 +144,7 @@ fn report_alike<'a>(case: &mut Case<'_, 'a>, peers: &Peers<'a>, alike: &Alike<'_
     let mut suspects = blame::suspects(evidence, peers, &signs);
     if is_one_of_several_exits(evidence, first, &signs) {
         let message = format!(
-            "Several processes ended with an error, and with no message that we know. The first report is \"{}\".{}",
+            "Several processes ended with an error, and no message explains it. The first report is \"{}\".{}",
             excerpt(first.text.as_bytes(), LONGEST_QUOTE),
             last_words(evidence, &signs)
         );
@@ -295,7 +295,7 @@ fn describe<'a>(
                 (None, Some(code)) => format!("exited with code {code}"),
                 (None, None) => "ended with an error".to_owned(),
             };
-            format!("{} {how}, with no message that we know.", capitalised(&who))
+            format!("{} {how}, and no message explains it.", capitalised(&who))
         }
         Some(Kind::Scheduler | Kind::Kernel) if suspects.ranks.is_empty() => {
             format!("{}: \"{text}\".", rule.meaning)

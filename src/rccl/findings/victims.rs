@@ -5,11 +5,11 @@ use hashbrown::HashSet;
 use super::signs::{Sign, Source, Standing};
 use crate::rccl::job::{Job, Name, Place};
 use crate::rccl::parse::{Incident, Kind};
-use crate::rccl::rules::{Weight, system};
+use crate::rccl::rules::{Code, Weight, system};
 
 pub(super) fn mark<'a>(job: &Job<'a>, signs: &mut [Sign<'a>]) {
     let downfall = Downfall::of(job, signs);
-    let mut has_lost_a_peer = HashSet::new();
+    let (mut has_lost_a_peer, mut was_cut_off) = (HashSet::new(), HashSet::new());
     for sign in signs.iter_mut().filter(|sign| sign.did_harm()) {
         let (name, weight) = (sign.who.name(), sign.rule.weight);
         let has_spoken = name.is_some_and(|name| downfall.complainers.contains(&name));
@@ -18,7 +18,12 @@ pub(super) fn mark<'a>(job: &Job<'a>, signs: &mut [Sign<'a>]) {
             Source::Incident(_) if sign.is_exit() => {
                 has_spoken || weight == Weight::Vague && downfall.may_have_followed(sign)
             }
-            // What a process raises while it handles the loss of a peer.
+            // What a process raises on the loss of a peer, or while it handles that.
+            Source::Incident(_)
+                if sign.rule.code() == Code::NcclError && was_cut_off.contains(&name) =>
+            {
+                true
+            }
             Source::Incident(_) => {
                 weight > Weight::Waiting
                     && weight <= Weight::Program
@@ -28,6 +33,8 @@ pub(super) fn mark<'a>(job: &Job<'a>, signs: &mut [Sign<'a>]) {
         };
         if weight == Weight::LostPeer && name.is_some() && sign.is_death() {
             has_lost_a_peer.insert(name);
+        } else if weight == Weight::LostPeer && name.is_some() && sign.warning().is_some() {
+            was_cut_off.insert(name);
         }
         if is_victim && sign.may_follow() {
             sign.standing = Standing::Consequence;

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use hashbrown::{HashMap, HashSet};
 
 use crate::rccl::parse::{Kind, Stage};
-use crate::rccl::summary::{Log, Summary};
+use crate::rccl::summary::{Log, Summary, Writer};
 use crate::text::lists::short_host;
 use crate::text::{Cursor, Time};
 
@@ -55,6 +55,11 @@ pub(super) struct Traits<'a> {
     comms: HashMap<(Option<u64>, u32), HashSet<Option<u32>>>,
     /// Those that NCCL or a launcher named.
     hosts: HashSet<&'a str>,
+    /// The host of each rank of the communicators of each size, as NCCL has it.
+    joined_on: HashMap<(u32, u32), &'a str>,
+    /// The same for world ranks, as a launcher has it.
+    launched_on: HashMap<u32, &'a str>,
+    processes: HashSet<(&'a str, u32)>,
     pub bonds: Vec<Bond<'a>>,
     pub names: Vec<JobName<'a>>,
     /// Which attempt it is, where a log or its folder counts them.
@@ -75,38 +80,9 @@ impl<'a> Traits<'a> {
         traits.slots.insert(Slot::Log(origin), hashed(number));
         traits.read_path(&summary.files[log.file as usize]);
         let own = hashed((origin, number));
-        for writer in &log.writers {
-            let Some(pid) = writer.pid else { continue };
-            traits.hosts.insert(&writer.host);
-            writer.warnings.values().for_each(|warning| traits.widen(warning.time));
-            traits.bonds.push(Bond::Process(&writer.host, pid));
-            let is_birth = |fact: &u32| summary.facts[*fact as usize].is_said_once();
-            if number.is_none() && writer.facts.keys().any(is_birth) {
-                traits.slots.insert(Slot::Birth(&writer.host, pid), own);
-            }
-            let is_root = |began, parent: Option<u64>| began != Stage::Unknown && parent.is_none();
-            let roots = writer
-                .members
-                .iter()
-                .filter(|member| is_root(member.began, member.identity.parent));
-            for member in roots.clone().filter(|member| member.nranks > 1) {
-                traits.bonds.extend(member.identity.comm_id.map(Bond::Comm));
-                traits
-                    .comms
-                    .entry((member.identity.comm_id, member.nranks))
-                    .or_default()
-                    .insert(member.rank);
-            }
-            // A rotated log may have the end of an init whose start is in another.
-            if let Some(first) = roots
-                .take(1)
-                .find(|first| first.began == Stage::Started || first.identity.comm_id.is_none())
-            {
-                traits
-                    .slots
-                    .insert(Slot::Init(&writer.host, first.gpu, first.rank, first.nranks), own);
-            }
-        }
+        log.writers
+            .iter()
+            .for_each(|writer| traits.read_writer(summary, writer, own, number.is_none()));
         traits.slots.extend(log.dump.as_ref().map(|dump| (Slot::Dump(dump.rank), dump.time)));
         traits.slots.extend(log.tests.first().map(|_| (Slot::Test, own)));
         for seen in &log.watches {
@@ -115,9 +91,50 @@ impl<'a> Traits<'a> {
                 traits.slots.entry(Slot::Timeout(rank)).or_insert(hashed(seen.time));
             }
         }
+        traits.read_incidents(log, own);
+        traits
+    }
+
+    /// `own` is a value that no other log or attempt has.
+    fn read_writer(&mut self, summary: &Summary, writer: &'a Writer, own: u64, is_whole_log: bool) {
+        let Some(pid) = writer.pid else { return };
+        self.hosts.insert(&writer.host);
+        self.processes.insert((&writer.host, pid));
+        writer.warnings.values().for_each(|warning| self.widen(warning.time));
+        self.bonds.push(Bond::Process(&writer.host, pid));
+        let is_birth = |fact: &u32| summary.facts[*fact as usize].is_said_once();
+        if is_whole_log && writer.facts.keys().any(is_birth) {
+            self.slots.insert(Slot::Birth(&writer.host, pid), own);
+        }
+        let roots = (writer.members.iter())
+            .filter(|member| member.began != Stage::Unknown && member.identity.parent.is_none());
+        for member in roots.clone().filter(|member| member.nranks > 1) {
+            self.bonds.extend(member.identity.comm_id.map(Bond::Comm));
+            self.comms
+                .entry((member.identity.comm_id, member.nranks))
+                .or_default()
+                .insert(member.rank);
+            self.joined_on
+                .extend(member.rank.map(|rank| ((member.nranks, rank), writer.host.as_str())));
+        }
+        // A rotated log may have the end of an init whose start is in another.
+        if let Some(first) = roots
+            .take(1)
+            .find(|first| first.began == Stage::Started || first.identity.comm_id.is_none())
+        {
+            self.slots.insert(Slot::Init(&writer.host, first.gpu, first.rank, first.nranks), own);
+        }
+    }
+
+    fn read_incidents(&mut self, log: &'a Log, own: u64) {
+        let all = || log.incidents.iter().map(|incident| &incident.who);
+        let are_tasks_ranks = all().any(|who| who.task == who.rank && who.rank > Some(0))
+            && all().all(|who| who.task.zip(who.rank).is_none_or(|(task, rank)| task == rank));
         for incident in log.incidents.iter().filter(|incident| incident.kind != Kind::Kernel) {
-            traits.widen(incident.time);
+            self.widen(incident.time);
             let (who, tag) = (&incident.who, incident.tag.as_deref());
+            let rank = who.rank.or(who.task.filter(|_| are_tasks_ranks));
+            self.launched_on.extend(rank.zip(who.host.as_deref().map(short_host)));
             let slot = match (incident.kind, who.rank, tag) {
                 (Kind::Uncaught, Some(rank), _) if who.pid.is_none() => {
                     (Slot::Exception(rank), hashed(&incident.text))
@@ -129,17 +146,16 @@ impl<'a> Traits<'a> {
                     (Slot::Launcher, own)
                 }
                 (Kind::Scheduler | Kind::Teardown, _, Some(job)) => {
-                    traits.names.push(JobName::Slurm(job));
+                    self.names.push(JobName::Slurm(job));
                     (Slot::SlurmJob, hashed(job))
                 }
                 _ => continue,
             };
-            traits.slots.entry(slot.0).or_insert(slot.1);
-            traits.hosts.extend(
+            self.slots.entry(slot.0).or_insert(slot.1);
+            self.hosts.extend(
                 who.host.as_deref().filter(|_| incident.kind == Kind::Exit).map(short_host),
             );
         }
-        traits
     }
 
     fn read_path(&mut self, file: &'a str) {
@@ -189,9 +205,20 @@ impl<'a> Traits<'a> {
         self.contradict(other)
             || is_stranger(self, other)
             || is_stranger(other, self)
+            || self.has_ranks_elsewhere(other)
+            || other.has_ranks_elsewhere(self)
             || self.has_own_world() && other.has_own_world()
             || self.span.zip(other.span).is_some_and(is_long_before)
             || other.span.zip(self.span).is_some_and(is_long_before)
+    }
+
+    /// Whether all its processes share a communicator, in which the other's launcher misplaces a rank.
+    fn has_ranks_elsewhere(&self, other: &Self) -> bool {
+        let world = self.processes.len() as u32;
+        other.launched_on.iter().any(|(&rank, host)| {
+            self.hosts.contains(host)
+                && self.joined_on.get(&(world, rank)).is_some_and(|own| own != host)
+        }) && self.is_closed()
     }
 
     /// Whether no communicator lacks a rank.
@@ -218,6 +245,9 @@ impl<'a> Traits<'a> {
             .into_iter()
             .for_each(|(key, ranks)| self.comms.entry(key).or_default().extend(ranks));
         self.hosts.extend(other.hosts);
+        self.joined_on.extend(other.joined_on);
+        self.launched_on.extend(other.launched_on);
+        self.processes.extend(other.processes);
         self.names.extend(other.names);
         self.number = self.number.or(other.number);
         other.span.into_iter().flat_map(<[Time; 2]>::from).for_each(|time| self.widen(Some(time)));

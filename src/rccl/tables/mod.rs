@@ -100,7 +100,12 @@ pub(super) fn write(
                     report.note(format_args!("{}: {}", table.name, table.when_empty));
                 }
             }
-            Rows::OfTests(write) => write(job, output)?,
+            Rows::OfTests(write) => {
+                write(job, output)?;
+                if output.is_silently_empty() {
+                    report.note(format_args!("{}: {}", table.name, table.when_empty));
+                }
+            }
             Rows::OfChanges => progress::changes(changes, output)?,
             Rows::OfInquests(write) => write(inquests, output)?,
             Rows::Streamed => {}

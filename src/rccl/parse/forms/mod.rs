@@ -31,7 +31,7 @@ const TROUBLE: [[&str; 4]; 8] = [
     [" fault", "ignal", "illed", "\0\0\0\0"],
     ["dumped", "nThread", "Suppressed", "erminat"],
     [" SIG", "OMP_NUM_THREADS e", "NVRM", "run_st"],
-    ["Check f", "xcept", "Fatal", "Hangup"],
+    ["Check f", "xcept", "Fatal", "hdog timeout ("],
 ];
 
 const SIGNALS: [(i32, &str, &str); 13] = [

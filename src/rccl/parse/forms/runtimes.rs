@@ -50,6 +50,7 @@ pub(super) static FORMS: &[Form] = &[
     form(Abort, "detected by watchdog", r"detected by watchdog at work", "[Rank 0]  failure detected by watchdog at work sequence id: 812"),
     form(Abort, "watchdog got stuck", r"watchdog got stuck for \d+ seconds",
         "ProcessGroupNCCL's watchdog got stuck for 480 seconds without making progress"),
+    form(Abort, "atchdog timeout (", r"[Ww]atchdog timeout \(self\.watchdog_timeout=", "Watchdog timeout (self.watchdog_timeout=300)"),
     form(Abort, "Heartbeat monitor timed out", r"Heartbeat monitor timed out",
         "[ProcessGroupNCCL.cpp:9] [Rank 1] Heartbeat monitor timed out! Process will be terminated"),
     form(Abort, "Aborting process on rank", r"\[TC\].* Aborting process on rank \d+ due to error",
