@@ -40,7 +40,7 @@ struct Course<'a> {
     bursts: HashMap<usize, (bool, u64, Option<u64>)>,
     /// By log: the last line that shows the program at work or done, and the first that shows it done.
     marks: HashMap<*const Log, (u64, u64)>,
-    /// By log: the first line of each exception that the program logged itself.
+    /// By log: the first line of each class of exception that the program logged itself.
     first_logged: HashMap<(*const Log, &'a str), u64>,
 }
 
@@ -51,7 +51,7 @@ impl<'a> Course<'a> {
         for sign in signs {
             if sign.kind() == Some(Kind::Logged) && *sign.rule == program::ERROR {
                 first_logged
-                    .entry((std::ptr::from_ref(sign.log), sign.text))
+                    .entry((std::ptr::from_ref(sign.log), sign.class()))
                     .or_insert(sign.place.line);
             }
             let burst = bursts.entry(sign.burst).or_default();
@@ -112,7 +112,7 @@ impl<'a> Course<'a> {
             }
             Some(Kind::Logged) => {
                 // The program has lived on after it before.
-                let first = self.first_logged.get(&(std::ptr::from_ref(sign.log), sign.text));
+                let first = self.first_logged.get(&(std::ptr::from_ref(sign.log), sign.class()));
                 let is_habit =
                     first.is_some_and(|first| end > first + BURST_LINES) && !self.has_death;
                 ends_log(BURST_LINES) && !is_habit && (weight >= Weight::Vague || self.has_death)

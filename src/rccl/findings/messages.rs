@@ -60,8 +60,7 @@ fn like_signs<'s, 'a>(evidence: &'s Evidence<'_, 'a>) -> Vec<Alike<'s, 'a>> {
                 && rule.blame == root.rule.blame
                 && !rule.is_echo;
             is_one_fault
-                || root.rule == rule
-                    && (*rule != program::ERROR || class_of(root) == class_of(sign))
+                || root.rule == rule && (*rule != program::ERROR || root.class() == sign.class())
         });
         let is_wanted = match sign.standing {
             _ if rule.meaning.is_empty() => {
@@ -84,7 +83,7 @@ fn like_signs<'s, 'a>(evidence: &'s Evidence<'_, 'a>) -> Vec<Alike<'s, 'a>> {
             false if rule.weight == Weight::Stop => ("stop", "", true),
             false => (
                 rule.pattern,
-                if rule.pattern.is_empty() { class_of(sign) } else { "" },
+                if rule.pattern.is_empty() { sign.class() } else { "" },
                 sign.did_harm(),
             ),
         };
@@ -99,14 +98,6 @@ fn is_watchdogs_gpu_error(sign: &Sign<'_>) -> bool {
     let is_watchdogs =
         matches!(sign.source, Source::Watchdog) || sign.text.contains("terminated with exception");
     is_watchdogs && sign.rule.code() == Code::DeviceError
-}
-
-/// An exception's class, or the first words of another message.
-fn class_of<'a>(sign: &Sign<'a>) -> &'a str {
-    sign.text
-        .split(|letter: char| letter == ':' || letter.is_ascii_digit())
-        .next()
-        .unwrap_or_default()
 }
 
 fn report_alike<'a>(case: &mut Case<'_, 'a>, peers: &Peers<'a>, alike: &Alike<'_, 'a>) {

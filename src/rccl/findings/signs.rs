@@ -90,6 +90,14 @@ impl<'a> Sign<'a> {
         if let Source::Warning(warning, _) = self.source { Some(warning) } else { None }
     }
 
+    /// An exception's class, or the first words of another message.
+    pub fn class(&self) -> &'a str {
+        self.text
+            .split(|letter: char| letter == ':' || letter.is_ascii_digit())
+            .next()
+            .unwrap_or_default()
+    }
+
     pub fn last_line(&self) -> u64 {
         self.incident().map_or(self.place.line, |incident| incident.last_line)
     }

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use crate::rccl::parse::{Incident, Kind, Stage, WatchdogReport};
 use crate::rccl::summary::{Log, LoggedMembership, WatchdogLine, Writer};
@@ -332,33 +332,9 @@ fn slices(log: &Log, starts: &[u64]) -> Vec<Log> {
     log.incidents.iter().for_each(|one| slices[attempt_of(one.line)].incidents.push(one.clone()));
     log.tests.iter().for_each(|run| slices[attempt_of(run.line)].tests.push(run.clone()));
     for writer in &log.writers {
-        let firsts = writer.members.iter().map(|member| member.first_line);
-        let lines = firsts.chain(writer.warnings.values().map(|warning| warning.line));
-        let mut attempts = HashSet::<usize>::from_iter(lines.map(attempt_of));
-        if attempts.is_empty() {
-            attempts.insert(attempt_of(
-                writer
-                    .facts
-                    .values()
-                    .fold(writer.last_line, |last, tally| last.max(tally.first_line)),
-            ));
-        }
-        for attempt in attempts {
+        for (attempt, mut part) in parts_of(writer, attempt_of) {
             let slice = &mut slices[attempt];
-            let members =
-                writer.members.iter().filter(|member| attempt_of(member.first_line) == attempt);
-            let warnings =
-                writer.warnings.iter().filter(|(_, warning)| attempt_of(warning.line) == attempt);
-            let part = Writer {
-                host: writer.host.clone(),
-                last_line: writer.last_line.min(slice.lines),
-                facts: writer.facts.clone(),
-                members: members.cloned().collect(),
-                warnings: warnings
-                    .map(|(pattern, warning)| (pattern.clone(), warning.clone()))
-                    .collect(),
-                ..*writer
-            };
+            part.last_line = part.last_line.min(slice.lines);
             slice.last_record = slice.last_record.max(part.last_line);
             slice.first_damage =
                 slice.first_damage.or(log.first_damage.filter(|_| part.damaged > 0));
@@ -366,4 +342,28 @@ fn slices(log: &Log, starts: &[u64]) -> Vec<Log> {
         }
     }
     slices
+}
+
+/// What `writer` did in each attempt in which it began a communicator or warned, or else in its last.
+fn parts_of(writer: &Writer, attempt_of: impl Fn(u64) -> usize) -> HashMap<usize, Writer> {
+    let blank = || {
+        let (host, facts) = (writer.host.clone(), writer.facts.clone());
+        Writer { host, facts, members: Vec::new(), warnings: Default::default(), ..*writer }
+    };
+    let mut parts = HashMap::new();
+    for member in &writer.members {
+        let members = &mut parts.entry(attempt_of(member.first_line)).or_insert_with(blank).members;
+        // Most have one, and there may be hundreds of attempts.
+        members.reserve_exact(usize::from(members.is_empty()));
+        members.push(member.clone());
+    }
+    for (pattern, warning) in &writer.warnings {
+        let part = parts.entry(attempt_of(warning.line)).or_insert_with(blank);
+        part.warnings.insert(pattern.clone(), warning.clone());
+    }
+    if parts.is_empty() {
+        let firsts = writer.facts.values().map(|tally| tally.first_line);
+        parts.insert(attempt_of(firsts.fold(writer.last_line, u64::max)), blank());
+    }
+    parts
 }
