@@ -6,9 +6,13 @@ from pathlib import Path
 
 from harness import Context
 
+# These come first, and each begins with its real inputs.
+ON_REAL_INPUT = ["rcclsum", "mlirchains"]
+
 
 def main() -> None:
-    tools = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
+    found = (path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
+    tools = [*ON_REAL_INPUT, *sorted(set(found) - set(ON_REAL_INPUT))]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, required=True, help="the folder of the release binaries")
     parser.add_argument("--references", type=Path, help="a folder that holds DOMAIN/reference.py")

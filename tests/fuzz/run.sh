@@ -23,7 +23,7 @@ seed() {
         jq -Rc '{log: ., time: "2026-03-04T10:00:00Z"}' "$root/examples/oom.log" >seeds/lines.json
         jq -Rn '{events: [inputs | {message: .}]}' "$root/examples/oom.log" >seeds/document.json
         { echo timestamp,message && jq -Rr '[1772618400000, .] | @csv' "$root/examples/oom.log"; } >seeds/rows.csv ;;
-    digest) for log in "$cases"/rccl/*.log "$cases"/digests/*.log "$root"/examples/oom.log "$root"/examples/all_reduce.txt "$root"/examples/trace_0; do
+    digest) for log in "$cases"/rccl/*.log "$root"/examples/oom.log "$root"/examples/all_reduce.txt "$root"/examples/trace_0; do
         (cd "$root" && cargo run --quiet --bin rcclsum -- --digest "$log") |
             awk '{ printf "%s", $5 }' | tr -d . | base64 -d | gunzip >"seeds/${log##*/}"
     done
