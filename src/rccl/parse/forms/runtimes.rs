@@ -66,7 +66,7 @@ pub(super) static FORMS: &[Form] = &[
     // GPUs and their libraries.
     form(Abort, "Memory access fault by GPU", r"(?<from>Memory access fault by GPU)",
         "Memory access fault by GPU node-4 (Agent handle: 0x1000) on address 0x7f00. Reason: Unknown."),
-    form(Abort, "HW Exception by GPU", r"HW Exception by GPU", "HW Exception by GPU node-4 (Agent handle: 0x1) reason :GPU Hang"),
+    form(Abort, "HW Exception by GPU", r"(?<from>HW Exception by GPU)", "HW Exception by GPU node-4 (Agent handle: 0x1) reason :GPU Hang"),
     form(Abort, "aborting with error", r"aborting with error ?: HSA_STATUS_ERROR",
         "rocdevice.cpp:9: Callback: Queue 0x7f aborting with error : HSA_STATUS_ERROR_OUT_OF_RESOURCES"),
     form(Abort, " failure ", r"^(?:(?<host>[\w.-]+): )?Test (?:NCCL|CUDA|HIP) failure \S+ '",
