@@ -62,6 +62,29 @@ fn parse_hosts(list: &str) -> Result<HashSet<String>, String> {
         .collect())
 }
 
+/// Refuses `--hosts` if the input has none of them, and names those that it lacks.
+fn check_hosts(hosts: &HashSet<String>, job: &Job<'_>, report: &Report) -> Result<()> {
+    let present = hosts_in(job);
+    if !present.iter().any(|host| hosts.contains(*host)) {
+        let all = fold_hosts(hosts_in(&Job::new(job.summary, None)));
+        let all = if all.is_empty() { "no host names" } else { &all };
+        return Err(Error::usage(format_args!("--hosts matches no record; the input has {all}")));
+    }
+    let is_absent = |host: &&str| !present.contains(host) && !host.contains('.');
+    let absent = fold_hosts(hosts.iter().map(String::as_str).filter(is_absent));
+    if !absent.is_empty() {
+        report.note(format_args!("--hosts: no record is from {absent}"));
+    }
+    Ok(())
+}
+
+/// Those of the job's processes, and those that any other line names.
+fn hosts_in<'a>(job: &Job<'a>) -> HashSet<&'a str> {
+    let incidents = job.logs().flat_map(|log| &log.incidents);
+    let named = incidents.filter_map(|incident| incident.who.host.as_deref()).map(short_host);
+    job.processes.iter().filter_map(|process| process.host).chain(named).collect()
+}
+
 impl ViewArgs {
     /// Reads `--baseline`, and returns its files.
     pub fn read_baseline(&mut self, report: &Report) -> Result<Vec<Source>> {
@@ -100,28 +123,8 @@ impl ViewArgs {
             return digest::write(summary, &output.settings.destination);
         }
         let job = Job::new(summary, self.hosts.as_ref());
-        let named = || {
-            let incidents = summary.logs.iter().flat_map(|log| &log.incidents);
-            incidents.filter_map(|incident| Some(short_host(incident.who.host.as_deref()?)))
-        };
-        let is_named = || named().any(|host| job.keeps(Some(host)));
-        if self.hosts.is_some() && job.processes.is_empty() && summary.has_records() && !is_named()
-        {
-            let whole = Job::new(summary, None);
-            let hosts = fold_hosts(
-                whole.processes.iter().filter_map(|process| process.host).chain(named()),
-            );
-            let hosts = if hosts.is_empty() { "no host names" } else { &hosts };
-            return Err(Error::usage(format_args!(
-                "--hosts matches no record; the input has {hosts}"
-            )));
-        }
-        let present: HashSet<_> =
-            job.processes.iter().filter_map(|process| process.host).chain(named()).collect();
-        let is_absent = |host: &&String| !present.contains(host.as_str()) && !host.contains('.');
-        let absent = fold_hosts(self.hosts.iter().flatten().filter(is_absent).map(String::as_str));
-        if !absent.is_empty() && summary.has_records() {
-            report.note(format_args!("--hosts: no record is from {absent}"));
+        if let Some(hosts) = self.hosts.as_ref().filter(|_| summary.has_records()) {
+            check_hosts(hosts, &job, report)?;
         }
         let runs = runs::divide(summary);
         let Comparison { changes, findings } = self.compare(&job);

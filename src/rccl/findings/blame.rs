@@ -10,7 +10,7 @@ use super::peers::Peers;
 use super::signs::{Sign, Standing};
 use crate::rccl::job::Identity;
 use crate::rccl::parse::Kind;
-use crate::rccl::rules::{Blame, Code, Rule, Weight, system};
+use crate::rccl::rules::{Blame, Code, Rule, system};
 use crate::text::lists::numbers_in;
 
 /// No message is believed that lists more ranks.
@@ -67,11 +67,7 @@ pub(super) fn writers<'a>(evidence: &Evidence<'_, 'a>, signs: &[&Sign<'a>]) -> V
             .iter()
             .any(|host| [who.task, None].iter().any(|task| places.contains(&(*host, *task))))
     };
-    let complaints = || {
-        evidence.signs.iter().filter(|sign| {
-            sign.is_complaint() && sign.did_harm() && sign.rule.weight > Weight::Wrapper
-        })
-    };
+    let complaints = || evidence.signs.iter().filter(|sign| sign.is_own_failure());
     let is_rival = |other: &Sign<'_>| {
         other.who.name().is_none()
             && other.rule.code() != first.rule.code()

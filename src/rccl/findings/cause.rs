@@ -4,7 +4,7 @@
 use hashbrown::HashSet;
 
 use super::evidence::Evidence;
-use super::finding::{Basis, Finding, Role, Suspects};
+use super::finding::{Basis, Finding, LONGEST_QUOTE, Role, Suspects, last_words};
 use super::signs::{Sign, Standing};
 use crate::rccl::parse::Kind;
 use crate::rccl::rules::{Action, Blame, Code, Outcome, UNEXPLAINED, Weight};
@@ -191,13 +191,10 @@ fn unexplained<'a>(evidence: &Evidence<'_, 'a>) -> Option<Finding<'a>> {
     };
     let (index, first) =
         harmful().find(|(_, sign)| sign.rule.weight > Weight::Stop).or_else(|| harmful().next())?;
-    let words = first.incident().and_then(|incident| incident.detail.as_ref());
-    let words = words.map_or(String::new(), |words| {
-        format!(" The last words before that were \"{}\".", excerpt(words.as_bytes(), 300))
-    });
+    let words = last_words(first.incident().and_then(|incident| incident.detail.as_deref()));
     let message = format!(
         "The job failed, and the log does not say why. The first sign is \"{}\".{words}",
-        excerpt(first.text.as_bytes(), 300)
+        excerpt(first.text.as_bytes(), LONGEST_QUOTE)
     );
     let diagnosis = if !first.rule.meaning.is_empty() && first.rule.weight != Weight::Stop {
         &first.rule.diagnosis

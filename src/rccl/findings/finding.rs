@@ -7,6 +7,9 @@ use crate::rccl::rules::{Code, Diagnosis};
 use crate::table::Severity;
 use crate::text::human::counted;
 use crate::text::lists::{fold_hosts, fold_numbers};
+use crate::text::quote::excerpt;
+
+pub(super) const LONGEST_QUOTE: usize = 300;
 
 #[derive(Clone)]
 pub(crate) struct Finding<'a> {
@@ -149,4 +152,14 @@ pub(super) fn odd_sides<T, Size: PartialEq>(
         [first, second, ..] if size(first) == size(second) => (sides, true),
         _ => (sides.get(1..).unwrap_or_default(), false),
     }
+}
+
+/// A sentence to append, on what a log said last before an exit. Empty if it said nothing.
+pub(super) fn last_words(words: Option<&str>) -> String {
+    words.map_or(String::new(), |words| {
+        format!(
+            " The last words before that were \"{}\".",
+            excerpt(words.as_bytes(), LONGEST_QUOTE)
+        )
+    })
 }

@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::blame;
 use super::evidence::{Case, Evidence};
-use super::finding::{Basis, Suspects, capitalised};
+use super::finding::{Basis, LONGEST_QUOTE, Suspects, capitalised, last_words};
 use super::peers::Peers;
 use super::signs::{Sign, Source, Standing};
 use crate::rccl::parse::{Kind, signal_name};
@@ -19,7 +19,6 @@ use crate::text::quote::excerpt;
 
 /// Of errors outside NCCL that are not the root cause. The timeline has them all.
 const MOST_OTHER_ERRORS: usize = 3;
-const LONGEST_QUOTE: usize = 300;
 
 /// Like signs with their indices, the earliest first. Never empty.
 type Alike<'s, 'a> = Vec<(usize, &'s Sign<'a>)>;
@@ -137,7 +136,7 @@ fn report_alike<'a>(case: &mut Case<'_, 'a>, peers: &Peers<'a>, alike: &Alike<'_
         let message = format!(
             "Several processes ended with an error, and no message explains it. The first report is \"{}\".{}",
             excerpt(first.text.as_bytes(), LONGEST_QUOTE),
-            last_words(evidence, &signs)
+            last_words(words_before(evidence, &signs))
         );
         return case.report(Severity::Error, &rule.diagnosis, Suspects::default(), place, message);
     }
@@ -191,17 +190,10 @@ fn is_one_of_several_exits(
         || evidence.signs.iter().any(is_twin)
 }
 
-/// A sentence on what stands before the first of the exits in `signs`, or nothing.
-fn last_words(evidence: &Evidence<'_, '_>, signs: &[&Sign<'_>]) -> String {
+/// What stands before the first of the exits in `signs`.
+fn words_before<'a>(evidence: &Evidence<'_, 'a>, signs: &[&Sign<'a>]) -> Option<&'a str> {
     let mut all = signs.iter().copied().chain(evidence.signs.first());
-    let words =
-        all.find_map(|sign| sign.incident().filter(|one| one.kind.is_ending())?.detail.as_ref());
-    words.map_or(String::new(), |words| {
-        format!(
-            " The last words before that were \"{}\".",
-            excerpt(words.as_bytes(), LONGEST_QUOTE)
-        )
-    })
+    all.find_map(|sign| sign.incident().filter(|one| one.kind.is_ending())?.detail.as_deref())
 }
 
 fn report_survived<'a>(case: &mut Case<'_, 'a>, peers: &Peers<'a>, signs: &[&Sign<'a>]) {
@@ -301,7 +293,7 @@ fn describe<'a>(
         message += &format!(" The peer is {peer}.");
     }
     if first.is_exit() && rule.weight != Weight::Stop {
-        message += &last_words(evidence, signs);
+        message += &last_words(words_before(evidence, signs));
     }
     if first.kind() == Some(Kind::Kernel)
         && evidence.signs.iter().all(|sign| sign.kind() == first.kind())

@@ -116,6 +116,11 @@ impl<'a> Sign<'a> {
         !self.is_exit() && self.kind().is_none_or(Kind::is_complaint)
     }
 
+    /// Whether it is a complaint that did harm, and not a launcher's about another process.
+    pub fn is_own_failure(&self) -> bool {
+        self.is_complaint() && self.did_harm() && self.rule.weight > Weight::Wrapper
+    }
+
     /// Whether it shows by itself that a process or the job ended.
     pub fn is_death(&self) -> bool {
         let is_fatal = |kind: Kind| {

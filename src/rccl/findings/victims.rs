@@ -64,11 +64,7 @@ impl<'a> Downfall<'a> {
         let incidents =
             |kind| job.logs().flat_map(|log| &log.incidents).filter(move |one| one.kind == kind);
         let pids = |kind| incidents(kind).filter_map(|one| one.who.pid).collect();
-        let complaints = || {
-            signs.iter().filter(|sign| {
-                sign.is_complaint() && sign.did_harm() && sign.rule.weight > Weight::Wrapper
-            })
-        };
+        let complaints = || signs.iter().filter(|sign| sign.is_own_failure());
         let followers = || complaints().filter(|sign| sign.rule.weight <= Weight::Waiting);
         let unnamed = followers().filter(|sign| sign.who.name().is_none());
         let is_sruns = |one: &Incident| one.kind == Kind::Teardown && one.tag.is_some();

@@ -63,8 +63,9 @@ pub(super) const ALL: &[&Table] = &tables_of(&VIEWS);
 pub(super) const DEFAULT: &[&Table] =
     &[&FINDINGS, &STATS, &SYSTEM, &ENV, &GRAPH, &TRANSFERS, &TRANSPORTS, &CALLS, &TUNING, &ERRORS];
 
-/// Tables that stay empty unless NCCL is told to log more, which a pipe's user is told too.
-const NEED_A_SETTING: &[&Table] = &[
+/// Tables that stay empty unless NCCL logs more or a test is run, which a pipe's user is told too.
+const NEED_MORE_INPUT: &[&Table] = &[
+    &BANDWIDTH,
     &SYSTEM,
     &ENV,
     &GRAPH,
@@ -96,19 +97,14 @@ pub(super) fn write(
                 output.begin(table)?;
                 rows(job, output)?;
                 output.end()?;
-                if output.is_silently_empty() && NEED_A_SETTING.contains(table) {
-                    report.note(format_args!("{}: {}", table.name, table.when_empty));
-                }
             }
-            Rows::OfTests(write) => {
-                write(job, output)?;
-                if output.is_silently_empty() {
-                    report.note(format_args!("{}: {}", table.name, table.when_empty));
-                }
-            }
+            Rows::OfTests(write) => write(job, output)?,
             Rows::OfChanges => progress::changes(changes, output)?,
             Rows::OfInquests(write) => write(inquests, output)?,
             Rows::Streamed => {}
+        }
+        if output.is_silently_empty() && NEED_MORE_INPUT.contains(table) {
+            report.note(format_args!("{}: {}", table.name, table.when_empty));
         }
     }
     Ok(())
