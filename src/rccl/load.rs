@@ -23,10 +23,10 @@ pub(super) static LOGS: Subject = Subject {
     passes_over: is_no_log,
 };
 
-/// Programs and their notes quote errors, and often lie beside the logs.
+/// Programs and their notes quote errors, and often lie beside the logs. A notebook is read for its outputs.
 #[rustfmt::skip]
-const NO_LOGS: [&str; 22] = [
-    "py", "ipynb", "sh", "bash", "sbatch", "slurm", "pbs", "c", "cc", "cpp", "cu", "cuh", "h", "hpp",
+const NO_LOGS: [&str; 21] = [
+    "py", "sh", "bash", "sbatch", "slurm", "pbs", "c", "cc", "cpp", "cu", "cuh", "h", "hpp",
     "rs", "go", "md", "rst", "yaml", "yml", "patch", "diff",
 ];
 

@@ -196,3 +196,20 @@ fn a_kill_after_sglangs_watchdog_is_its_consequence() {
         ["hung|watchdog-timeout|-|-"]
     );
 }
+
+#[test]
+fn a_notebook_in_a_directory_is_read_for_its_outputs() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = serde_json::json!({"output_type": "stream", "name": "stderr", "text": [traceback("MemoryError")]});
+    let cell = serde_json::json!({"cell_type": "code", "source": ["f()"], "outputs": [output]});
+    let notebook = serde_json::json!({"cells": [cell], "nbformat": 4});
+    fs::write(folder.path().join("run.ipynb"), format!("{notebook:#}\n")).unwrap();
+    let verdict = run(tool("rcclsum").args(["-H", "-t", "verdict"]).arg(folder.path())).ok();
+    assert_eq!(columns(&verdict, "code"), ["host-out-of-memory"]);
+}
+
+#[test]
+fn a_programs_own_list_of_warnings_is_not_taken_for_our_summary() {
+    let log = Log::of("warnings: 1\n  main.cu:9: CUDA error: out of memory\n");
+    assert_eq!(log.table("verdict", "code"), ["gpu-out-of-memory"]);
+}

@@ -5,8 +5,8 @@ use bstr::ByteSlice;
 
 use crate::input::Prefix;
 
-/// The tables that quote a log.
-const TABLES: [&str; 4] = ["verdict", "timeline", "findings", "warnings"];
+/// The tables that quote a log's errors and exits.
+const TABLES: [&str; 3] = ["verdict", "timeline", "findings"];
 
 #[derive(Clone, Default)]
 pub(super) struct Echo {
