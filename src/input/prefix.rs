@@ -50,28 +50,41 @@ pub(crate) struct Prefix<'a> {
     pub body: &'a [u8],
 }
 
-type Form = for<'a> fn(&mut Cursor<'a>) -> Option<Prefix<'a>>;
-
-/// In the order in which they are tried. The tests below have a sample of each.
-const FORMS: [Form; 7] = [clock, bracket, process, build_step, quote, host_and_task, named];
-
 impl<'a> Prefix<'a> {
     /// The prefix that `line` may start with. Much other text has these shapes too, so the caller
     /// must judge, or use `split`.
     pub fn first(line: &'a [u8]) -> Option<Self> {
-        FORMS.iter().find_map(|form| {
-            let mut at = Cursor::new(line.trim_ascii_start());
+        Self::first_of(line, true)
+    }
+
+    /// The tests below have a sample of each form.
+    #[inline]
+    fn first_of(line: &'a [u8], may_be_name: bool) -> Option<Self> {
+        let start = Cursor::new(line.trim_ascii_start());
+        let read = |form: fn(&mut Cursor<'a>) -> Option<Self>| {
+            let mut at = start;
             let prefix = form(&mut at)?;
             at.skip(" ");
             Some(Self { body: at.rest, ..prefix })
-        })
+        };
+        let marked = || match start.rest.first()? {
+            b'[' => read(bracket),
+            b'(' => read(process),
+            b'#' => read(build_step),
+            b'>' => read(quote),
+            _ => None,
+        };
+        let name = || read(host_and_task).or_else(|| read(named));
+        read(clock).or_else(marked).or_else(|| may_be_name.then(name)?)
     }
 
     /// All the prefixes of `line` that surely are some, and what they say together.
     pub fn split(line: &'a [u8]) -> Self {
         let mut all = Self { body: line, ..Self::default() };
         for _ in 0..MOST_STACKED {
-            let Some(next) = Self::first(all.body).filter(|next| next.is_sure(&all)) else { break };
+            let may_be_name = all.name.is_empty() || all.host.is_some();
+            let next = Self::first_of(all.body, may_be_name);
+            let Some(next) = next.filter(|next| next.is_sure(&all)) else { break };
             all = Self {
                 name: if next.name.is_empty() { all.name } else { next.name },
                 host: next.host.or(all.host),
@@ -147,13 +160,14 @@ pub(crate) fn is_host_byte(byte: u8) -> bool {
 fn as_host(word: &[u8]) -> Option<&[u8]> {
     const PROGRAMS: [&str; 6] = ["python", "slurmstepd", "c10", "ucx", "mlx", "rank"];
     const ENDINGS: [&str; 6] = ["Error", "Exception", "Warning", ".py", ".sh", ".log"];
-    let is_address = word.split_str(".").filter_map(whole_number).count() == 4;
+    let is_address = || word.split(|&byte| byte == b'.').filter_map(whole_number).count() == 4;
     let is_name = word.first().is_some_and(u8::is_ascii_alphabetic)
         && word.iter().any(u8::is_ascii_digit)
         && word.iter().all(|&byte| is_host_byte(byte))
         && !PROGRAMS.iter().any(|start| word.starts_with_str(start))
         && !ENDINGS.iter().any(|end| word.ends_with_str(end));
-    (is_name || is_address || word == b"localhost").then_some(word)
+    (is_name || word.len() >= "0.0.0.0".len() && is_address() || word == b"localhost")
+        .then_some(word)
 }
 
 fn whole_number(text: &[u8]) -> Option<u32> {
@@ -274,7 +288,8 @@ fn named<'a>(at: &mut Cursor<'a>) -> Option<Prefix<'a>> {
     // An IPv6 address has colons of its own.
     let is_address =
         word.ends_with(b":") && word.iter().all(|&byte| byte == b':' || byte.is_ascii_hexdigit());
-    let colon = if is_address { Some(word.len() - 1) } else { word.find_byte(b':') };
+    let colon =
+        if is_address { Some(word.len() - 1) } else { word.iter().position(|&byte| byte == b':') };
     let name = at.take(colon.unwrap_or(word.len()));
     let is_tabbed = at.rest.starts_with(b"\t");
     let mut column = *at;

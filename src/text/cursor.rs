@@ -1,5 +1,7 @@
 //! Takes fields off the front of a byte slice.
 
+use super::lanes;
+
 /// Each method consumes what it returns. One that returns None or false consumes nothing.
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor<'a> {
@@ -99,16 +101,17 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Where `marker` starts. In one line, this is done before a general searcher is set up.
+/// Each place where `marker` starts.
 #[inline]
 pub(crate) fn places_of<'a>(marker: &'a str, line: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
-    let anchor = marker.bytes().position(|byte| byte != b' ').unwrap_or(0);
-    let byte = marker.as_bytes().get(anchor).copied().unwrap_or(0);
-    memchr::memchr_iter(byte, line.get(anchor..).unwrap_or_default())
-        .filter(|&at| line[at..].starts_with(marker.as_bytes()))
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let at = start + lanes::find(&line[start..], marker.as_bytes())?;
+        start = at + 1;
+        Some(at)
+    })
 }
 
-/// Whether `marker`, which should start with a rare byte, is in `line`.
 #[inline]
 pub(crate) fn has(line: &[u8], marker: &str) -> bool {
     places_of(marker, line).next().is_some()

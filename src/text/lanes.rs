@@ -14,6 +14,12 @@ impl Lanes {
         Self(u8x16::new(*bytes))
     }
 
+    /// Those of `text` from `offset`, which must be there.
+    #[inline]
+    pub fn at(text: &[u8], offset: usize) -> Self {
+        Self::new(text[offset..].first_chunk().expect("the caller has checked the length"))
+    }
+
     #[inline]
     pub fn are_any_of<const N: usize>(self, bytes: &[u8; N]) -> u8x16 {
         let is = |byte: u8| self.0.cmp_eq(u8x16::splat(byte));
@@ -61,6 +67,36 @@ pub(crate) fn run_length(
     length + text[length..].iter().take_while(|&&byte| byte_is(byte)).count()
 }
 
+/// Where `marker` first starts. In one line, this is done before a general searcher is set up.
+#[inline]
+pub(crate) fn find(line: &[u8], marker: &[u8]) -> Option<usize> {
+    let (last, starts) =
+        (marker.len().checked_sub(1)?, (line.len() + 1).checked_sub(marker.len())?);
+    let is_there = |&at: &usize| line[at..].starts_with(marker);
+    let Some(last_chunk) = starts.checked_sub(LANES) else {
+        return (0..starts).filter(|&at| line[at] == marker[0]).find(is_there);
+    };
+    let inner = usize::from(marker[0] == b' ' && last > 1);
+    let outer = last - usize::from(marker[last] == b' ' && last > inner + 1);
+    let mut start = 0;
+    loop {
+        let window = &line[start..start + last + LANES];
+        let has = |offset| Lanes::at(window, offset).are_any_of(&[marker[offset]]);
+        let mut candidates = bits(has(inner) & has(outer));
+        while candidates != 0 {
+            let at = start + candidates.trailing_zeros() as usize;
+            if is_there(&at) {
+                return Some(at);
+            }
+            candidates &= candidates - 1;
+        }
+        if start == last_chunk {
+            return None;
+        }
+        start = last_chunk.min(start + LANES);
+    }
+}
+
 /// `a == b`, without the call that costs more than comparing two short names.
 #[inline(always)]
 pub(crate) fn is_same(a: &[u8], b: &[u8]) -> bool {
@@ -92,6 +128,21 @@ impl hashbrown::Equivalent<Box<[u8]>> for ShortName<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_marker_is_found_at_any_place_among_near_misses() {
+        for marker in ["x", " y", " of ", "[rank", "Traceback (most recent call last)"] {
+            let near_miss = format!("{}_", &marker[..marker.len() - 1]).repeat(70);
+            for length in 0..70 {
+                for at in 0..=length {
+                    let line = format!("{}{marker}{}", &near_miss[..at], &near_miss[at..length]);
+                    assert_eq!(find(line.as_bytes(), marker.as_bytes()), line.find(marker));
+                }
+                let line = &near_miss[..length];
+                assert_eq!(find(line.as_bytes(), marker.as_bytes()), line.find(marker));
+            }
+        }
+    }
 
     #[test]
     fn names_differ_at_any_byte() {

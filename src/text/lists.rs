@@ -98,7 +98,7 @@ pub(crate) fn natural_order(a: &str, b: &str) -> Ordering {
         (text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()))
             .map(|part| (if part[0].is_ascii_digit() { part.len() } else { usize::MAX }, part))
     }
-    parts(a).cmp(parts(b))
+    if a == b { Ordering::Equal } else { parts(a).cmp(parts(b)) }
 }
 
 /// The numbers of `0,2,5-7`. What is no number is passed over.

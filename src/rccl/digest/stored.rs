@@ -1,6 +1,7 @@
 //! Ties each stored type to its working type, so that the two can only part on purpose.
 
 use std::hash::Hash;
+use std::sync::Arc;
 
 use crate::rccl::parse::Text;
 use crate::rccl::summary::{Map, Set};
@@ -100,6 +101,26 @@ impl<W, S: Stored<W>> Stored<Box<W>> for Box<S> {
 
     fn load(self) -> Box<W> {
         Box::new((*self).load())
+    }
+}
+
+impl Stored<Arc<str>> for Text {
+    fn store(working: &Arc<str>) -> Self {
+        Self::new(working)
+    }
+
+    fn load(self) -> Arc<str> {
+        self.as_str().into()
+    }
+}
+
+impl Stored<Arc<[u32]>> for Vec<u32> {
+    fn store(working: &Arc<[u32]>) -> Self {
+        working.to_vec()
+    }
+
+    fn load(self) -> Arc<[u32]> {
+        self.into()
     }
 }
 

@@ -205,7 +205,7 @@ impl<'a> CallRecord<'a> {
 
     /// Takes any spacing, any op and new keys at the end. The keys that matter must come once
     /// and in order: two halves of different records seldom do.
-    pub(super) fn parse(message: &'a [u8]) -> Option<Self> {
+    pub fn parse(message: &'a [u8]) -> Option<Self> {
         let mut at = Cursor::new(message);
         let op = at.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         at.expect(":").filter(|_| !op.is_empty())?;

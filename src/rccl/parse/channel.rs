@@ -1,9 +1,12 @@
 //! Who talks to whom: links with their transports, rings and trees.
 
+use std::sync::Arc;
+
 use bstr::ByteSlice;
 
 use super::pointer::pointer;
 use super::{Message, Text, text};
+use crate::text::lanes::is_same;
 use crate::text::{Cursor, split_around};
 
 const P2P_KINDS: [&str; 6] =
@@ -36,7 +39,7 @@ pub(crate) struct Link {
 #[derive(Clone, Debug)]
 pub(crate) struct RingOrder {
     pub channel: u32,
-    pub ranks: Vec<u32>,
+    pub ranks: Arc<[u32]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +68,7 @@ pub(super) fn parse(message: &[u8], is_cut: bool) -> Message {
         return if is_cut { Message::Damaged } else { trees(at, pointer) };
     }
     let Some(channel) = channel_number(&mut at) else { return Message::Nothing };
+    at.skip_blanks();
     if let Some((ends, via)) = split_around(at.rest, " via ") {
         let link = link(Cursor::new(ends), via, is_cut && pointer.is_none());
         let is_early = head == b"Ring";
@@ -85,13 +89,21 @@ pub(super) fn parse(message: &[u8], is_cut: bool) -> Message {
     parsed.unwrap_or(Message::Nothing)
 }
 
+/// The number of a `Channel` record, and what follows its colon.
+#[inline]
+pub(crate) fn split_channel(message: &[u8]) -> Option<(u32, &[u8])> {
+    let mut at = Cursor::new(message);
+    Some((channel_number(at.expect("Channel ")?)?, at.rest))
+}
+
 /// `03 :` or `03/0 :`.
+#[inline]
 fn channel_number(at: &mut Cursor<'_>) -> Option<u32> {
     let channel = at.skip_blanks().number()?;
     if at.skip("/") {
         at.number::<u32>()?;
     }
-    at.skip_blanks().expect(":")?.skip_blanks();
+    at.skip_blanks().expect(":")?;
     Some(channel)
 }
 
@@ -147,9 +159,7 @@ fn transport(via: &[u8], is_cut: bool) -> Option<(Text, Option<bool>, Option<u32
 fn ring_order(mut at: Cursor<'_>, channel: u32) -> Option<RingOrder> {
     const NEAR_LINE_LIMIT: usize = 800;
     let may_be_cut = at.rest.len() > NEAR_LINE_LIMIT;
-    let mut ranks = Vec::with_capacity(
-        at.rest.split(|&byte| byte == b' ').filter(|word| !word.is_empty()).count(),
-    );
+    let mut ranks = Vec::with_capacity(at.rest.len() / 2);
     while !at.skip_blanks().is_empty() {
         ranks.push(at.number()?);
     }
@@ -161,7 +171,7 @@ fn ring_order(mut at: Cursor<'_>, channel: u32) -> Option<RingOrder> {
     if may_be_cut && !is_whole(ranks.clone()) {
         ranks.pop();
     }
-    Some(RingOrder { channel, ranks })
+    Some(RingOrder { channel, ranks: ranks.into() })
 }
 
 /// `1 -> 0 -> 1`.
@@ -184,11 +194,23 @@ fn trees(mut at: Cursor<'_>, pointer: Option<u64>) -> Message {
     const NEAR_LINE_LIMIT: usize = 880;
     let may_be_cut = at.rest.len() > NEAR_LINE_LIMIT && pointer.is_none();
     let most = memchr::memchr_iter(b'[', at.rest).count();
+    // Most channels have the tree of the one before.
+    let mut latest: Option<(&[u8], _)> = None;
     let mut entry = || {
         let channel = at.skip_blanks().expect("[")?.number()?;
-        let children = children(at.expect("]")?.skip_blanks())?;
-        let (rank, parent) = (at.expect("->")?.number::<u32>()?, tree_rank(at.expect("->")?)?);
-        at.take_while(|byte| byte != b' ');
+        let start = at.expect("]")?.skip_blanks().rest;
+        let is_again = |(text, _): &(&[u8], _)| {
+            start.get(..text.len()).is_some_and(|same| is_same(same, text))
+                && start.get(text.len()).is_none_or(|&next| next == b' ')
+        };
+        let (text, (children, rank, parent)) = latest.filter(is_again).or_else(|| {
+            let mut at = Cursor::new(start);
+            let children = children(&mut at)?;
+            let (rank, parent) = (at.expect("->")?.number::<u32>()?, tree_rank(at.expect("->")?)?);
+            at.take_while(|byte| byte != b' ');
+            Some(*latest.insert((&start[..start.len() - at.rest.len()], (children, rank, parent))))
+        })?;
+        at.take(text.len());
         (!may_be_cut || !at.is_empty()).then_some((rank, TreeNode { channel, parent, children }))
     };
     let Some((rank, first)) = entry() else { return Message::Nothing };

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use super::pointer::pointer;
 use super::{Message, Text, number_of, text, value_of};
+use crate::text::{Cursor, places_of};
 
 /// In the order of a communicator's life.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +35,7 @@ pub(crate) struct Identity {
     pub color: Option<i64>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Lifecycle {
     pub stage: Stage,
     pub pointer: u64,
@@ -59,7 +60,7 @@ pub(super) fn lifecycle(message: &[u8]) -> Message {
             color: value_of(message, "color").and_then(|mut at| at.signed()),
         };
         // Two halves of different records repeat a key.
-        let is_single = message.find_iter(" nranks ").count() == 1;
+        let is_single = places_of(" nranks ", message).count() == 1;
         (is_single && rank < nranks).then_some(Lifecycle {
             stage,
             pointer: hex("comm")?,
@@ -79,7 +80,7 @@ pub(super) fn lifecycle(message: &[u8]) -> Message {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct CommDetail {
     pub pointer: Option<u64>,
     pub rank: Option<u32>,
@@ -90,7 +91,7 @@ pub(crate) struct CommDetail {
 
 /// The lines that give the node count, the channel count and the time that init took.
 pub(super) fn detail(message: &[u8]) -> Option<CommDetail> {
-    let leading_count = || crate::text::Cursor::new(message).number();
+    let leading_count = || Cursor::new(message).number();
     let seconds = value_of(message, "total").filter(|_| message.starts_with(b"Init timings"));
     let detail = CommDetail {
         pointer: value_of(message, "comm").and_then(|mut at| pointer(&mut at)),

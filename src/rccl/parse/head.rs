@@ -49,6 +49,16 @@ impl<'a> Head<'a> {
     /// The same for WARN and TRACE, which put a time, a place or a function after the head.
     pub(super) fn before_located(text: &'a [u8]) -> (&'a [u8], Self) {
         let (mut rest, mut source) = (text.trim_ascii_end(), &b""[..]);
+        // The usual place is one word that ends in its line's number.
+        let is_plain = |byte: &u8| is_host_byte(*byte) || matches!(byte, b'/' | b':');
+        let (before, place) =
+            rest.split_at(rest.iter().rposition(|byte| !is_plain(byte)).map_or(0, |at| at + 1));
+        if before.ends_with(b"] ")
+            && trailing_digits(place).is_some_and(|(file, _)| file.ends_with(b":"))
+            && let (lead, head @ Self { is_present: true, .. }) = Self::before_info_fast(before)
+        {
+            return (lead, Self { source: place, ..head });
+        }
         // A plugin may give a whole C++ signature as its place.
         for _ in 0..MAX_SOURCE_WORDS {
             if let (lead, head @ Self { is_present: true, .. }) = Self::before_info(rest) {

@@ -1,6 +1,6 @@
 //! Tells what a record is about, and hands it to the parser for that topic.
 
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use bstr::ByteSlice;
@@ -59,30 +59,37 @@ const COMMONEST_NOISE: [&str; 5] =
     ["pre-adjustment ", "minNChannels:", "post-adjustment ", "Connected to proxy ", "New proxy "];
 const CHANNEL_HEADS: [&str; 6] = ["Channel ", "Ring ", "Tree ", "Trees ", "CollNet ", "Coll "];
 
-pub(super) struct Classifier {
-    searcher: AhoCorasick,
+static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let system = system::PATTERNS.iter().map(|pattern| pattern.needle);
+    let needles = NEEDLES.iter().map(|(needle, _)| *needle).chain(system);
+    let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(needles);
+    searcher.expect("the needles are few and constant")
+});
+
+impl Record<'_> {
+    /// Whether there is surely nothing to do but count it.
+    #[inline]
+    pub fn is_noise(&self) -> bool {
+        self.level == Level::Info
+            && self.ending == RecordEnd::Whole
+            && is_common_noise(self.message)
+    }
 }
 
-impl Classifier {
-    pub fn shared() -> &'static Self {
-        static SHARED: OnceLock<Classifier> = OnceLock::new();
-        SHARED.get_or_init(|| {
-            let system = system::PATTERNS.iter().map(|pattern| pattern.needle);
-            let needles = NEEDLES.iter().map(|(needle, _)| *needle).chain(system);
-            let searcher =
-                AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(needles);
-            Self { searcher: searcher.expect("the needles are few and constant") }
-        })
-    }
+#[inline]
+fn is_common_noise(message: &[u8]) -> bool {
+    COMMONEST_NOISE.into_iter().any(|start| Cursor::new(message).skip(start))
+}
 
-    pub fn topic(&self, message: &[u8], level: Level) -> Topic {
+impl Topic {
+    pub fn of(message: &[u8], level: Level) -> Self {
         let starts = |head: &str| message.starts_with(head.as_bytes());
-        if COMMONEST_NOISE.into_iter().any(starts) {
+        if is_common_noise(message) {
             return Topic::Other;
         } else if level == Level::Info && CHANNEL_HEADS.into_iter().any(starts) {
             return Topic::Channel;
         }
-        let topic = self.searcher.find(message).map(|found| {
+        let topic = SEARCHER.find(message).map(|found| {
             let index = found.pattern().as_usize();
             NEEDLES.get(index).map_or_else(|| Topic::System((index - NEEDLES.len()) as u8), |n| n.1)
         });
@@ -107,7 +114,7 @@ fn is_start_of_call(message: &[u8]) -> bool {
 }
 
 /// What a record other than a call says.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Message {
     Fact(Fact),
     Facts(Vec<Fact>),
@@ -137,13 +144,14 @@ pub(crate) enum Message {
 }
 
 impl Message {
-    pub fn parse(record: &Record<'_>) -> Self {
+    /// A record with the topic of a call is one whose call could not be read.
+    pub fn parse(record: &Record<'_>, topic: Topic) -> Self {
         let message = record.message;
-        match record.topic {
+        match topic {
             Topic::Channel => channel::parse(message, record.ending == RecordEnd::Cut),
             _ if record.ending == RecordEnd::Cut => Self::Damaged,
-            Topic::Call if record.call.is_none() => Self::Damaged,
-            Topic::Call | Topic::Retry | Topic::Other => Self::Nothing,
+            Topic::Call => Self::Damaged,
+            Topic::Retry | Topic::Other => Self::Nothing,
             Topic::Tuning => tuning::choice(message),
             Topic::Transfer => tuning::transfer(message),
             Topic::PeerTransfer => tuning::peer_transfer(message),
@@ -161,6 +169,18 @@ impl Message {
             }
             Topic::Banner => Self::Nothing,
             Topic::System(index) => system::parse(usize::from(index), message),
+        }
+    }
+
+    /// The same link or ring on another channel.
+    #[inline]
+    pub fn on_channel(&self, channel: u32) -> Self {
+        match self {
+            &Self::Link { ref link, pointer, is_early, .. } => {
+                Self::Link { link: link.clone(), channel, pointer, is_early }
+            }
+            Self::RingOrder(order) => Self::RingOrder(RingOrder { channel, ..order.clone() }),
+            other => other.clone(),
         }
     }
 
@@ -182,6 +202,7 @@ impl Message {
 /// The `kind` column of the `events` table.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum RecordKind {
+    Call,
     Known(&'static str),
     Damaged,
     Other,
@@ -190,6 +211,7 @@ pub(crate) enum RecordKind {
 impl RecordKind {
     pub fn name(self) -> &'static str {
         match self {
+            Self::Call => "call",
             Self::Known(name) => name,
             Self::Damaged => "damaged",
             Self::Other => "other",

@@ -23,10 +23,10 @@ use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 
 pub(super) use call::{Call, CallRecord};
-pub(super) use channel::{Direction, Link, RingOrder, RingStep, TreeNode};
+pub(super) use channel::{Direction, Link, RingOrder, RingStep, TreeNode, split_channel};
 pub(super) use comm::{CommDetail, Identity, Lifecycle, Stage};
 pub(super) use fact::{Fact, Graph, PeerTransfer, Transfer, Tuning};
-pub(super) use forms::{Matched, Part, signal_name};
+pub(super) use forms::{Candidates, Matched, Part, outline, signal_name};
 pub(super) use frame::user_frame;
 pub(super) use head::Head;
 pub(super) use incident::{Incident, Kind, Who};

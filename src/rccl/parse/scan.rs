@@ -3,13 +3,13 @@
 use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 use memchr::memmem::Finder;
-use memchr::{memchr, memchr2, memchr3, memrchr};
+use memchr::{memchr, memchr2, memrchr};
 
-use super::call::CallRecord;
+use super::Head;
+use super::call::{Arguments, CallRecord};
 use super::forms::trouble_finder;
-use super::message::Classifier;
-use super::{Head, Topic};
 use crate::input::{Block, BlockEnd};
+use crate::text::lanes::{LANES, Lanes, bits};
 use crate::text::{has, places_of};
 
 #[derive(Debug, PartialEq)]
@@ -42,20 +42,8 @@ pub(crate) struct Record<'a> {
     pub level: Level,
     pub message: &'a [u8],
     pub ending: RecordEnd,
-    pub topic: Topic,
-    /// The fields of a call record, if they are all there.
+    /// The fields of a call in a usual layout. Any other is parsed as its message is.
     pub call: Option<CallRecord<'a>>,
-}
-
-impl Record<'_> {
-    /// Whether there is nothing to do but count it.
-    #[inline]
-    pub fn is_noise(&self) -> bool {
-        self.topic == Topic::Other
-            && self.ending != RecordEnd::Cut
-            && !self.level.is_problem()
-            && self.level != Level::Attention
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,12 +109,10 @@ const LEVELS: [(&[u8], Level); 6] = [
     (b"NCCL CALL", Level::Call),
     (b"NCCL ERROR", Level::Error),
 ];
-const INFO: &[u8] = b"NCCL INFO ";
+const DIGEST: &str = "CCL-DIGEST ";
 /// RCCL 2.27 and later report HIP errors with no `NCCL` in the line.
 const FATAL: &[u8] = b"[FATAL ERROR]:";
 
-/// A hole is at least a disk's sector, so one that ends in a record's head reaches back this far.
-const LONGEST_HEAD: usize = 256;
 const HOLE: &str = "\0\0\0\0";
 const LONGEST_TORCH_PREFIX: usize = 256;
 
@@ -134,7 +120,6 @@ pub(crate) struct Scanner {
     ccl: Finder<'static>,
     fatal: Finder<'static>,
     trouble: &'static AhoCorasick,
-    classifier: &'static Classifier,
     /// Off only in the tests that compare the fast paths with the general ones.
     is_fast: bool,
 }
@@ -142,13 +127,7 @@ pub(crate) struct Scanner {
 impl Scanner {
     pub fn new() -> Self {
         let (ccl, fatal) = (Finder::new("CCL"), Finder::new(FATAL));
-        Self {
-            ccl,
-            fatal,
-            trouble: trouble_finder(),
-            classifier: Classifier::shared(),
-            is_fast: true,
-        }
+        Self { ccl, fatal, trouble: trouble_finder(), is_fast: true }
     }
 
     #[cfg(test)]
@@ -160,57 +139,31 @@ impl Scanner {
     pub fn scan<'a>(&self, block: Block<'a>, emit: &mut impl FnMut(u64, Event<'a>)) -> u64 {
         let text = block.text;
         let (mut start, mut line, mut recent) = (0, 0, None);
-        let mut next = self.ccl.find(text);
-        while let Some(hit) = next {
-            if let Some(newline) = memrchr(b'\n', &text[start..hit]) {
-                let gap = &text[start..=start + newline];
+        loop {
+            let stop = start + next_stop(&text[start..]);
+            if self.is_fast
+                && let Some((record, length)) =
+                    lone_record(&text[start..], stop - start, &mut recent)
+            {
+                emit(line, Event::Record(record));
+                (start, line) = (start + length + 1, line + 1);
+                continue;
+            }
+            let Some(hit) = self.ccl.find(&text[stop..]).map(|at| stop + at) else { break };
+            if let Some(newline) = memrchr(b'\n', &text[stop..hit]) {
+                let gap = &text[start..=stop + newline];
                 line = self.scan_gap(Block { text: gap, ..block }, line, emit);
                 start += gap.len();
+                continue;
             }
-            let is_info = self.is_fast && hit > start && text[hit - 1..].starts_with(INFO);
-            let after = hit + INFO.len() - 1;
-            // A usual call has been checked to its last byte, so nothing else can be in it.
-            let call =
-                if is_info { CallRecord::parse_fast(&text[after..], &mut recent) } else { None };
-            let stop = match &call {
-                Some((_, length)) => after + length,
-                None => memchr3(b'\n', b'\r', 0, &text[hit..]).map_or(text.len(), |at| hit + at),
-            };
-            next = self.find_from(text, if call.is_some() { stop } else { hit + 3 });
-            if is_info
-                && text[hit.saturating_sub(LONGEST_HEAD).max(start)] != 0
-                && text.get(stop) == Some(&b'\n')
-                && next.is_none_or(|next| next > stop)
-            {
-                let (lead, head) = Head::before_info_fast(&text[start..hit - 1]);
-                let (level, message, ending) = (Level::Info, &text[after..stop], RecordEnd::Whole);
-                let record = match call {
-                    Some((call, _)) => {
-                        let (stands_alone, topic, call) =
-                            (head.stands_alone(lead), Topic::Call, Some(call));
-                        Record { lead, head, stands_alone, level, message, ending, topic, call }
-                    }
-                    None => self.record(Opening { lead: Some(lead), head, level }, message, ending),
-                };
-                emit(line, Event::Record(record));
-                start = stop + 1;
-            } else {
-                let end = memchr(b'\n', &text[stop..]).map_or(text.len(), |at| stop + at);
-                self.scan_line(Block { text: &text[start..end], ..block }, &mut |e| emit(line, e));
-                if end == text.len() {
-                    return line;
-                }
-                start = end + 1;
-                next = next.and_then(|next| self.find_from(text, next.max(start)));
+            let end = memchr(b'\n', &text[hit..]).map_or(text.len(), |at| hit + at);
+            self.scan_line(Block { text: &text[start..end], ..block }, &mut |e| emit(line, e));
+            if end == text.len() {
+                return line;
             }
-            line += 1;
+            (start, line) = (end + 1, line + 1);
         }
         self.scan_gap(Block { text: &text[start..], ..block }, line, emit)
-    }
-
-    #[inline]
-    fn find_from(&self, text: &[u8], start: usize) -> Option<usize> {
-        self.ccl.find(&text[start..]).map(|at| start + at)
     }
 
     /// Lines with no `CCL`. Returns the line count after them.
@@ -220,6 +173,11 @@ impl Scanner {
         mut line: u64,
         emit: &mut impl FnMut(u64, Event<'a>),
     ) -> u64 {
+        // NCCL puts an empty line before each warning.
+        if gap.text == b"\n" {
+            emit(line, Event::Text(gap.text));
+            return line + 1;
+        }
         let mut rest = gap.text;
         while !rest.is_empty() {
             let hit = self.trouble.find(rest).map(|found| found.start());
@@ -234,9 +192,10 @@ impl Scanner {
                 let whole;
                 (whole, rest) = rest.split_at(memchr(b'\n', rest).map_or(rest.len(), |at| at + 1));
                 let text = whole.strip_suffix(b"\n").unwrap_or(whole);
-                match self.fatal.find(text).is_some() || has(text, HOLE) {
-                    true => self.scan_line(Block { text, ..gap }, &mut |event| emit(line, event)),
-                    false => emit(line, Event::Notable(whole)),
+                if self.fatal.find(text).is_some() || has(text, HOLE) {
+                    self.scan_line(Block { text, ..gap }, &mut |event| emit(line, event));
+                } else {
+                    emit(line, Event::Notable(whole));
                 }
                 line += (whole.len() - text.len()) as u64;
             }
@@ -251,7 +210,7 @@ impl Scanner {
         if has(line, HOLE) {
             emit(Event::Hole);
         }
-        if has(line, "CCL-DIGEST ") {
+        if has(line, DIGEST) {
             return emit(Event::Digest(line));
         }
         // The record whose message begins at `start`.
@@ -271,7 +230,7 @@ impl Scanner {
                 }
                 (Marker::Torch, Some(opening)) => {
                     let Some(end) = torch_prefix(before) else { continue };
-                    emit(Event::Record(self.record(opening, &before[..end], RecordEnd::Cut)));
+                    emit(Event::Record(opening.record(&before[..end], RecordEnd::Cut)));
                     return emit(Event::Torch(&line[start + end..]));
                 }
                 (Marker::Record { level, length }, _) => {
@@ -282,7 +241,7 @@ impl Scanner {
                     };
                     if let Some((opening, rest)) = open.zip(lead) {
                         let (message, ending) = first_piece(rest, block.end, RecordEnd::Cut);
-                        emit(Event::Record(self.record(opening, message, ending)));
+                        emit(Event::Record(opening.record(message, ending)));
                         lead = (ending == RecordEnd::Whole).then_some(b"");
                     }
                     (open, start) = (Some(Opening { lead, head, level }), at + length);
@@ -297,7 +256,7 @@ impl Scanner {
                     BlockEnd::Eof => RecordEnd::Eof,
                 };
                 let (message, ending) = first_piece(&line[start..], block.end, ending);
-                Event::Record(self.record(opening, message, ending))
+                Event::Record(opening.record(message, ending))
             }
             (None, Some(start)) => Event::Banner { line, start },
             (None, None) if self.trouble.is_match(line) => Event::Notable(line),
@@ -311,34 +270,79 @@ impl Scanner {
             fatal.map(|at| (at, Marker::Record { level: Level::Error, length: FATAL.len() }));
         fatal.into_iter().chain(self.ccl.find_iter(line).filter_map(|hit| marker_at(line, hit)))
     }
+}
 
-    #[inline(always)]
-    fn record<'a>(
-        &self,
-        Opening { lead, head, level }: Opening<'a>,
-        message: &'a [u8],
-        mut ending: RecordEnd,
-    ) -> Record<'a> {
+impl<'a> Opening<'a> {
+    #[inline]
+    fn record(self, message: &'a [u8], mut ending: RecordEnd) -> Record<'a> {
+        let Self { lead, head, level } = self;
         let mut message = message.trim_ascii();
         if matches!(message.last(), Some(b']' | b')' | b'm'))
             && let Some(unfolded) = without_ray_suffix(message)
         {
             (message, ending) = (unfolded, RecordEnd::Folded);
         }
-        let topic = self.classifier.topic(message, level);
-        let call = if topic == Topic::Call { CallRecord::parse(message) } else { None };
         let stands_alone = lead.is_some_and(|lead| head.stands_alone(lead));
-        Record {
-            lead: lead.unwrap_or(b""),
-            head,
-            stands_alone,
-            level,
-            message,
-            ending,
-            topic,
-            call,
+        Record { lead: lead.unwrap_or(b""), head, stands_alone, level, message, ending, call: None }
+    }
+}
+
+/// The first `CCL`, line end, CR or NUL. In one line, this is done before three searchers have begun.
+#[inline(always)]
+fn next_stop(text: &[u8]) -> usize {
+    let mut at = 0;
+    while let Some(chunk) = text[at..].first_chunk::<{ LANES + 2 }>() {
+        let [first, second, third] = [0, 1, 2].map(|offset| Lanes::at(chunk, offset));
+        let marks = first.are_any_of(b"C") & second.are_any_of(b"C") & third.are_any_of(b"L");
+        match bits(marks | first.are_any_of(b"\n\r\0")) {
+            0 => at += LANES,
+            stops => return at + stops.trailing_zeros() as usize,
         }
     }
+    let is_stop =
+        |&at: &usize| matches!(text[at..], [b'\n' | b'\r' | 0, ..] | [b'C', b'C', b'L', ..]);
+    (at..text.len()).find(is_stop).unwrap_or(text.len())
+}
+
+/// The fast path: the first line of `text`, and its length, if it is one whole INFO or WARN record.
+/// `stop` is its first stop.
+#[inline(always)]
+fn lone_record<'a>(
+    text: &'a [u8],
+    stop: usize,
+    recent: &mut Option<Arguments<'a>>,
+) -> Option<(Record<'a>, usize)> {
+    let (before, rest) = text.split_at(stop.checked_sub(1)?);
+    let (marker, rest) = rest.split_first_chunk()?;
+    let start = text.len() - rest.len();
+    let (level, (lead, head)) = match marker {
+        b"NCCL INFO " => (Level::Info, Head::before_info_fast(before)),
+        b"NCCL WARN " => (Level::Warn, Head::before_located(before)),
+        _ => return None,
+    };
+    // A usual call has been checked to its last byte, so nothing else can be in it.
+    if level == Level::Info
+        && let Some((call, length)) = CallRecord::parse_fast(rest, recent)
+    {
+        let (stands_alone, message, call) = (head.stands_alone(lead), &rest[..length], Some(call));
+        let ending = RecordEnd::Whole;
+        return Some((
+            Record { lead, head, stands_alone, level, message, ending, call },
+            start + length,
+        ));
+    }
+    let mut end = start + next_stop(rest);
+    while *text.get(end)? != b'\n' {
+        let is_mere_word = text[end] == b'C'
+            && marker_at(text, end).is_none()
+            && !text[end..].starts_with_str(DIGEST);
+        is_mere_word.then_some(())?;
+        end += 1 + next_stop(&text[end + 1..]);
+    }
+    Some((
+        Opening { lead: Some(lead), head, level }.record(&text[start..end], RecordEnd::Whole),
+        end,
+    ))
 }
 
 /// Without a head, `NCCL ERROR` and `NCCL CALL` are as likely to be an application's own words.
@@ -389,8 +393,8 @@ fn first_piece(message: &[u8], end: BlockEnd, otherwise: RecordEnd) -> (&[u8], R
 /// Takes off ` [repeated 7x across cluster]` and what Ray adds after it.
 #[inline(never)]
 fn without_ray_suffix(message: &[u8]) -> Option<&[u8]> {
-    let at = message
-        .find(" [repeated ")
+    let at = places_of(" [repeated ", message)
+        .next()
         .filter(|&at| message[at..].contains_str("x across cluster]"))?;
     // A paste may have kept the colour code and lost its escape byte.
     Some(message[..at].strip_suffix(b"[32m").unwrap_or(&message[..at]).trim_ascii_end())

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::state::{Banner, Recorder};
 use crate::input::Prefix;
 use crate::rccl::ids::WriterId;
-use crate::rccl::parse::{BannerLine, Record, Topic, banner, banner_line};
+use crate::rccl::parse::{BannerLine, Record, banner, banner_line};
 
 /// Lines of other ranks may come between those of a banner, but not without end.
 const MAX_LINES: u64 = 4096;
@@ -20,7 +20,7 @@ impl Recorder {
     }
 
     pub fn open_banner(&mut self, line: u64, writer_id: WriterId, record: &Record<'_>) {
-        if record.topic == Topic::Banner && has_more_lines(record.message) {
+        if has_more_lines(record.message) {
             self.keep_open(Banner {
                 line,
                 lead: untimed(record.lead).to_vec(),

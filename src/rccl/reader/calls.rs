@@ -4,12 +4,30 @@ use indexmap::Equivalent;
 
 use super::state::{CallStats, LastEffect, Recorder};
 use crate::rccl::ids::WriterId;
-use crate::rccl::parse::{Call, CallRecord, Stage, text};
+use crate::rccl::parse::{Call, CallRecord, Record, RecordEnd, RecordKind, Stage, text};
 use crate::rccl::summary::{CallId, LastCall, LoggedMembership};
 
 impl Recorder {
     #[inline(always)]
-    pub fn call(
+    pub fn call_record(
+        &mut self,
+        line: u64,
+        writer_id: WriterId,
+        record: &Record<'_>,
+        call: &CallRecord<'_>,
+    ) -> RecordKind {
+        self.call_records += 1;
+        self.call(line, writer_id, record.head.device, call);
+        if call.has_broken_tail || record.ending == RecordEnd::Cut {
+            self.damaged(line, writer_id, record, false);
+        } else if self.log.first_damage.is_some() {
+            self.doubt_a_lone_call(writer_id);
+        }
+        RecordKind::Call
+    }
+
+    #[inline(always)]
+    fn call(
         &mut self,
         line: u64,
         writer_id: WriterId,

@@ -1,15 +1,15 @@
 //! Reads the lines that are no records: those that a needle picked, and those that follow them.
 
-use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use regex_automata::meta::Regex;
 
 use super::echo::Echo;
 use super::epilogue::Epilogue;
 use super::ledger::Ledger;
+use super::outlines::Outlines;
 use super::reruns::Reruns;
 use super::traceback::{Step, Tracebacks};
 use crate::rccl::parse::{Incident, Kind, Matched, Part, Utterance, Who, compile, text};
@@ -27,12 +27,6 @@ const LONGEST_LINE: usize = 64 * 1024;
 
 /// A server that answers a request has outlived the error of an earlier one.
 const SERVED: &str = "HTTP/1.1\" 200 OK";
-static PROGRESS: LazyLock<Regex> = LazyLock::new(|| {
-    compile(&[
-        r#"(?i)\b(?:loss|iteration|iter|step|epoch)['"]?[ :=\[/]+\d|_loss['"]?[ :=]+\d"#,
-        SERVED,
-    ])
-});
 /// Lines that only ever continue a message.
 const CONTINUATIONS: [&str; 8] = [
     "frame #",
@@ -80,7 +74,7 @@ pub(super) struct Incidents {
     steps: Option<u32>,
     has_time: bool,
     echo: Echo,
-    formless: Formless,
+    outlines: Outlines,
     reruns: Reruns,
 }
 
@@ -174,7 +168,7 @@ impl Incidents {
                 }
                 return;
             }
-            _ => self.formless.find(said.body),
+            _ => self.outlines.read(said.body),
         };
         match (step, matched) {
             (Step::Exception(kind, exception), matched)
@@ -285,9 +279,10 @@ impl Incidents {
         if incident.kind == Kind::Error && said.level == Some(b'W') {
             incident.kind = Kind::Ignored;
         }
-        match incident.kind.is_complaint() {
-            true => self.complain(line, said, incident),
-            false => _ = self.add(line, incident),
+        if incident.kind.is_complaint() {
+            self.complain(line, said, incident);
+        } else {
+            self.add(line, incident);
         }
     }
 
@@ -301,10 +296,8 @@ impl Incidents {
     }
 
     fn look_for_progress(&mut self, line: u64, said: &Utterance<'_>) {
-        let Some(steps) = self.steps.as_mut().filter(|_| PROGRESS.is_match(said.body)) else {
-            return;
-        };
-        *steps += 1;
+        let Some(steps) = self.steps.as_mut() else { return };
+        *steps += u32::from(self.outlines.was_step());
         if *steps == TELLING_STEPS || has(said.body, SERVED) {
             (self.steps, self.alert_until) = (None, line);
             self.add(
@@ -325,29 +318,6 @@ fn lacks_its_start(line: u64, part: Part, incident: &Incident) -> bool {
         Some(1..) => is_exit && line <= 2,
         Some(SIGABRT | SIGTERM) => is_exit && line <= SEQUEL_LINES,
         _ => false,
-    }
-}
-
-/// The hashes of lines that have no form. Every rank prints the same long warnings.
-#[derive(Clone, Default)]
-struct Formless(HashSet<u64>);
-
-impl Formless {
-    const MOST: usize = 4096;
-
-    fn find(&mut self, body: &[u8]) -> Option<Matched> {
-        let hash = self.0.hasher().hash_one(body);
-        if self.0.contains(&hash) {
-            return None;
-        }
-        let matched = Matched::find(body);
-        if matched.is_none() {
-            if self.0.len() == Self::MOST {
-                self.0.clear();
-            }
-            self.0.insert(hash);
-        }
-        matched
     }
 }
 

@@ -49,11 +49,17 @@ impl Recorder {
                 member.init_seconds = detail.init_seconds.or(member.init_seconds.take());
             }
             Message::Link { link, channel, .. } => {
-                let entry = member.links.entry(link);
-                self.states[writer_id].last_effect =
-                    LastEffect::Link { member: index as u32, link: entry.index() as u32 };
-                let tally = Tally { records: 0, first_line: line };
-                let used = entry.or_insert(LinkUse { tally, channels: [0; 2] });
+                let (state, links) = (&mut self.states[writer_id], &mut member.links);
+                // A link is printed for one channel after another.
+                if links.get_index(state.latest_link).is_none_or(|(latest, _)| *latest != link) {
+                    let entry = links.entry(link);
+                    state.latest_link = entry.index();
+                    let tally = Tally { records: 0, first_line: line };
+                    entry.or_insert(LinkUse { tally, channels: [0; 2] });
+                }
+                state.last_effect =
+                    LastEffect::Link { member: index as u32, link: state.latest_link as u32 };
+                let used = &mut links[state.latest_link];
                 used.tally.records += 1;
                 used.channels[channel as usize / 64 % 2] |= 1 << (channel % 64);
             }
@@ -203,6 +209,9 @@ impl Recorder {
 
 /// Keeps one item per channel, in order.
 fn put<T>(items: &mut Vec<T>, item: T, channel: impl Fn(&T) -> u32) {
+    if items.last().is_none_or(|last| channel(last) < channel(&item)) {
+        return items.push(item);
+    }
     match items.binary_search_by_key(&channel(&item), channel) {
         Ok(index) => items[index] = item,
         Err(index) => items.insert(index, item),

@@ -9,6 +9,9 @@ mod epilogue;
 mod incidents;
 mod ledger;
 mod members;
+mod memo;
+mod messages;
+mod outlines;
 #[cfg(test)]
 mod properties;
 mod recorder;
@@ -32,11 +35,13 @@ pub(super) struct Reader {
 
 impl Reader {
     pub fn new(file: String) -> Self {
-        Self::with_scanner(file, Scanner::new())
+        Self { scanner: Scanner::new(), recorder: Recorder::new(file) }
     }
 
-    pub fn with_scanner(file: String, scanner: Scanner) -> Self {
-        Self { scanner, recorder: Recorder::new(file) }
+    #[cfg(test)]
+    fn without_fast_paths(mut self) -> Self {
+        (self.scanner, self.recorder.memos.are_off) = (Scanner::without_fast_paths(), true);
+        self
     }
 
     pub fn feed(&mut self, block: Block<'_>, mut listener: Listener<'_, '_>) {

@@ -11,7 +11,6 @@ use super::Reader;
 use crate::input::{Block, Lines, Subject};
 use crate::rccl::findings::Inquest;
 use crate::rccl::job::Job;
-use crate::rccl::parse::Scanner;
 use crate::rccl::{digest, dot};
 
 const INSERTS: [&[u8]; 16] = [
@@ -58,8 +57,12 @@ fn mangled_log() -> impl Strategy<Value = Vec<u8>> {
     })
 }
 
+fn reader() -> Reader {
+    Reader::new("log".to_owned())
+}
+
 /// Everything that reading yields: each event, the whole summary, and what is made of it.
-fn outcome<'a>(scanner: Scanner, chunks: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
+fn outcome<'a>(mut reader: Reader, chunks: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
     let mut seen = Vec::new();
     let mut listener = |row: super::EventRow<'_>| {
         let super::EventRow { line, host, pid, tid, device, level, kind, message } = row;
@@ -68,7 +71,6 @@ fn outcome<'a>(scanner: Scanner, chunks: impl Iterator<Item = &'a [u8]>) -> Vec<
             (line, host, pid, tid, device, level, kind, message.escape_ascii().to_string())
         ));
     };
-    let mut reader = Reader::with_scanner("log".to_owned(), scanner);
     let mut lines = Lines::new(&Subject::TEXT, "log");
     let mut sink = |block: Block<'_>| {
         reader.feed(block, Some(&mut listener));
@@ -97,12 +99,12 @@ proptest! {
 
     #[test]
     fn the_result_does_not_depend_on_where_the_input_is_cut(log in mangled_log(), size in 1..300_usize) {
-        prop_assert_eq!(outcome(Scanner::new(), log.chunks(size)), outcome(Scanner::new(), log.chunks(log.len())));
+        prop_assert_eq!(outcome(reader(), log.chunks(size)), outcome(reader(), log.chunks(log.len())));
     }
 
     #[test]
     fn the_fast_paths_agree_with_the_general_ones(log in mangled_log()) {
         let whole = || log.chunks(log.len());
-        prop_assert_eq!(outcome(Scanner::new(), whole()), outcome(Scanner::without_fast_paths(), whole()));
+        prop_assert_eq!(outcome(reader(), whole()), outcome(reader().without_fast_paths(), whole()));
     }
 }

@@ -3,16 +3,10 @@
 use bstr::ByteSlice;
 
 use super::contents::{Contents, EventRow, Listener};
-use super::state::{LastEffect, Recorder};
-use crate::rccl::ids::WriterId;
-use crate::rccl::parse::{
-    Event, Fact, Head, Level, Message, Record, RecordEnd, RecordKind, Topic, WatchdogReport,
-    backtrace_result,
-};
-use crate::rccl::summary::{FactId, Summary, Tally, WatchdogLine};
+use super::state::Recorder;
+use crate::rccl::parse::{Event, Head, Record, RecordEnd, RecordKind, WatchdogReport};
+use crate::rccl::summary::{Summary, WatchdogLine};
 use crate::text::{Time, has};
-
-const MOST_KNOWN_FACTS: usize = 4096;
 
 impl Recorder {
     pub fn new(file: String) -> Self {
@@ -90,20 +84,8 @@ impl Recorder {
         writer.records += u64::from(record.head.is_present);
         writer.last_line = line;
         let kind = match &record.call {
-            Some(call) => {
-                self.call_records += 1;
-                self.call(line, writer_id, record.head.device, call);
-                if call.has_broken_tail || record.ending == RecordEnd::Cut {
-                    self.damaged(line, writer_id, record);
-                } else if self.log.first_damage.is_some() {
-                    self.doubt_a_lone_call(writer_id);
-                }
-                RecordKind::Known("call")
-            }
-            None if record.is_noise()
-                && self.states[writer_id].traced.is_none()
-                && listener.is_none() =>
-            {
+            Some(call) => self.call_record(line, writer_id, record, call),
+            None if record.is_noise() && self.states[writer_id].traced.is_none() => {
                 RecordKind::Other
             }
             None => self.message(line, writer_id, record),
@@ -117,77 +99,6 @@ impl Recorder {
             let (device, level, message) = (record.head.device, record.level, record.message);
             listener(EventRow { line, host, pid, tid, device, level, kind: kind.name(), message });
         }
-    }
-
-    /// Keeps what a record other than a call says. Returns its kind.
-    #[inline(never)]
-    fn message(&mut self, line: u64, writer_id: WriterId, record: &Record<'_>) -> RecordKind {
-        let is_plain = record.level == Level::Info && record.ending == RecordEnd::Whole;
-        if is_plain
-            && record.topic != Topic::Channel
-            && let Some(&id) = self.known_facts.get(record.message)
-        {
-            self.count_fact(line, writer_id, id);
-            self.states[writer_id].last_effect = LastEffect::Fact(id);
-            self.follow_warning(writer_id, &record.head, None);
-            return RecordKind::Known(self.facts[id as usize].kind());
-        }
-        let message = Message::parse(record);
-        let kind = message.kind();
-        match message {
-            Message::Fact(fact) => {
-                let id = self.fact(line, writer_id, fact);
-                self.states[writer_id].last_effect = LastEffect::Fact(id);
-                if is_plain && self.known_facts.len() < MOST_KNOWN_FACTS {
-                    self.known_facts.insert(record.message.into(), id);
-                }
-            }
-            Message::Facts(facts) => {
-                self.open_banner(line, writer_id, record);
-                for fact in facts {
-                    let is_once_only = fact.is_said_once();
-                    let id = self.fact(line, writer_id, fact);
-                    if is_once_only
-                        && self.log.writers[writer_id].facts[&id].records > 1
-                        && !record.head.who.is_empty()
-                    {
-                        self.restart(writer_id);
-                    }
-                }
-            }
-            Message::Damaged if record.level.is_problem() && record.ending != RecordEnd::Cut => {}
-            Message::Damaged => self.damaged(line, writer_id, record),
-            Message::Nothing => {}
-            about_comm => self.comm_message(line, writer_id, record, about_comm),
-        }
-        if record.ending == RecordEnd::Cut && kind != Some(RecordKind::Damaged) {
-            self.damaged(line, writer_id, record);
-        }
-        if kind == Some(RecordKind::Damaged) {
-            // Another process may have begun its last words where this record was cut.
-            self.incidents.take_line(line, record.message, &self.epilogue);
-        }
-        if record.level == Level::Attention || record.topic == Topic::Retry {
-            self.notice(line, record);
-        }
-        if record.level.is_problem() {
-            self.warning(line, writer_id, record);
-            return RecordKind::Known("warning");
-        }
-        let result = if kind.is_none() { backtrace_result(record.message) } else { None };
-        self.follow_warning(writer_id, &record.head, result);
-        kind.or(result.map(|_| RecordKind::Known("backtrace"))).unwrap_or(RecordKind::Other)
-    }
-
-    pub fn fact(&mut self, line: u64, writer_id: WriterId, fact: Fact) -> FactId {
-        let id = self.facts.insert_full(fact).0 as FactId;
-        self.count_fact(line, writer_id, id);
-        id
-    }
-
-    fn count_fact(&mut self, line: u64, writer_id: WriterId, id: FactId) {
-        let tallies = &mut self.log.writers[writer_id].facts;
-        tallies.entry(id).or_insert(Tally { records: 0, first_line: line }).records += 1;
     }
 
     fn test_lines(&mut self, first_line: u64, text: &[u8]) {

@@ -9,13 +9,11 @@ use hashbrown::{HashMap, HashSet};
 
 use super::state::{Between, LastEffect, Recorder, Seams};
 use crate::rccl::ids::WriterId;
-use crate::rccl::parse::{Head, Record, RecordEnd, RecordKind, Stage, Text, Topic, text};
+use crate::rccl::parse::{Head, Record, RecordEnd, RecordKind, Stage, Text, text};
 use crate::rccl::summary::{FactId, LoggedMembership};
 
 /// After this many cuts among calls, the log is taken to hide more of them.
 const TORN_AT: u64 = 3;
-/// A cut message shorter than this may be the start of a call.
-const SHORTEST_TELLING: usize = 32;
 /// More text before a record is more than a launcher's prefix, and may hold a cut record.
 const LONGEST_PLAIN_LEAD: usize = 64;
 /// A longer line is no rest of a value that was cut.
@@ -97,6 +95,12 @@ impl Recorder {
         if self.seams.previous.is_none() {
             return;
         }
+        // NCCL puts an empty line before each warning.
+        if text.is_empty() {
+            self.seams.short_line.clear();
+            self.seams.between = Between::Text;
+            return;
+        }
         if matches!(self.seams.between, Between::Nothing | Between::Splice) {
             self.look_for_cut_head(line, &text[..text.find_byte(b'\n').unwrap_or(text.len())]);
         }
@@ -129,17 +133,18 @@ impl Recorder {
 
     /// Counts a record that was cut, or that is two halves of different ones.
     #[cold]
-    pub fn damaged(&mut self, line: u64, writer_id: WriterId, record: &Record<'_>) {
+    pub fn damaged(
+        &mut self,
+        line: u64,
+        writer_id: WriterId,
+        record: &Record<'_>,
+        may_be_call: bool,
+    ) {
         self.count_damage(line, writer_id);
         if record.ending == RecordEnd::Whole {
             self.seams.between = Between::Splice;
             self.take_back(writer_id);
         }
-        let may_be_call = match record.topic {
-            Topic::Call => record.call.is_none(),
-            Topic::Other => record.message.len() < SHORTEST_TELLING && !record.level.is_problem(),
-            _ => false,
-        };
         if may_be_call {
             self.lose_call(writer_id);
         }
@@ -177,7 +182,7 @@ impl Recorder {
         {
             self.log.writers[writer_id].damaged += 1;
             self.log.first_damage.get_or_insert(line);
-            if follows_names && record.call.is_some() {
+            if follows_names && kind == RecordKind::Call {
                 self.seams.between = Between::CallTail;
             }
         }

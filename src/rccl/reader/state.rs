@@ -1,12 +1,15 @@
 //! What is kept while one log is read. Each other file here adds one concern's methods to it.
 
+use std::sync::Arc;
+
 use hashbrown::{HashMap, HashSet};
 
 use super::epilogue::Epilogue;
 use super::incidents::Incidents;
+use super::memo::Memo;
 use crate::rccl::digest::Assembler;
 use crate::rccl::ids::{WriterId, indexes};
-use crate::rccl::parse::{Call, Fact, Text, WatchdogReport};
+use crate::rccl::parse::{Call, CommDetail, Fact, Message, Text, WatchdogReport};
 use crate::rccl::perftest::TestReader;
 use crate::rccl::summary::{CallId, FactId, Log, Map, Recording, Set, Writer};
 use crate::text::Time;
@@ -23,8 +26,7 @@ pub(super) struct Recorder {
     pub latest_call: CallId,
     pub call_records: u64,
     pub facts: Set<Fact>,
-    /// Messages that state one fact. Every rank repeats them for each channel.
-    pub known_facts: HashMap<Box<[u8]>, FactId>,
+    pub memos: Memos,
     pub recording: Recording,
     /// What reading needs to know about each of `log.writers`, by the same index.
     pub states: Vec<WriterState>,
@@ -37,7 +39,33 @@ pub(super) struct Recorder {
     pub tests: TestReader,
     /// When each was last kept: the ledger's epoch, and the time.
     pub watches: HashMap<WatchdogReport, (u64, Option<Time>)>,
-    pub scratch: Vec<u8>,
+}
+
+/// What whole messages were found to say.
+#[derive(Clone, Default)]
+pub(super) struct Memos {
+    pub infos: Memo<Known>,
+    /// By what follows the channel's number, since each link is printed for every channel.
+    pub channels: Memo<Message>,
+    pub warnings: Memo<Arc<Wording>>,
+    /// Only in the tests that compare the fast paths with the general ones.
+    pub are_off: bool,
+}
+
+#[derive(Clone)]
+pub(super) enum Known {
+    Fact(FactId),
+    Detail(CommDetail),
+    /// A line of a backtrace has a result code.
+    Nothing {
+        result: Option<u8>,
+    },
+}
+
+/// A warning's text, and that with what differs from rank to rank masked.
+pub(super) struct Wording {
+    pub message: Arc<str>,
+    pub pattern: Arc<str>,
 }
 
 #[derive(Clone, Default)]
@@ -59,6 +87,8 @@ pub(super) struct WriterState {
     pub in_init: Vec<(u32, usize)>,
     /// The member that last made a call or finished its init.
     pub active: Option<usize>,
+    /// Where its latest link stands among that member's.
+    pub latest_link: usize,
     /// The thread and the warning whose backtrace may come next.
     pub traced: Option<(u32, usize)>,
     /// What the latest record added, in case it turns out to have been cut.

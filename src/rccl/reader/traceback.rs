@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex_automata::meta::Regex;
 
+use crate::input::is_host_byte;
 use crate::rccl::parse::{Kind, Text, Utterance, compile, user_frame};
 use crate::text::{Cursor, has, places_of};
 
@@ -85,10 +86,10 @@ impl Tracebacks {
             std::mem::replace(&mut self.follows_frame, is_indented && self.open > 0);
         // torchrun's summary and exception groups indent a whole traceback.
         let unboxed = text.strip_prefix(b"| ").unwrap_or(text);
-        let is_named = unboxed.find_byteset(":E").is_some() || unboxed.starts_with(b"Keyb");
-        let is_exception =
-            is_named && NAMED_AS_ONE.is_match(unboxed) && (self.open > 0 || !is_indented)
-                || follows_frame && self.open > 0 && !is_indented && ANY_CLASS.is_match(text);
+        let is_exception = may_be_named(unboxed)
+            && NAMED_AS_ONE.is_match(unboxed)
+            && (self.open > 0 || !is_indented)
+            || follows_frame && self.open > 0 && !is_indented && ANY_CLASS.is_match(text);
         let is_warning = said.level == Some(b'W') && text.starts_with(b"Warning: ");
         if is_exception && !is_warning && !is_nccl_result(text) {
             let is_aftermath = self.is_interrupted && self.open > 0;
@@ -163,6 +164,12 @@ fn kind_of(said: &Utterance<'_>, lead: &[u8], announced: Option<Kind>) -> Kind {
         }
         _ => Kind::Logged,
     }
+}
+
+/// Spares most lines the pattern.
+fn may_be_named(text: &[u8]) -> bool {
+    let name = Cursor::new(text).take_while(is_host_byte);
+    ["Error", "Exception", "Interrupt"].iter().any(|end| name.ends_with_str(end))
 }
 
 /// `ncclSystemError: ...` is the second line of PyTorch's message.

@@ -1,12 +1,14 @@
 //! WARN records, folded so that one complaint is one entry however often it is made.
 
+use std::sync::Arc;
+
 use bstr::ByteSlice;
 
-use super::state::Recorder;
+use super::state::{Recorder, Wording};
 use crate::rccl::ids::WriterId;
 use crate::rccl::parse::{Head, Incident, Kind, Level, Record, Who, text};
 use crate::rccl::summary::Warning;
-use crate::text::{Cursor, Time};
+use crate::text::{Cursor, Time, places_of};
 
 /// Past this many patterns from one process, every number is masked. Past twice as many, the
 /// rest share one entry.
@@ -17,33 +19,44 @@ const MAX_MESSAGE_BYTES: usize = 4096;
 /// A number after one of these differs from rank to rank without changing the meaning.
 const VARYING: [&str; 5] = ["<", "rank ", "Rank ", "Service ", "device "];
 
+impl Wording {
+    pub fn of(message: &[u8]) -> Self {
+        let message = &message[..message.len().min(MAX_MESSAGE_BYTES)];
+        Self { message: message.to_str_lossy().into(), pattern: mask(message, false) }
+    }
+}
+
 impl Recorder {
-    pub fn warning(&mut self, line: u64, writer_id: WriterId, record: &Record<'_>) {
-        let mut message = &record.message[..record.message.len().min(MAX_MESSAGE_BYTES)];
+    pub fn warning(
+        &mut self,
+        line: u64,
+        writer_id: WriterId,
+        record: &Record<'_>,
+        wording: &Wording,
+    ) {
         let warnings = &mut self.log.writers[writer_id].warnings;
-        let pattern = mask(message, false, &mut self.scratch);
-        if let Some(known) = pattern.to_str().ok().and_then(|pattern| warnings.get_mut(pattern)) {
+        if let Some(known) = warnings.get_mut(&wording.pattern) {
             known.records += 1;
             self.states[writer_id].traced = None;
             return;
         }
-        let mut pattern = text(pattern);
-        if warnings.len() >= MAX_PATTERNS && !warnings.contains_key(&pattern) {
-            pattern = text(mask(message, true, &mut self.scratch));
+        let (mut pattern, mut message) = (wording.pattern.clone(), wording.message.clone());
+        if warnings.len() >= MAX_PATTERNS {
+            pattern = mask(message.as_bytes(), true);
         }
         if warnings.len() >= 2 * MAX_PATTERNS && !warnings.contains_key(&pattern) {
-            (pattern, message) = (OVERFLOW.into(), OVERFLOW.as_bytes());
+            (pattern, message) = (OVERFLOW.into(), OVERFLOW.into());
         }
         let entry = warnings.entry(pattern);
-        let index = entry.index();
+        let (index, source) = (entry.index(), record.head.source);
         let warning = entry.or_insert_with(|| Warning {
-            message: text(message),
+            message,
             records: 0,
             line,
             time: Time::last_in(record.lead),
             device: record.head.device,
             // RCCL prints the whole path on its build machine.
-            source: text(record.head.source.rsplit_str("/src/").next().unwrap_or_default()),
+            source: text(&source[places_of("/src/", source).last().map_or(0, |at| at + 5)..]),
             result: None,
         });
         warning.records += 1;
@@ -75,8 +88,8 @@ impl Recorder {
     }
 }
 
-fn mask<'a>(message: &[u8], all_numbers: bool, pattern: &'a mut Vec<u8>) -> &'a [u8] {
-    pattern.clear();
+fn mask(message: &[u8], all_numbers: bool) -> Arc<str> {
+    let mut pattern = Vec::with_capacity(message.len());
     let mut at = Cursor::new(message);
     while let Some((&byte, rest)) = at.rest.split_first() {
         let ends = |marker: &&str| pattern.ends_with(marker.as_bytes());
@@ -95,5 +108,5 @@ fn mask<'a>(message: &[u8], all_numbers: bool, pattern: &'a mut Vec<u8>) -> &'a 
             }
         }
     }
-    pattern
+    pattern.to_str_lossy().into()
 }

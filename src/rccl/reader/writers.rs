@@ -3,7 +3,7 @@
 use super::state::{Recorder, WriterState};
 use crate::input::Prefix;
 use crate::rccl::ids::WriterId;
-use crate::rccl::parse::{Head, Incident, Kind, Record, Who, text};
+use crate::rccl::parse::{CallRecord, Head, Incident, Kind, Record, Who, text};
 use crate::rccl::summary::Writer;
 use crate::text::lanes::ShortName;
 
@@ -71,12 +71,13 @@ impl Recorder {
         let mut suffixes = (1..Head::split(name).0.len()).map(|start| &name[start..]);
         let writer_id = *suffixes.find_map(|suffix| self.names.by_name.get(suffix))?;
         // `n1` and `gpun1` may both be real and share a pid, but not a run of calls.
-        let continues_calls = record.call.as_ref().is_some_and(|call| {
-            let member = self.states[writer_id].live.get(&call.pointer);
-            let last =
-                member.and_then(|&member| self.log.writers[writer_id].members[member].calls.last);
-            last.is_some_and(|last| last.op_count.checked_add(1) == Some(call.op_count))
-        });
+        let continues_calls =
+            record.call.or_else(|| CallRecord::parse(record.message)).is_some_and(|call| {
+                let member = self.states[writer_id].live.get(&call.pointer);
+                let last = member
+                    .and_then(|&member| self.log.writers[writer_id].members[member].calls.last);
+                last.is_some_and(|last| last.op_count.checked_add(1) == Some(call.op_count))
+            });
         (!record.stands_alone || continues_calls).then_some(writer_id)
     }
 

@@ -8,6 +8,8 @@ mod packed;
 mod test_run;
 mod track;
 
+use std::sync::Arc;
+
 use hashbrown::DefaultHashBuilder;
 
 use super::parse::{
@@ -113,7 +115,7 @@ pub(crate) struct Writer {
     pub last_line: u64,
     pub facts: Map<FactId, Tally>,
     /// By the message with its addresses, ports and ranks masked.
-    pub warnings: Map<Text, Warning>,
+    pub warnings: Map<Arc<str>, Warning>,
     pub members: Vec<LoggedMembership>,
 }
 
@@ -126,7 +128,7 @@ pub(crate) struct Tally {
 /// The first of the WARN records that share a pattern.
 #[derive(Clone)]
 pub(crate) struct Warning {
-    pub message: Text,
+    pub message: Arc<str>,
     pub records: u64,
     pub line: u64,
     pub time: Option<Time>,

@@ -71,7 +71,7 @@ pub(super) fn errors(inquests: &[Inquest<'_>], output: &mut Output) -> Result<()
         });
         output.row(row![
             ROLES[role(signs)],
-            first.message.as_str(),
+            &*first.message,
             signs.iter().map(|sign| sign.records).sum::<u64>(),
             writers.hosts(),
             place.file,

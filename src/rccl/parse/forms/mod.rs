@@ -6,8 +6,9 @@ mod runtimes;
 
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use aho_corasick::{AhoCorasick, MatchKind};
 use bstr::ByteSlice;
+use regex_automata::PatternID;
 use regex_automata::meta::Regex;
 
 use super::incident::{Incident, Kind, Who};
@@ -79,33 +80,49 @@ struct Forms {
 
 static FORMS: LazyLock<Forms> = LazyLock::new(|| {
     let forms = || launchers::FORMS.iter().chain(runtimes::FORMS);
-    let needles = AhoCorasick::builder()
-        .kind(Some(AhoCorasickKind::DFA))
-        .build(forms().map(|form| form.needle));
-    let needles = needles.expect("the needles are constant");
+    let needles = forms().map(|form| Vec::from_iter(outline(form.needle.as_bytes())));
+    let needles = AhoCorasick::new(needles).expect("the needles are constant");
     Forms { all: forms().map(|form| (form, OnceLock::new())).collect(), needles }
 });
 
+/// `text` with every digit a zero. Lines with one outline may be of the same forms.
+pub(crate) fn outline(text: &[u8]) -> impl Iterator<Item = u8> {
+    text.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte })
+}
+
+/// The forms whose needles a line has, in their order.
+#[derive(Clone)]
+pub(crate) struct Candidates(Vec<usize>);
+
+impl Candidates {
+    pub fn of_outline(outline: &[u8]) -> Self {
+        let all = FORMS.needles.find_overlapping_iter(outline);
+        let mut forms = Vec::from_iter(all.map(|found| found.pattern().as_usize()));
+        forms.sort_unstable();
+        forms.dedup();
+        Self(forms)
+    }
+
+    pub fn read(&self, body: &[u8]) -> Option<Matched> {
+        self.0.iter().find_map(|&index| {
+            let (form, pattern) = &FORMS.all[index];
+            Matched::read(form, pattern.get_or_init(|| compile(&[form.pattern])), body)
+        })
+    }
+}
+
 impl Matched {
     pub fn find(body: &[u8]) -> Option<Self> {
-        // Most lines have no needle, and this search is the quicker one.
-        FORMS.needles.is_match(body).then_some(())?;
-        let candidates =
-            FORMS.needles.find_overlapping_iter(body).map(|found| found.pattern().as_usize());
-        let mut candidates = Vec::from_iter(candidates);
-        candidates.sort_unstable();
-        candidates.dedup();
-        candidates.into_iter().find_map(|index| {
-            let (form, pattern) = &FORMS.all[index];
-            Self::read(form, pattern.get_or_init(|| compile(&[form.pattern])), body)
-        })
+        Candidates::of_outline(&Vec::from_iter(outline(body))).read(body)
     }
 
     fn read(form: &Form, pattern: &Regex, body: &[u8]) -> Option<Self> {
+        pattern.is_match(body).then_some(())?;
         let mut found = pattern.create_captures();
         pattern.captures(body, &mut found);
-        found.is_match().then_some(())?;
-        let field = |name| found.get_group_by_name(name).map(|span| &body[span.range()]);
+        let names = found.group_info().pattern_names(PatternID::ZERO);
+        let span = |name| found.get_group(names.clone().position(|own| own == Some(name))?);
+        let field = |name| span(name).map(|span| &body[span.range()]);
         let number = |name| Cursor::new(field(name)?).number::<u32>();
         let signed = |name| i32::try_from(Cursor::new(field(name)?).signed()?).ok();
         let tasks = field("tasks").filter(|tasks| tasks.find_byteset(",-").is_some());
@@ -118,7 +135,7 @@ impl Matched {
             bus_id: field("bus").and_then(bus_id),
         };
         let signal = field("signal").or(field("signal2")).and_then(signal_number);
-        let start = found.get_group_by_name("from").map_or(0, |span| span.start);
+        let start = span("from").map_or(0, |span| span.start);
         let incident = Incident {
             kind: form.kind,
             who,
