@@ -1,6 +1,6 @@
 //! Regroups chunks that are cut anywhere into blocks of whole lines, as their writers printed them.
 
-use memchr::{memchr, memrchr};
+use memchr::{memchr, memchr2, memrchr};
 
 use super::block::{Block, BlockEnd, Sink, hand_on};
 use super::buffer::MAX_LINE_BYTES;
@@ -74,7 +74,9 @@ impl Lines {
 
     /// Whether these clean lines would be handed on as they are, by `Lines` that are idle.
     pub(super) fn are_plain(text: &[u8]) -> bool {
-        // Most blocks lack one byte or both, and a search for one byte is the quickest.
+        // Most blocks lack one byte or both, and a search for bytes is quicker than one for words.
+        let Some(first) = memchr2(b'{', b'<', text) else { return true };
+        let text = &text[first.saturating_sub(1)..];
         let from = |byte| memchr(byte, text).map(|at| &text[at.saturating_sub(1)..]);
         !from(b'{').is_some_and(Envelope::may_be_in) && !from(b'<').is_some_and(Pieces::are_in)
     }
