@@ -213,3 +213,13 @@ fn a_programs_own_list_of_warnings_is_not_taken_for_our_summary() {
     let log = Log::of("warnings: 1\n  main.cu:9: CUDA error: out of memory\n");
     assert_eq!(log.table("verdict", "code"), ["gpu-out-of-memory"]);
 }
+
+#[test]
+fn only_mlperfs_own_run_stop_says_that_the_job_succeeded() {
+    let outcome = |lead: &str| {
+        let text = format!("{}{lead}{{\"key\": \"run_stop\"}}\n", traceback("MemoryError"));
+        Log::of(&text).table("verdict", "outcome")
+    };
+    assert_ne!(outcome(":::MLLOG "), ["failed"]);
+    assert_eq!(outcome("sent the event "), ["failed"]);
+}
