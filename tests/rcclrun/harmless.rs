@@ -22,6 +22,22 @@ fn a_log_that_blocks_is_given_up() {
 }
 
 #[test]
+fn a_named_pipe_that_nobody_opens_is_given_up() {
+    let ran = script("mkfifo copy; timeout 60 rcclrun --log copy sh -c 'echo ran; exit 3'");
+    ran.fails(3, &["copy: took nothing for 2 seconds"]);
+    assert_eq!(ran.stdout, "ran\n");
+}
+
+#[test]
+fn a_named_pipe_gets_every_byte_though_its_reader_comes_after_the_start() {
+    let job = "sh -c 'echo first; cat copy > got 2>&1 & echo second'";
+    let wait = "for _ in $(seq 100); do grep -q second got && break; sleep 0.1; done";
+    let ran =
+        script(&format!("mkfifo copy; timeout 60 rcclrun --log copy {job} >&2; {wait}; cat got"));
+    assert_eq!(ran.stdout, "first\nsecond\n", "{}", ran.stderr);
+}
+
+#[test]
 fn a_tight_limit_on_addresses_loses_no_byte() {
     let records = "awk 'BEGIN { for (n = 0; n < 150000; n++) print \"h\" n \":7:7 [0] NCCL INFO comm 0x1 rank \" n \" nranks 150000 cudaDev 0 commId 0xa - Init COMPLETE\" }'";
     let ran = script(&format!(

@@ -2,8 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+use rustix::fs::{Access, access};
 
 use crate::error::{Error, Result};
 
@@ -28,12 +32,20 @@ struct Queue {
 }
 
 impl LogCopy {
-    pub fn new(name: String, file: File) -> Result<Self> {
+    pub fn open(path: PathBuf) -> Result<Self> {
+        let name = path.display().to_string();
+        // Opening a named pipe waits for its reader, so that is left to the thread.
+        let opened = if path.metadata().is_ok_and(|metadata| metadata.file_type().is_fifo()) {
+            access(&path, Access::WRITE_OK).map(|()| None).map_err(io::Error::from)
+        } else {
+            open_unemptied(&path).map(Some)
+        };
+        let file = opened.map_err(|error| Error::io(&name, error))?;
         let shared = Arc::default();
         let for_writer = Arc::clone(&shared);
         let writer = std::thread::Builder::new()
             .stack_size(WRITE_BYTES * 4)
-            .spawn(move || write_all(file, &for_writer));
+            .spawn(move || write_all(file.map_or_else(|| open_unemptied(&path), Ok), &for_writer));
         writer.map_err(|error| Error::io(&name, error))?;
         Ok(Self { name, shared })
     }
@@ -76,7 +88,11 @@ impl LogCopy {
     }
 }
 
-fn write_all(mut file: File, (queue, changed): &(Mutex<Queue>, Condvar)) {
+fn open_unemptied(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(false).open(path)
+}
+
+fn write_all(file: io::Result<File>, (queue, changed): &(Mutex<Queue>, Condvar)) {
     let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
     let done = |bytes: usize, result: io::Result<()>| {
         let mut queue = lock();
@@ -84,6 +100,13 @@ fn write_all(mut file: File, (queue, changed): &(Mutex<Queue>, Condvar)) {
         queue.failure = queue.failure.take().or(result.err());
         changed.notify_all();
         queue.failure.is_none()
+    };
+    let mut file = match file {
+        Ok(file) => file,
+        Err(error) => {
+            done(0, Err(error));
+            return;
+        }
     };
     // What an earlier run left is dropped only once the command has started. A pipe has none.
     drop(changed.wait_while(lock(), |queue| !queue.has_started));

@@ -201,13 +201,14 @@ impl Rcclrun {
         baseline: &[Source],
     ) -> Result<Option<LogCopy>> {
         let Some(path) = &self.log else { return Ok(None) };
-        let (name, file) = placement.create_log(path)?;
+        let path = placement.log_path(path)?;
+        let copy = LogCopy::open(path.clone())?;
         if let Some(output) = output {
-            refuse_overwriting(&output.settings.destination, &[Source::File((&name).into())])
+            refuse_overwriting(&output.settings.destination, &[Source::File(path.clone())])
                 .map_err(|_| Error::usage("--log and -o name the same file; give each its own"))?;
         }
-        refuse_overwriting(&Destination::File((&name).into()), baseline)?;
-        LogCopy::new(name, file).map(Some)
+        refuse_overwriting(&Destination::File(path), baseline)?;
+        Ok(Some(copy))
     }
 
     fn tell_of_stall(&self, so_far: &Summary, patience: Duration, report: &Report) {

@@ -1,7 +1,7 @@
 //! Where in a job this wrapper runs, and the file names that follow from it.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
@@ -53,21 +53,13 @@ impl Placement {
     }
 
     /// Ranks above 0 add their number to a fixed name, or they would overwrite each other.
-    pub fn create_log(&self, pattern: &Path) -> Result<(String, File)> {
+    pub fn log_path(&self, pattern: &Path) -> Result<PathBuf> {
         let mut path = self.prepare(pattern)?;
         let is_device = path.metadata().is_ok_and(|metadata| !metadata.is_file());
         if let Some(rank @ 1..) = self.rank.filter(|_| !has_placeholder(pattern) && !is_device) {
             path.as_mut_os_string().push(format!(".{rank}"));
         }
-        let name = path.display().to_string();
-        // It is emptied only once the command has started.
-        File::options()
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(&path)
-            .map_err(|error| Error::io(&name, error))
-            .map(|file| (name, file))
+        Ok(path)
     }
 }
 
