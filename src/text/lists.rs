@@ -94,11 +94,18 @@ fn expand_pattern(mut pattern: &str, room: usize) -> Result<Vec<String>, String>
 
 /// Orders `node2` before `node10`.
 pub(crate) fn natural_order(a: &str, b: &str) -> Ordering {
-    fn parts(text: &str) -> impl Iterator<Item = (usize, &[u8])> {
-        (text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()))
+    fn parts(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+        (text.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()))
             .map(|part| (if part[0].is_ascii_digit() { part.len() } else { usize::MAX }, part))
     }
-    if a == b { Ordering::Equal } else { parts(a).cmp(parts(b)) }
+    if a == b {
+        return Ordering::Equal;
+    }
+    // Hosts share long starts. The last shared byte shows what kind of part goes on.
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    let shared = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    let start = a[..shared].iter().rposition(|byte| !byte.is_ascii_digit()).unwrap_or(0);
+    parts(&a[start..]).cmp(parts(&b[start..]))
 }
 
 /// The numbers of `0,2,5-7`. What is no number is passed over.

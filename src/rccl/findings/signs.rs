@@ -181,7 +181,7 @@ pub(super) fn gather<'a>(
             let kept = roster.all_of(incident).filter(|who| job.keeps(who.host));
             own.extend(kept.map(|who| Sign { who, records: incident.records, ..sign }));
         }
-        own.sort_by_key(|sign| sign.place.line);
+        own.sort_by_cached_key(|sign| sign.place.line);
         keep_one_clock(&mut own);
         number_bursts(&mut own, signs.len());
         signs.append(&mut own);
@@ -294,7 +294,7 @@ fn in_order(signs: Vec<Sign<'_>>) -> Vec<Sign<'_>> {
             (before, after) => after.map(|after| after - SLACK_MICROSECONDS).or(before),
         }));
     }
-    let mut timed = Vec::from_iter(times.into_iter().zip(signs));
+    let mut timed = Vec::from_iter(times.into_iter().zip(&signs));
     timed.sort_by_key(|(time, sign)| (*time, sign.place, sign.who.process));
-    timed.into_iter().map(|(_, sign)| sign).collect()
+    timed.into_iter().map(|(_, sign)| sign.clone()).collect()
 }

@@ -1,11 +1,13 @@
 //! What went wrong, in order, with one entry for what many ranks said.
 
+use hashbrown::HashMap;
+
 use super::evidence::Evidence;
 use super::finding::{Basis, Finding, Role, Suspects};
 use super::signs::{Sign, Source, Standing};
 use crate::rccl::job::Place;
 use crate::rccl::rules::{Code, Weight};
-use crate::rccl::summary::Map;
+use crate::rccl::summary::{Map, Set};
 use crate::text::Time;
 
 pub(crate) struct Moment<'a> {
@@ -25,10 +27,12 @@ pub(super) fn moments<'a>(
     let root = cause.and_then(|cause| {
         if let Basis::Sign(index) = cause.basis { Some(&evidence.signs[index]) } else { None }
     });
-    let mut moments: Map<_, Moment<'a>> = Map::default();
+    let (mut moments, mut gists) = (Map::<_, Moment<'a>>::default(), Gists::default());
+    let root = root.map(|root| (root, gists.of(root)));
     for sign in &evidence.signs {
-        let is_root = |root: &Sign<'_>| {
-            sign.standing == root.standing && sign.rule == root.rule && gist(sign) == gist(root)
+        let gist = gists.of(sign);
+        let is_root = |(root, its_gist): (&Sign<'_>, _)| {
+            sign.standing == root.standing && sign.rule == root.rule && gist == its_gist
         };
         let role = match sign.standing {
             Standing::Survived => Role::Advisory,
@@ -42,7 +46,7 @@ pub(super) fn moments<'a>(
         let code = (!sign.rule.meaning.is_empty() && !is_victim).then(|| sign.rule.code());
         let message = if sign.text.is_empty() { "a collective timed out" } else { sign.text };
         let (time, writers, place) = (sign.time, Suspects::default(), sign.place);
-        let moment = moments.entry((role, sign.rule.pattern, gist(sign))).or_insert(Moment {
+        let moment = moments.entry((role, sign.rule.pattern, gist)).or_insert(Moment {
             time,
             writers,
             role,
@@ -58,19 +62,25 @@ pub(super) fn moments<'a>(
     moments.into_values().collect()
 }
 
-/// The same for messages that differ only in who printed them: the words with no digit in them.
-fn gist(sign: &Sign<'_>) -> (Option<i32>, String) {
-    const LEADING_WORDS: usize = 12;
-    match sign.source {
-        Source::Incident(incident) if sign.is_exit() => (incident.number, String::new()),
-        _ if sign.rule.weight == Weight::Waiting => (None, String::new()),
-        _ => (
-            None,
-            sign.text
-                .split_whitespace()
-                .filter(|word| !word.contains(|letter: char| letter.is_ascii_digit()))
-                .take(LEADING_WORDS)
-                .collect(),
-        ),
+/// Numbers the messages, alike where they differ only in who printed them.
+#[derive(Default)]
+struct Gists<'a> {
+    /// Of each, the first words with no digit in them.
+    words: Set<String>,
+    by_text: HashMap<&'a str, usize>,
+}
+
+impl<'a> Gists<'a> {
+    /// An exit goes by its code.
+    fn of(&mut self, sign: &Sign<'a>) -> (Option<i32>, usize) {
+        const LEADING_WORDS: usize = 12;
+        let (code, text) = match sign.source {
+            Source::Incident(incident) if sign.is_exit() => (incident.number, ""),
+            _ if sign.rule.weight == Weight::Waiting => (None, ""),
+            _ => (None, sign.text),
+        };
+        let is_word = |word: &&str| !word.bytes().any(|byte| byte.is_ascii_digit());
+        let words = || text.split_whitespace().filter(is_word).take(LEADING_WORDS).collect();
+        (code, *self.by_text.entry(text).or_insert_with(|| self.words.insert_full(words()).0))
     }
 }

@@ -109,9 +109,11 @@ fn real_names<'a>(names: &Map<Name<'a>, Evidence<'a>>) -> Vec<Option<Name<'a>>> 
         (evidence.clean_starts, evidence.records, usize::MAX - host.len())
     };
     let mut stronger: Vec<usize> = (0..names.len()).collect();
+    let named = HashSet::<_>::from_iter(names.keys().map(|&(host, _)| host));
+    let shorter = |host| Vec::from_iter(suffixes(host).skip(1).filter(|end| named.contains(end)));
+    let shorter = HashMap::<_, _>::from_iter(named.iter().map(|&host| (host, shorter(host))));
     for (long, &(host, pid)) in names.keys().enumerate() {
-        for short in suffixes(host).skip(1).filter_map(|suffix| names.get_index_of(&(suffix, pid)))
-        {
+        for short in shorter[host].iter().filter_map(|&end| names.get_index_of(&(end, pid))) {
             let (weak, strong) =
                 if strength(long) < strength(short) { (long, short) } else { (short, long) };
             if !stands_on_its_own(&names[weak], &names[strong])
