@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 
 use super::collect::Collector;
 use super::events::EventWriter;
-use super::parse::Scanner;
+use super::parse::{Event, Scanner};
 use super::reader::{Contents, Reader, read_document, starts_document};
 use super::summary::Summary;
 use super::tables;
@@ -160,7 +160,7 @@ fn scan_segments(segments: &Segments<'_, &mut Reader>) {
     loop {
         let segment = segments.claim(&mut buffers);
         let mut events = Vec::with_capacity(expected);
-        let mut keep = |line, event| events.push((line, event));
+        let mut keep = |line, event: &_| events.push((line, Event::clone(event)));
         let newlines = segment.block.map_or(0, |block| scanner.scan(block, &mut keep));
         expected = events.capacity();
         let goes_on = segments.in_turn(segment, |reader, turn| match turn {

@@ -93,7 +93,12 @@ pub(super) fn parse(message: &[u8], is_cut: bool) -> Message {
 #[inline]
 pub(crate) fn split_channel(message: &[u8]) -> Option<(u32, &[u8])> {
     let mut at = Cursor::new(message);
-    Some((channel_number(at.expect("Channel ")?)?, at.rest))
+    if let [tens @ b'0'..=b'9', ones @ b'0'..=b'9', b'/', b'0'..=b'9', b' ', b':', rest @ ..] =
+        at.expect("Channel ")?.rest
+    {
+        return Some((u32::from((tens - b'0') * 10 + (ones - b'0')), rest));
+    }
+    Some((channel_number(&mut at)?, at.rest))
 }
 
 /// `03 :` or `03/0 :`.

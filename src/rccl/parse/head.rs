@@ -2,6 +2,7 @@
 
 use crate::input::{Prefix, is_host_byte};
 use crate::text::Cursor;
+use crate::text::lanes::{LANES, Lanes, bits};
 
 /// `host:pid:tid [dev]`. Reports often redact all but `[dev]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,9 +51,7 @@ impl<'a> Head<'a> {
     pub(super) fn before_located(text: &'a [u8]) -> (&'a [u8], Self) {
         let (mut rest, mut source) = (text.trim_ascii_end(), &b""[..]);
         // The usual place is one word that ends in its line's number.
-        let is_plain = |byte: &u8| is_host_byte(*byte) || matches!(byte, b'/' | b':');
-        let (before, place) =
-            rest.split_at(rest.iter().rposition(|byte| !is_plain(byte)).map_or(0, |at| at + 1));
+        let (before, place) = rest.split_at(name_start(rest, rest.len(), b"/:"));
         if before.ends_with(b"] ")
             && trailing_digits(place).is_some_and(|(file, _)| file.ends_with(b":"))
             && let (lead, head @ Self { is_present: true, .. }) = Self::before_info_fast(before)
@@ -90,8 +89,7 @@ impl<'a> Head<'a> {
         let (rest, thread) = trailing_digits(text)?;
         let through_pid = rest.strip_suffix(b":")?;
         let through_host = trailing_digits(through_pid)?.0.strip_suffix(b":")?;
-        let start =
-            through_host.iter().rposition(|&byte| !is_host_byte(byte)).map_or(0, |at| at + 1);
+        let start = name_start(text, through_host.len(), b"");
         let start = start.max(through_host.len().saturating_sub(MAX_HOST_BYTES));
         let head = Self { who: &through_pid[start..], thread, ..self };
         (start < through_host.len()).then_some((&text[..start], head))
@@ -133,6 +131,24 @@ impl<'a> Head<'a> {
 const MAX_SOURCE_WORDS: usize = 48;
 const MAX_HOST_BYTES: usize = 255;
 
+/// Where the name that ends at `end` starts. It has the bytes of a host's, and `others`.
+#[inline(always)]
+fn name_start<const N: usize>(text: &[u8], mut end: usize, others: &[u8; N]) -> usize {
+    while let start = end.saturating_sub(LANES)
+        && let Some(lanes) = text[start..].first_chunk().map(Lanes::new)
+        && end > 0
+    {
+        let marks = lanes.are_any_of(b"-_.") | lanes.are_any_of(others);
+        let inside = bits(lanes.are_letters() | lanes.are_digits() | marks);
+        match (!inside & ((1 << (end - start)) - 1)).checked_ilog2() {
+            Some(last_outside) => return start + last_outside as usize + 1,
+            None => end = start,
+        }
+    }
+    let is_outside = |byte: &u8| !is_host_byte(*byte) && !others.contains(byte);
+    text[..end].iter().rposition(is_outside).map_or(0, |at| at + 1)
+}
+
 #[inline(always)]
 fn trailing_digits(text: &[u8]) -> Option<(&[u8], &[u8])> {
     const EACH: u64 = u64::MAX / 0xFF;
@@ -167,4 +183,18 @@ fn without_thread_name(text: &[u8]) -> Option<&[u8]> {
             .rposition(|&byte| !is_host_byte(byte))
             .filter(|&at| name[at] == b'[')?],
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_of_any_length_ends_at_any_byte_that_no_host_has() {
+        for (byte, length) in (0..=u8::MAX).flat_map(|byte| (0..40).map(move |n| (byte, n))) {
+            let text = [&b" "[..], &[byte], &b"a".repeat(length), b":1234:5678"].concat();
+            let start = if byte.is_ascii_alphanumeric() || b"-_.".contains(&byte) { 1 } else { 2 };
+            assert_eq!(name_start(&text, 2 + length, b""), start, "{byte} before {length}");
+        }
+    }
 }

@@ -12,7 +12,7 @@ use crate::input::{Block, BlockEnd};
 use crate::text::lanes::{LANES, Lanes, bits};
 use crate::text::{has, places_of};
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Event<'a> {
     Record(Record<'a>),
     /// `NCCL version ...` or `RCCL version ...` with no head.
@@ -32,7 +32,7 @@ pub(crate) enum Event<'a> {
     Text(&'a [u8]),
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Record<'a> {
     /// What precedes the head on the line. Empty after a cut record.
     pub lead: &'a [u8],
@@ -136,16 +136,17 @@ impl Scanner {
     }
 
     /// Emits each event with the number of newlines before it. Returns the block's newlines.
-    pub fn scan<'a>(&self, block: Block<'a>, emit: &mut impl FnMut(u64, Event<'a>)) -> u64 {
+    pub fn scan<'a>(&self, block: Block<'a>, emit: &mut impl FnMut(u64, &Event<'a>)) -> u64 {
         let text = block.text;
         let (mut start, mut line, mut recent) = (0, 0, None);
         loop {
             let stop = start + next_stop(&text[start..]);
             if self.is_fast
-                && let Some((record, length)) =
-                    lone_record(&text[start..], stop - start, &mut recent)
+                && let Some(length) =
+                    lone_record(&text[start..], stop - start, &mut recent, |event| {
+                        emit(line, event)
+                    })
             {
-                emit(line, Event::Record(record));
                 (start, line) = (start + length + 1, line + 1);
                 continue;
             }
@@ -171,11 +172,11 @@ impl Scanner {
         &self,
         gap: Block<'a>,
         mut line: u64,
-        emit: &mut impl FnMut(u64, Event<'a>),
+        emit: &mut impl FnMut(u64, &Event<'a>),
     ) -> u64 {
         // NCCL puts an empty line before each warning.
         if gap.text == b"\n" {
-            emit(line, Event::Text(gap.text));
+            emit(line, &Event::Text(gap.text));
             return line + 1;
         }
         let mut rest = gap.text;
@@ -185,7 +186,7 @@ impl Scanner {
             let plain;
             (plain, rest) = rest.split_at(start.unwrap_or(rest.len()));
             if !plain.is_empty() {
-                emit(line, Event::Text(plain));
+                emit(line, &Event::Text(plain));
                 line += memchr::memchr_iter(b'\n', plain).count() as u64;
             }
             if hit.is_some() {
@@ -195,7 +196,7 @@ impl Scanner {
                 if self.fatal.find(text).is_some() || has(text, HOLE) {
                     self.scan_line(Block { text, ..gap }, &mut |event| emit(line, event));
                 } else {
-                    emit(line, Event::Notable(whole));
+                    emit(line, &Event::Notable(whole));
                 }
                 line += (whole.len() - text.len()) as u64;
             }
@@ -205,13 +206,13 @@ impl Scanner {
 
     /// The general path: one line, without its newline, that may hold anything.
     #[inline(never)]
-    fn scan_line<'a>(&self, block: Block<'a>, emit: &mut dyn FnMut(Event<'a>)) {
+    fn scan_line<'a>(&self, block: Block<'a>, emit: &mut dyn FnMut(&Event<'a>)) {
         let line = block.text;
         if has(line, HOLE) {
-            emit(Event::Hole);
+            emit(&Event::Hole);
         }
         if has(line, DIGEST) {
-            return emit(Event::Digest(line));
+            return emit(&Event::Digest(line));
         }
         // The record whose message begins at `start`.
         let mut open: Option<Opening<'a>> = None;
@@ -225,13 +226,13 @@ impl Scanner {
                 (Marker::Torch, None) => {
                     let last = last_record.get_or_insert_with(|| places_of("] NCCL ", line).last());
                     if *last <= Some(at) {
-                        return emit(Event::Torch(line));
+                        return emit(&Event::Torch(line));
                     }
                 }
                 (Marker::Torch, Some(opening)) => {
                     let Some(end) = torch_prefix(before) else { continue };
-                    emit(Event::Record(opening.record(&before[..end], RecordEnd::Cut)));
-                    return emit(Event::Torch(&line[start + end..]));
+                    emit(&Event::Record(opening.record(&before[..end], RecordEnd::Cut)));
+                    return emit(&Event::Torch(&line[start + end..]));
                 }
                 (Marker::Record { level, length }, _) => {
                     let Some((mut lead, head)) =
@@ -241,14 +242,14 @@ impl Scanner {
                     };
                     if let Some((opening, rest)) = open.zip(lead) {
                         let (message, ending) = first_piece(rest, block.end, RecordEnd::Cut);
-                        emit(Event::Record(opening.record(message, ending)));
+                        emit(&Event::Record(opening.record(message, ending)));
                         lead = (ending == RecordEnd::Whole).then_some(b"");
                     }
                     (open, start) = (Some(Opening { lead, head, level }), at + length);
                 }
             }
         }
-        emit(match (open, banner) {
+        emit(&match (open, banner) {
             (Some(opening), _) => {
                 let ending = match block.end {
                     BlockEnd::Newline => RecordEnd::Whole,
@@ -273,7 +274,7 @@ impl Scanner {
 }
 
 impl<'a> Opening<'a> {
-    #[inline]
+    #[inline(always)]
     fn record(self, message: &'a [u8], mut ending: RecordEnd) -> Record<'a> {
         let Self { lead, head, level } = self;
         let mut message = message.trim_ascii();
@@ -292,7 +293,8 @@ impl<'a> Opening<'a> {
 fn next_stop(text: &[u8]) -> usize {
     let mut at = 0;
     while let Some(chunk) = text[at..].first_chunk::<{ LANES + 2 }>() {
-        let [first, second, third] = [0, 1, 2].map(|offset| Lanes::at(chunk, offset));
+        let (first, second, third) =
+            (Lanes::at(chunk, 0), Lanes::at(chunk, 1), Lanes::at(chunk, 2));
         let marks = first.are_any_of(b"C") & second.are_any_of(b"C") & third.are_any_of(b"L");
         match bits(marks | first.are_any_of(b"\n\r\0")) {
             0 => at += LANES,
@@ -304,14 +306,15 @@ fn next_stop(text: &[u8]) -> usize {
     (at..text.len()).find(is_stop).unwrap_or(text.len())
 }
 
-/// The fast path: the first line of `text`, and its length, if it is one whole INFO or WARN record.
-/// `stop` is its first stop.
+/// The fast path: emits the first line of `text` and returns its length, if it is one whole INFO
+/// or WARN record. `stop` is its first stop.
 #[inline(always)]
 fn lone_record<'a>(
     text: &'a [u8],
     stop: usize,
     recent: &mut Option<Arguments<'a>>,
-) -> Option<(Record<'a>, usize)> {
+    emit: impl FnOnce(&Event<'a>),
+) -> Option<usize> {
     let (before, rest) = text.split_at(stop.checked_sub(1)?);
     let (marker, rest) = rest.split_first_chunk()?;
     let start = text.len() - rest.len();
@@ -326,10 +329,8 @@ fn lone_record<'a>(
     {
         let (stands_alone, message, call) = (head.stands_alone(lead), &rest[..length], Some(call));
         let ending = RecordEnd::Whole;
-        return Some((
-            Record { lead, head, stands_alone, level, message, ending, call },
-            start + length,
-        ));
+        emit(&Event::Record(Record { lead, head, stands_alone, level, message, ending, call }));
+        return Some(start + length);
     }
     let mut end = start + next_stop(rest);
     while *text.get(end)? != b'\n' {
@@ -339,10 +340,9 @@ fn lone_record<'a>(
         is_mere_word.then_some(())?;
         end += 1 + next_stop(&text[end + 1..]);
     }
-    Some((
-        Opening { lead: Some(lead), head, level }.record(&text[start..end], RecordEnd::Whole),
-        end,
-    ))
+    let opening = Opening { lead: Some(lead), head, level };
+    emit(&Event::Record(opening.record(&text[start..end], RecordEnd::Whole)));
+    Some(end)
 }
 
 /// Without a head, `NCCL ERROR` and `NCCL CALL` are as likely to be an application's own words.

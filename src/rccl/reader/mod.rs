@@ -47,7 +47,8 @@ impl Reader {
     pub fn feed(&mut self, block: Block<'_>, mut listener: Listener<'_, '_>) {
         let Self { scanner, recorder } = self;
         let first = recorder.log.lines + 1;
-        let mut apply = |line, event| recorder.apply(first + line, &event, &mut listener);
+        let mut apply =
+            |line, event: &Event<'_>| recorder.apply(first + line, event, &mut listener);
         let newlines = scanner.scan(block, &mut apply);
         recorder.log.lines += newlines + u64::from(block.end == BlockEnd::Eof);
     }

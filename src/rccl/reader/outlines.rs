@@ -22,8 +22,8 @@ pub(super) struct Outlines {
 impl Outlines {
     pub fn read(&mut self, body: &[u8]) -> Option<Matched> {
         let Self { candidates, outline: text, .. } = self;
-        text.clear();
-        text.extend(outline(body));
+        body.clone_into(text);
+        *text = outline(std::mem::take(text));
         match candidates.get(text) {
             Some(known) => known.read(body),
             None => candidates.insert(text, Candidates::of_outline(text)).read(body),

@@ -314,9 +314,8 @@ impl Recorder {
 
 /// Whether a line ends as only a call does: in a stream, or in RCCL's rank.
 fn is_call_tail(line: &[u8]) -> bool {
-    let mut words = line.rsplit(|&byte| byte == b' ');
-    match (words.next(), words.next()) {
-        (Some(value), Some(b"stream")) => value.starts_with(b"0x") || value == b"(nil)",
-        (_, key) => key == Some(b"globalrank"),
-    }
+    let Some(blank) = line.rfind_byte(b' ') else { return false };
+    let (before, value) = (&line[..blank], &line[blank + 1..]);
+    let follows = |key: &[u8]| matches!(before.strip_suffix(key), Some([] | [.., b' ']));
+    follows(b"globalrank") || follows(b"stream") && (value.starts_with(b"0x") || value == b"(nil)")
 }

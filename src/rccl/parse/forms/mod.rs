@@ -80,14 +80,16 @@ struct Forms {
 
 static FORMS: LazyLock<Forms> = LazyLock::new(|| {
     let forms = || launchers::FORMS.iter().chain(runtimes::FORMS);
-    let needles = forms().map(|form| Vec::from_iter(outline(form.needle.as_bytes())));
+    let needles = forms().map(|form| outline(form.needle.into()));
     let needles = AhoCorasick::new(needles).expect("the needles are constant");
     Forms { all: forms().map(|form| (form, OnceLock::new())).collect(), needles }
 });
 
 /// `text` with every digit a zero. Lines with one outline may be of the same forms.
-pub(crate) fn outline(text: &[u8]) -> impl Iterator<Item = u8> {
-    text.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte })
+pub(crate) fn outline(mut text: Vec<u8>) -> Vec<u8> {
+    text.iter_mut()
+        .for_each(|byte| *byte = if byte.wrapping_sub(b'0') < 10 { b'0' } else { *byte });
+    text
 }
 
 /// The forms whose needles a line has, in their order.
@@ -113,7 +115,7 @@ impl Candidates {
 
 impl Matched {
     pub fn find(body: &[u8]) -> Option<Self> {
-        Candidates::of_outline(&Vec::from_iter(outline(body))).read(body)
+        Candidates::of_outline(&outline(body.into())).read(body)
     }
 
     fn read(form: &Form, pattern: &Regex, body: &[u8]) -> Option<Self> {
