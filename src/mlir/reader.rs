@@ -135,6 +135,7 @@ impl<A: Analysis> Reader<A> {
     }
 
     /// None for what only looks like an op, such as a file's name at the start of a message.
+    #[inline(always)]
     fn identify(&mut self, head: Head, statement: &Statement<'_>) -> Option<OpId> {
         let name = &statement.text[head.name_start..head.name_end];
         let parent = self.frames.last();
@@ -146,11 +147,16 @@ impl<A: Analysis> Reader<A> {
         if head.has_dialect || head.is_generic() {
             return Some(self.draft.ops.intern(name));
         }
+        self.identify_bare(name)
+    }
+
+    /// An op that is printed without its dialect.
+    fn identify_bare(&mut self, name: &[u8]) -> Option<OpId> {
         let dialect: &[u8] = match name {
             b"" => return None,
             b"module" | b"unrealized_conversion_cast" => b"builtin",
             b"func" => b"func",
-            _ => match parent?.id.map(|op| self.draft.ops.name(op)) {
+            _ => match self.frames.last()?.id.map(|op| self.draft.ops.name(op)) {
                 Some(parent) if !parent.starts_with(b"scf.") => parent.split_str(".").next()?,
                 _ => b"func",
             },

@@ -5,9 +5,9 @@ use std::hash::{BuildHasher, Hasher};
 use hashbrown::DefaultHashBuilder;
 use wide::u8x16;
 
-use super::plain::is_plain;
+use super::plain::{is_plain, lanes_from};
 use super::starts::{Head, awaits_dictionary};
-use crate::text::lanes::{LANES, Lanes};
+use crate::text::lanes::{LANES, Lanes, bits};
 
 const REMEMBERED: usize = 2048;
 
@@ -25,6 +25,8 @@ pub(super) enum Rest {
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct LineForm {
+    pub indent: usize,
+    /// Its places count from the end of the indent.
     pub head: Option<Head>,
     pub rest: Rest,
     /// Whether it ends with `=`, as results do whose op is on the next line.
@@ -32,8 +34,9 @@ pub(super) struct LineForm {
 }
 
 impl LineForm {
-    /// `line` is not indented.
-    fn of(line: &[u8]) -> Self {
+    fn of(whole: &[u8]) -> Self {
+        let line = whole.trim_ascii_start();
+        let indent = whole.len() - line.len();
         let (head, is_unfinished) = (Head::read(line), line.trim_ascii_end().ends_with(b"="));
         let start = head.map(|head| head.end).or(line.starts_with(b"}").then_some(1));
         let (plain, rest) = match line {
@@ -46,39 +49,57 @@ impl LineForm {
             _ => (line, Rest::Plain),
         };
         let is_plain = start.is_some_and(|start| start <= plain.len() && is_plain(plain, start));
-        Self { head, rest: if is_plain { rest } else { Rest::Unknown }, is_unfinished }
+        Self { indent, head, rest: if is_plain { rest } else { Rest::Unknown }, is_unfinished }
     }
 }
 
 pub(super) struct LineForms {
     /// Each with the hash of its line, in which all digits count as the same.
-    remembered: Vec<(u64, LineForm)>,
+    remembered: Box<[(u64, LineForm); REMEMBERED]>,
     hasher: DefaultHashBuilder,
 }
 
 impl LineForms {
     pub fn new() -> Self {
-        Self { remembered: vec![Default::default(); REMEMBERED], hasher: Default::default() }
+        Self { remembered: Box::new([Default::default(); REMEMBERED]), hasher: Default::default() }
     }
 
-    /// `line` is not indented.
+    /// The first line of `text`, without its newline. One pass finds its end and its hash.
     #[inline(always)]
-    pub fn of(&mut self, line: &[u8]) -> LineForm {
-        let Some(last) = line.last_chunk::<LANES>() else { return LineForm::of(line) };
-        let mut hasher = self.hasher.build_hasher();
-        hasher.write_usize(line.len());
+    pub fn first_line<'a>(&mut self, text: &'a [u8]) -> (&'a [u8], &LineForm) {
+        let (mut hasher, mut length) = (self.hasher.build_hasher(), 0);
         let mut add = |chunk: &[u8; LANES]| {
-            let lanes = Lanes::new(chunk);
-            let masked = u8x16::new(*chunk) & !(lanes.are_digits() & u8x16::splat(0x0F));
-            hasher.write_u128(u128::from_ne_bytes(masked.to_array()));
+            // Every digit becomes a nine, and no other byte does.
+            let mut lanes = (u8x16::new(*chunk) - u8x16::splat(b'0')).max(u8x16::splat(9));
+            let newlines = bits(Lanes::new(chunk).are_any_of(b"\n"));
+            if newlines == 0 {
+                hasher.write_u128(u128::from_ne_bytes(lanes.to_array()));
+                length += LANES;
+                return false;
+            }
+            let end = newlines.trailing_zeros() as usize;
+            lanes &= !lanes_from(end);
+            hasher.write_u128(u128::from_ne_bytes(lanes.to_array()));
+            length += end;
+            true
         };
-        line.as_chunks().0.iter().for_each(&mut add);
-        add(last);
-        let hash = hasher.finish();
+        let (chunks, end) = text.as_chunks();
+        if !chunks.iter().any(&mut add) {
+            add(&padded(end));
+        }
+        hasher.write_usize(length);
+        let (line, hash) = (&text[..length], hasher.finish());
         let slot = &mut self.remembered[hash as usize % REMEMBERED];
         if slot.0 != hash {
             *slot = (hash, LineForm::of(line));
         }
-        slot.1
+        (line, &slot.1)
     }
+}
+
+#[cold]
+fn padded(end: &[u8]) -> [u8; LANES] {
+    let mut chunk = [b'\n'; LANES];
+    chunk[..end.len()].copy_from_slice(end);
+    chunk
 }

@@ -12,8 +12,6 @@ use bstr::ByteSlice;
 
 use super::shortcuts;
 use crate::input::{Block, BlockEnd};
-use crate::text::Cursor;
-use crate::text::lanes::run_length;
 use forms::LineForms;
 pub(super) use log::{Boundary, Header, Stage};
 use prefix::Prefixes;
@@ -69,13 +67,13 @@ impl<L: Listener> Scanner<L> {
         if block.end != BlockEnd::Newline {
             return self.piece(block.text, block.end);
         }
-        let mut text = Cursor::new(block.text);
+        let mut text = block.text;
         while !text.is_empty() {
-            // For a short line, this is done before a general searcher is set up.
-            let length =
-                run_length(text.rest, |lanes| !lanes.are_any_of(b"\n"), |byte| byte != b'\n');
-            self.piece(text.take(length), BlockEnd::Newline)?;
-            text.skip("\n");
+            let (line, is_taken) = self.usual_line(text)?;
+            if !is_taken {
+                self.piece(line, BlockEnd::Newline)?;
+            }
+            text = text.get(line.len() + 1..).unwrap_or_default();
         }
         Ok(())
     }
@@ -90,7 +88,6 @@ impl<L: Listener> Scanner<L> {
         self.splitter.finish()
     }
 
-    #[inline(always)]
     fn piece(&mut self, text: &[u8], end: BlockEnd) -> Result<(), Refusal> {
         if std::mem::replace(&mut self.is_mid_line, end == BlockEnd::Split) {
             let Some(mut carry) = self.carry.take() else { return Ok(()) };
@@ -106,28 +103,31 @@ impl<L: Listener> Scanner<L> {
         if is_aside { Ok(()) } else { self.fresh_line(text, end) }
     }
 
-    #[inline(always)]
     fn fresh_line(&mut self, line: &[u8], end: BlockEnd) -> Result<(), Refusal> {
-        let indent = run_length(line, |lanes| lanes.are_any_of(b" "), |byte| byte == b' ');
-        let line = line[indent..].trim_ascii_start();
-        if shortcuts::are_on() && end == BlockEnd::Newline && self.usual_line(line)? {
-            return Ok(());
-        }
+        let line = line.trim_ascii_start();
         match Head::read(line) {
             Some(_) => self.ir_line(line, end),
             None => self.other_line(line, end),
         }
     }
 
-    /// Takes a line that starts the next op of a region or ends the region, as most do.
+    /// Returns the first line of `text`, and takes it if it starts the next op of a region or ends
+    /// the region, as most do.
     #[inline(always)]
-    fn usual_line(&mut self, line: &[u8]) -> Result<bool, Refusal> {
-        let line = match self.prefixes.are_absent() || Head::read(line).is_some() {
-            true => Some(line),
-            false => self.prefixes.strip_last(line),
-        };
-        let Some(line) = line else { return Ok(false) };
-        self.splitter.usual_line(line, self.forms.of(line))
+    fn usual_line<'a>(&mut self, text: &'a [u8]) -> Result<(&'a [u8], bool), Refusal> {
+        let (whole, mut form) = self.forms.first_line(text);
+        let mut line = &whole[form.indent..];
+        if self.is_mid_line || !matches!(self.aftermath, Aftermath::None) || !shortcuts::are_on() {
+            return Ok((whole, false));
+        }
+        if !self.prefixes.are_absent() && form.head.is_none() {
+            let Some(stripped) = self.prefixes.strip_last(line) else { return Ok((whole, false)) };
+            (line, form) = self.forms.first_line(stripped);
+        }
+        self.splitter.line += 1;
+        let is_taken = self.splitter.usual_line(line, form)?;
+        self.splitter.line -= u64::from(!is_taken);
+        Ok((whole, is_taken))
     }
 
     fn other_line(&mut self, whole: &[u8], end: BlockEnd) -> Result<(), Refusal> {

@@ -41,7 +41,7 @@ pub(super) fn is_plain(line: &[u8], start: usize) -> bool {
         && balance.to_array().iter().fold(0_u8, |sum, lane| sum.wrapping_add(*lane)) == 0
 }
 
-fn lanes_from(first: usize) -> u8x16 {
+pub(super) fn lanes_from(first: usize) -> u8x16 {
     const STEP: [[u8; LANES]; 2] = [[0; LANES], [u8::MAX; LANES]];
     u8x16::new(
         STEP.as_flattened()[LANES - first % LANES..].first_chunk().copied().unwrap_or_default(),

@@ -90,7 +90,7 @@ impl<L: Listener> Splitter<L> {
     /// Takes a whole line that starts the next op of a region, or ends an inner region.
     /// False for any other.
     #[inline(always)]
-    pub fn usual_line(&mut self, line: &[u8], form: LineForm) -> Result<bool, Refusal> {
+    pub fn usual_line(&mut self, line: &[u8], form: &LineForm) -> Result<bool, Refusal> {
         if self.in_trailer || form.is_unfinished {
             return Ok(false);
         }

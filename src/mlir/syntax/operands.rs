@@ -9,16 +9,26 @@ use super::tokens::{Entry, Tokens, Use};
 use crate::text::Cursor;
 use crate::text::lanes::run_length;
 
+/// Moves to the first of `stops`, or to the end.
+#[inline(always)]
+fn skip_to<'c, 'a, const N: usize>(
+    text: &'c mut Cursor<'a>,
+    stops: &[u8; N],
+) -> &'c mut Cursor<'a> {
+    text.take(run_length(
+        text.rest,
+        |lanes| !lanes.are_any_of(stops),
+        |byte| !stops.contains(&byte),
+    ));
+    text
+}
+
 /// Every value that `text` names, each with the text that follows it.
 pub(crate) fn uses(text: &[u8]) -> impl Iterator<Item = (Use<'_>, &[u8])> {
     let mut text = Cursor::new(text);
     from_fn(move || {
         loop {
-            text.take(run_length(
-                text.rest,
-                |lanes| !lanes.are_any_of(b"%\""),
-                |byte| !matches!(byte, b'%' | b'"'),
-            ));
+            skip_to(&mut text, b"%\"");
             if *text.rest.first()? == b'"' {
                 text.string()?;
             } else if let Some(value) = text.value() {
@@ -34,7 +44,7 @@ pub(crate) fn attributes(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     let mut is_inside = false;
     from_fn(move || {
         while !is_inside || text.eat(b'}') {
-            text.peek()?;
+            skip_to(&mut text, b"\"([{<").peek()?;
             is_inside = text.skip("<{") || text.skip("{");
             if !is_inside {
                 text.skip_item()?;
@@ -43,7 +53,7 @@ pub(crate) fn attributes(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
         let key = if text.peek()? == b'"' { text.string()? } else { text.bare_word() };
         text.eat(b'=');
         let start = text.rest;
-        while !matches!(text.peek()?, b',' | b'}') {
+        while !matches!(skip_to(&mut text, b",}\"([{<").peek()?, b',' | b'}') {
             text.skip_item()?;
         }
         let value = start[..start.len() - text.rest.len()].trim_ascii();
