@@ -273,7 +273,9 @@ fn host_and_task<'a>(at: &mut Cursor<'a>) -> Option<Prefix<'a>> {
     let host = at.take_while(is_host_byte);
     let task = at.expect(" ")?.number()?;
     let name = &start[..start.len() - at.rest.len()];
-    (at.skip(":") && matches!(at.rest, [] | [b' ', ..])).then_some(())?;
+    if !(at.skip(":") && matches!(at.rest, [] | [b' ', ..])) {
+        return None;
+    }
     Some(Prefix {
         host: Some(as_host(host)?),
         task: Some(task),

@@ -325,11 +325,13 @@ impl Chain {
             (extents(&self.read), extents(&self.write));
         let (read_sizes, sizes) = (read_sizes.join(", "), sizes.join(","));
         let name = self.read.as_ref().map_or("", |side| &side.name);
-        let unless_unit =
-            |label: &str, strides: &[CompactString]| match strides.iter().all(|s| s == "1") {
-                true => String::new(),
-                false => format!("|{label}_strides={}", strides.join(",")),
-            };
+        let unless_unit = |label: &str, strides: &[CompactString]| {
+            if strides.iter().all(|s| s == "1") {
+                String::new()
+            } else {
+                format!("|{label}_strides={}", strides.join(","))
+            }
+        };
         let combines = if self.combines() { "|combines" } else { "" };
         let unusual =
             unless_unit("extract", &read_strides) + &unless_unit("insert", &strides) + combines;

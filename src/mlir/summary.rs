@@ -99,9 +99,10 @@ impl Summary {
         for (op, count) in later.unexamined {
             *self.unexamined.entry(op).or_default() += count;
         }
-        match self.chains.is_empty() {
-            true => self.chains = later.chains,
-            false => self.chains.extend(later.chains),
+        if self.chains.is_empty() {
+            self.chains = later.chains
+        } else {
+            self.chains.extend(later.chains)
         }
         self.selection.prune(&mut self.chains);
         self.wanted += later.wanted;

@@ -76,9 +76,10 @@ pub(super) fn draw<'a>(job: &Job<'a>, inquests: &[Inquest<'a>]) -> Drawing {
     }
     let mut drawn = BTreeSet::new();
     for (id, picture) in pictures(job, &canvas.transports).iter().enumerate() {
-        let _ = match picture.ranks().len() <= MOST_RANKS {
-            true => canvas.draw_ranks(id, picture),
-            false => canvas.draw_hosts(id, picture, &mut drawn),
+        let _ = if picture.ranks().len() <= MOST_RANKS {
+            canvas.draw_ranks(id, picture)
+        } else {
+            canvas.draw_hosts(id, picture, &mut drawn)
         };
     }
     Drawing { dot: canvas.dot + "}\n", has_edges: canvas.has_edges }

@@ -72,13 +72,12 @@ impl Tool for Rcclsum {
         }
 
         let loader = Loader { input: &input, report };
-        let summary = match has_events {
-            true => loader.load_with_events(&sources, self.view.hosts.as_ref(), &mut output),
-            false => {
-                let mut collector = Collector::new(report);
-                loader.load(&sources, self.threads().min(most_threads()), &mut collector);
-                Ok(collector.finish())
-            }
+        let summary = if has_events {
+            loader.load_with_events(&sources, self.view.hosts.as_ref(), &mut output)
+        } else {
+            let mut collector = Collector::new(report);
+            loader.load(&sources, self.threads().min(most_threads()), &mut collector);
+            Ok(collector.finish())
         };
         let input = input.finish(report);
         let shown = summary.and_then(|summary| {
@@ -86,9 +85,10 @@ impl Tool for Rcclsum {
                 report.error(&no_records(&sources, &summary));
             }
             let is_idle_host = self.view.digest && summary.logs.iter().any(|log| log.lines > 0);
-            match summary.has_evidence() || !summary.facts.is_empty() || is_idle_host {
-                true => self.view.show(&summary, output, report),
-                false => Ok(()),
+            if summary.has_evidence() || !summary.facts.is_empty() || is_idle_host {
+                self.view.show(&summary, output, report)
+            } else {
+                Ok(())
             }
         });
         Ok(report.ending(input.signal(), shown))

@@ -119,9 +119,12 @@ impl Grid {
                 }
             })
             .collect();
-        let narrowest = |column: &Shown| match column.is_text && !columns[column.index].is_whole {
-            true => column.width.min(NARROWEST_TEXT),
-            false => column.width,
+        let narrowest = |column: &Shown| {
+            if column.is_text && !columns[column.index].is_whole {
+                column.width.min(NARROWEST_TEXT)
+            } else {
+                column.width
+            }
         };
         let slack = |shown: &[Shown]| shown.iter().map(|c| c.width - narrowest(c)).sum::<usize>();
         let overflow = |shown: &[Shown]| (span(shown) - GUTTER.len()).saturating_sub(width);
@@ -162,9 +165,10 @@ fn draw_row(screen: &mut Screen, shown: &[Shown], row: &[String], tone: Tone, ba
             line.extend(if column.is_text { [text, &padding] } else { [&padding, text] });
             line.push_str(GUTTER);
         }
-        match depth == 0 && !bar.is_empty() {
-            true => screen.line(&[(tone, &line), (Tone::Accent, bar)]),
-            false => screen.line(&[(tone, line.trim_end())]),
+        if depth == 0 && !bar.is_empty() {
+            screen.line(&[(tone, &line), (Tone::Accent, bar)])
+        } else {
+            screen.line(&[(tone, line.trim_end())])
         }
     }
 }

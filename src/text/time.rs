@@ -188,7 +188,9 @@ fn numeric(at: &mut Cursor<'_>) -> Option<Time> {
     let year = fixed(at, 4)?;
     let mut field = || (at.skip("-") || at.skip("/")).then(|| fixed(at, 2))?;
     let (month, day) = (field()?, field()?);
-    (at.skip("T") || at.skip(" ") || at.skip("_")).then_some(())?;
+    if !(at.skip("T") || at.skip(" ") || at.skip("_")) {
+        return None;
+    }
     let time = on_day(Some(year), month, day, at)?;
     Some(Time { zone: zone(at), ..time })
 }

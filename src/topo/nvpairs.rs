@@ -122,12 +122,11 @@ impl Tool for Nvpairs {
         let has_fleet = output.shows(&tables::FLEET);
         let counts_hosts = has_fleet || self.check && !is_document;
         let mut input = Input::new(&load::DUMPS);
-        let hosts = match probes {
-            true => Hosts::only(probe::probe(report)?),
-            false => {
-                input = input.with_interrupt()?.with_progress(&sources);
-                Hosts::load(&input, &sources, self.hosts.as_deref(), counts_hosts, report)
-            }
+        let hosts = if probes {
+            Hosts::only(probe::probe(report)?)
+        } else {
+            input = input.with_interrupt()?.with_progress(&sources);
+            Hosts::load(&input, &sources, self.hosts.as_deref(), counts_hosts, report)
         };
         let input = input.finish(report);
         let kinds = fleet::kinds(&hosts, expected.as_ref());
@@ -298,9 +297,12 @@ impl Nvpairs {
                     output.settings.row_limit = Some(ROWS_FOR_ONE_HOST);
                 }
             }
-            let seating = |plan: &Plan<'_>| match has_several || is_jobs_own {
-                true => self.rank_args.seats(plan, !has_several),
-                false => self.selection.seats_in_job(plan.topology, self.rank_args, report),
+            let seating = |plan: &Plan<'_>| {
+                if has_several || is_jobs_own {
+                    self.rank_args.seats(plan, !has_several)
+                } else {
+                    self.selection.seats_in_job(plan.topology, self.rank_args, report)
+                }
             };
             tables::write(plans, kinds, &seating, &mut output)?;
             return output.finish();

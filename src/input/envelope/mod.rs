@@ -148,9 +148,10 @@ impl Envelope {
             (self.awaited, self.is_mid_line) =
                 if may_wrap { (Awaited::LineEnd, false) } else { (Awaited::Nothing, true) };
         }
-        match self.is_mid_line {
-            true => self.inner.push_plain(piece),
-            false => self.held.extend_from_slice(piece),
+        if self.is_mid_line {
+            self.inner.push_plain(piece)
+        } else {
+            self.held.extend_from_slice(piece)
         }
     }
 

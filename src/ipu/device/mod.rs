@@ -134,17 +134,13 @@ impl Tool for Ipudev {
             let error = Command::new(program).args(arguments).envs(variables).exec();
             return Ok(report.cannot_run(program, error));
         }
-        match self.export {
-            true => output.document(
-                variables
-                    .iter()
-                    .map(|(name, value)| quote::export(name, value))
-                    .collect::<String>()
-                    .as_bytes(),
-            ),
-            false => write_row(&device, engine_options.as_deref(), output),
+        if self.export {
+            let exports = variables.iter().map(|(name, value)| quote::export(name, value));
+            output.document(String::from_iter(exports).as_bytes())?;
+        } else {
+            write_row(&device, engine_options.as_deref(), output)?;
         }
-        .map(|()| Ending::Done)
+        Ok(Ending::Done)
     }
 }
 

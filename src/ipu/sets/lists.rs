@@ -110,9 +110,10 @@ pub(super) fn write<'a>(names: impl Iterator<Item = &'a [u8]>, masks_numbers: bo
         let mut at = Cursor::new(name);
         let is_numbered =
             !at.take_while(|byte| byte.is_ascii_digit()).is_empty() && at.rest.starts_with(b"/");
-        match masks_numbers && is_numbered {
-            true => [b"[0-9]*", &glob::escape(at.rest)[..], b"\n"].concat(),
-            false => [&glob::escape(name)[..], b"\n"].concat(),
+        if masks_numbers && is_numbered {
+            [b"[0-9]*", &glob::escape(at.rest)[..], b"\n"].concat()
+        } else {
+            [&glob::escape(name)[..], b"\n"].concat()
         }
     };
     names.map(entry).collect::<BTreeSet<_>>().into_iter().flatten().collect()

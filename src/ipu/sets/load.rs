@@ -96,9 +96,10 @@ pub(super) fn refuse_empty_passes(
                     let place = format!("{source}:{}", lacking.place.line);
                     let problem =
                         format!("this report lacks {name}, so {flag} cannot be checked on it");
-                    match lacking.has_section_of(figure) {
-                        true => report.error(&Error::unusable(place, problem)),
-                        false => report.note(format_args!("{place}: {problem}")),
+                    if lacking.has_section_of(figure) {
+                        report.error(&Error::unusable(place, problem))
+                    } else {
+                        report.note(format_args!("{place}: {problem}"))
                     }
                 }
             }

@@ -76,9 +76,10 @@ impl<'a> Candidates<'a> {
                 .take(2 * NEIGHBOURS)
                 .map(|&(_, index)| index)
         });
-        let best = match self.sorted.is_empty() {
-            true => (0..self.names.len()).max_by_key(rank),
-            false => neighbours.max_by_key(rank),
+        let best = if self.sorted.is_empty() {
+            (0..self.names.len()).max_by_key(rank)
+        } else {
+            neighbours.max_by_key(rank)
         };
         best.map(|index| self.names[index].0)
     }

@@ -57,9 +57,10 @@ fn slice<'a>(op: &Parts<'a>) -> Option<Window<'a>> {
 }
 
 fn update<'a>(op: &Parts<'a>) -> Option<Window<'a>> {
-    let (starts, piece, whole) = match op.is_generic {
-        true => generic_starts(op).map(|starts| (starts.clone(), starts.end, 0))?,
-        false => (2..op.operands.len(), 0, 1),
+    let (starts, piece, whole) = if op.is_generic {
+        generic_starts(op).map(|starts| (starts.clone(), starts.end, 0))?
+    } else {
+        (2..op.operands.len(), 0, 1)
     };
     let part = op.type_at(piece)?;
     Some(

@@ -100,11 +100,10 @@ pub(super) const FORMS: &[Form] = &[
 
 fn slice<'a>(op: &Parts<'a>) -> Option<Window<'a>> {
     let sizes = dimensions(op.last_type())?;
-    let (starts, strides) = match op.is_generic {
-        true => {
-            (op.numbers_of("start_indices", sizes.len())?, op.numbers_of("strides", sizes.len())?)
-        }
-        false => ranges(Cursor::after(op.text, "[")?)?,
+    let (starts, strides) = if op.is_generic {
+        (op.numbers_of("start_indices", sizes.len())?, op.numbers_of("strides", sizes.len())?)
+    } else {
+        ranges(Cursor::after(op.text, "[")?)?
     };
     let window = Window::new(known(starts)?, sizes, op.first_type(), op.last_type());
     Some(Window { strides: known(strides)?, ..window })
@@ -148,9 +147,12 @@ fn scatter<'a>(op: &Parts<'a>) -> Option<Window<'a>> {
     let (dropped, piece_sizes) =
         (op.numbers("inserted_window_dims").unwrap_or_default(), dimensions(piece)?);
     let mut kept = op.numbers("update_window_dims").unwrap_or_default().into_iter();
-    let size = |axis: usize| match dropped.contains(&(axis as i64)) {
-        true => Some(Some(1)),
-        false => piece_sizes.get(usize::try_from(kept.next()?).ok()?).copied(),
+    let size = |axis: usize| {
+        if dropped.contains(&(axis as i64)) {
+            Some(Some(1))
+        } else {
+            piece_sizes.get(usize::try_from(kept.next()?).ok()?).copied()
+        }
     };
     let sizes = (0..dimensions(whole)?.len()).map(size).collect::<Option<_>>()?;
     let mut window = Window::corner(sizes, whole, piece);

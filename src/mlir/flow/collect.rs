@@ -125,9 +125,10 @@ impl Chains {
             chain.location =
                 written.and_then(|text| self.locations.describe(&text)).map(Into::into);
         }
-        match draft.summary.chains.is_empty() {
-            true => draft.summary.chains = chains,
-            false => draft.summary.chains.append(&mut chains),
+        if draft.summary.chains.is_empty() {
+            draft.summary.chains = chains
+        } else {
+            draft.summary.chains.append(&mut chains)
         }
     }
 }

@@ -107,10 +107,10 @@ impl Flow {
             let has_run =
                 are_extracts.iter().filter(|is_extract| !**is_extract).count() >= FEWEST_IN_RUN;
             for (index, (piece, is_extract)) in pieces.into_iter().zip(are_extracts).enumerate() {
-                match is_extract {
-                    true => self.add_piece(ChainKind::ExtractToConcat, piece, index, concat),
-                    false if has_run => self.add_piece(ChainKind::ConcatRun, piece, index, concat),
-                    false => {}
+                if is_extract {
+                    self.add_piece(ChainKind::ExtractToConcat, piece, index, concat);
+                } else if has_run {
+                    self.add_piece(ChainKind::ConcatRun, piece, index, concat);
                 }
             }
         }

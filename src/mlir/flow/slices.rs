@@ -92,9 +92,10 @@ impl Flow {
         let mut text = Cursor::new(op.body);
         let (part, whole) = SliceText::values(&mut text, access)?;
         let (whole, terms) = (self.values.resolve(whole), self.terms.len());
-        let recalled = match op.is_generic {
-            true => self.recall_generic_shape(text, access),
-            false => self.recall_shape(text, access),
+        let recalled = if op.is_generic {
+            self.recall_generic_shape(text, access)
+        } else {
+            self.recall_shape(text, access)
         };
         let recalled = recalled
             .filter(|(shape, _)| self.shapes.get(*shape).0.rank() == self.terms.len() - terms);
@@ -136,9 +137,10 @@ impl Flow {
         is_generic: bool,
         access: Access,
     ) -> Option<(u32, &'a [u8])> {
-        let slice = match is_generic {
-            true => SliceText::generic(text, access, &self.aliases),
-            false => SliceText::custom(text, access),
+        let slice = if is_generic {
+            SliceText::generic(text, access, &self.aliases)
+        } else {
+            SliceText::custom(text, access)
         }?;
         let rank = slice.entries.len() / 3;
         let mut extents = Vec::with_capacity(2 * rank);

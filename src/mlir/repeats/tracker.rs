@@ -86,9 +86,10 @@ impl Tracker {
         self.block = (self.tokens.len(), self.found.len());
         self.add_to_open(text, |scope, used, rest| {
             let is_argument = matches!(rest, [b':', ..] | [b' ', b'=', ..]);
-            match is_argument || !scope.has(used.name) {
-                true => scope.define(used.name, 1),
-                false => scope.add_operand(used),
+            if is_argument || !scope.has(used.name) {
+                scope.define(used.name, 1)
+            } else {
+                scope.add_operand(used)
             }
         });
     }

@@ -92,9 +92,10 @@ impl<L: Listener> Scanner<L> {
         if std::mem::replace(&mut self.is_mid_line, end == BlockEnd::Split) {
             let Some(mut carry) = self.carry.take() else { return Ok(()) };
             carry.extend_from_slice(text);
-            return match self.splitter.brace_waits() {
-                true => self.ir_line(carry.trim_ascii_start(), end),
-                false => self.scan(&carry, end),
+            return if self.splitter.brace_waits() {
+                self.ir_line(carry.trim_ascii_start(), end)
+            } else {
+                self.scan(&carry, end)
             };
         }
         let is_aside =
@@ -141,9 +142,10 @@ impl<L: Listener> Scanner<L> {
             self.splitter.listener.aside(whole);
             if log::is_diagnostic(whole) {
                 let whole = whole.trim_ascii_end();
-                self.aftermath = match whole.ends_with(b"({") || whole.ends_with(b"operation:") {
-                    true => Aftermath::QuotedOp(log::open_braces(whole)),
-                    false => Aftermath::MaybeEcho,
+                self.aftermath = if whole.ends_with(b"({") || whole.ends_with(b"operation:") {
+                    Aftermath::QuotedOp(log::open_braces(whole))
+                } else {
+                    Aftermath::MaybeEcho
                 };
                 return Ok(());
             }

@@ -57,10 +57,10 @@ impl Head {
             |byte| is_name_byte(byte) && byte != b'.',
         );
         let has_dialect = dot + 1 < name.len() && !name.ends_with(b".");
-        let is_op = match is_generic {
-            true => cursor.skip("\"") && starts_operand_list(cursor),
-            false if results_end > 0 => true,
-            false => (has_dialect || is_bare_op(name)) && can_follow_name(cursor),
+        let is_op = if is_generic {
+            cursor.skip("\"") && starts_operand_list(cursor)
+        } else {
+            results_end > 0 || (has_dialect || is_bare_op(name)) && can_follow_name(cursor)
         };
         is_op.then_some(Self {
             results_end,

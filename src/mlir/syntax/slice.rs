@@ -63,9 +63,10 @@ pub(crate) fn generic_list<'a>(
 ) -> Option<()> {
     while !matches!(list.peek()?, b']' | b'>') {
         let number = list.integer()?;
-        push(match number == DYNAMIC || Some(number) == old_dynamic {
-            true => Entry::Value(operands.need(b',').and_then(|()| operands.value())?),
-            false => Entry::Integer(number),
+        push(if number == DYNAMIC || Some(number) == old_dynamic {
+            Entry::Value(operands.need(b',').and_then(|()| operands.value())?)
+        } else {
+            Entry::Integer(number)
         });
         list.eat(b',');
     }

@@ -157,9 +157,10 @@ impl<'a> Tokens<'a> for Cursor<'a> {
         }
         let is_negative = self.eat(b'-');
         let magnitude: u64 = if self.skip("0x") { self.hex() } else { self.number() }?;
-        match is_negative {
-            true => 0_i64.checked_sub_unsigned(magnitude),
-            false => i64::try_from(magnitude).ok(),
+        if is_negative {
+            0_i64.checked_sub_unsigned(magnitude)
+        } else {
+            i64::try_from(magnitude).ok()
         }
     }
 

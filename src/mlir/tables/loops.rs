@@ -148,9 +148,10 @@ impl Body<'_> {
         let (sizes, strides) = side.extents();
         let offsets = join(axes.map(|axis| self.expression(axis)), ", ");
         let text = format!("{}[{offsets}] [{}]", side.name, sizes.join(", "));
-        match strides.iter().all(|stride| stride == "1") {
-            true => text,
-            false => format!("{text} [{}]", strides.join(", ")),
+        if strides.iter().all(|stride| stride == "1") {
+            text
+        } else {
+            format!("{text} [{}]", strides.join(", "))
         }
     }
 

@@ -153,9 +153,10 @@ fn shortened(symbol: &str) -> String {
 fn draw_verdict(summary: &Summary, screen: &mut Screen) {
     let grown = summary.dumps.iter().filter(|dump| growth(dump) > 0);
     let Some(dump) = grown.min_by_key(|dump| Reverse(growth(dump))) else {
-        let text = match summary.dumps.iter().any(|dump| dump.change.growth.is_some()) {
-            true => "no pass made the IR larger than in an earlier dump",
-            false => "no two dumps show the same code; --mlir-print-ir-after-all prints every pass",
+        let text = if summary.dumps.iter().any(|dump| dump.change.growth.is_some()) {
+            "no pass made the IR larger than in an earlier dump"
+        } else {
+            "no two dumps show the same code; --mlir-print-ir-after-all prints every pass"
         };
         return screen.paragraph((Tone::Strong, "growth: "), 2, (Tone::Plain, text));
     };

@@ -49,9 +49,18 @@ impl<'a> Comparison<'a> {
             ))
         };
         let mut findings = Vec::from_iter(changes.iter().filter_map(regression));
-        let gap = match is_blind {
-            true => Some((Severity::Warning, "The baseline and this run have no transports, settings or tests that can be compared.".to_owned())),
-            false => (!lacking.is_empty()).then(|| (Severity::Note, format!("This run has nothing to compare with the baseline's {}.", lacking.join(" and ")))),
+        let gap = if is_blind {
+            Some((Severity::Warning, "The baseline and this run have no transports, settings or tests that can be compared.".to_owned()))
+        } else {
+            (!lacking.is_empty()).then(|| {
+                (
+                    Severity::Note,
+                    format!(
+                        "This run has nothing to compare with the baseline's {}.",
+                        lacking.join(" and ")
+                    ),
+                )
+            })
         };
         findings.extend(gap.map(|(severity, message)| {
             Finding::across_runs(severity, &NOTHING_COMPARED, Suspects::default(), None, message)

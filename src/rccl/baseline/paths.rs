@@ -12,7 +12,19 @@ const SHARE_NOISE: f64 = 0.01;
 /// None unless both have links.
 pub(super) fn compare<'a>(before: &Job<'_>, after: &Job<'a>) -> Option<Vec<Change<'a>>> {
     let (old, new) = (Vec::from_iter(before.link_ends()), Vec::from_iter(after.link_ends()));
-    (!old.is_empty() && !new.is_empty()).then_some(())?;
+    if old.is_empty() || new.is_empty() {
+        return None;
+    }
+    let mut changes = of_transports(&old, &new, after);
+    changes.extend(of_gpu_direct(&old, &new, after));
+    Some(changes)
+}
+
+fn of_transports<'a>(
+    old: &[LinkEnd<'_, '_>],
+    new: &[LinkEnd<'_, 'a>],
+    after: &Job<'a>,
+) -> Vec<Change<'a>> {
     let mut changes = Vec::new();
     for (name, is_network) in [("between hosts", true), ("within a host", false)] {
         let of = |ends: &[LinkEnd<'_, '_>]| {
@@ -22,7 +34,7 @@ pub(super) fn compare<'a>(before: &Job<'_>, after: &Job<'a>) -> Option<Vec<Chang
                     .map(|end| end.link.transport.to_string()),
             )
         };
-        let (was, is) = (of(&old), of(&new));
+        let (was, is) = (of(old), of(new));
         if was == is {
             continue;
         }
@@ -52,33 +64,39 @@ pub(super) fn compare<'a>(before: &Job<'_>, after: &Job<'a>) -> Option<Vec<Chang
             regression: is_lost.then_some((message, true)),
         });
     }
-    if let Some((was, is)) = staged_share(&old)
-        .zip(staged_share(&new))
-        .filter(|(was, is)| (was - is).abs() > SHARE_NOISE || (*was == 0.0) != (*is == 0.0))
-    {
-        let staged = || new.iter().filter(|end| gdr(end) == Some(false));
-        let message = format!(
-            "GPU Direct RDMA is on for {} of the network connections, and was for {} in the baseline.",
-            share_on(is),
-            share_on(was)
-        );
-        let word = |share: f64| match share {
-            0.0 => "yes".to_owned(),
-            1.0 => "no".to_owned(),
-            _ => share_on(share),
-        };
-        changes.push(Change {
-            likelihood: if is > was { Likelihood::LostGpuDirect } else { Likelihood::Network },
-            table: "transports",
-            name: "gdr".to_owned(),
-            before: word(was),
-            after: word(is),
-            hosts: hosts(after, staged()),
-            place: staged().map(|end| end.place).min(),
-            regression: (is > was).then_some((message, true)),
-        });
+    changes
+}
+
+fn of_gpu_direct<'a>(
+    old: &[LinkEnd<'_, '_>],
+    new: &[LinkEnd<'_, 'a>],
+    after: &Job<'a>,
+) -> Option<Change<'a>> {
+    let (was, is) = (staged_share(old)?, staged_share(new)?);
+    if (was - is).abs() <= SHARE_NOISE && (was == 0.0) == (is == 0.0) {
+        return None;
     }
-    Some(changes)
+    let staged = || new.iter().filter(|end| gdr(end) == Some(false));
+    let message = format!(
+        "GPU Direct RDMA is on for {} of the network connections, and was for {} in the baseline.",
+        share_on(is),
+        share_on(was)
+    );
+    let word = |share: f64| match share {
+        0.0 => "yes".to_owned(),
+        1.0 => "no".to_owned(),
+        _ => share_on(share),
+    };
+    Some(Change {
+        likelihood: if is > was { Likelihood::LostGpuDirect } else { Likelihood::Network },
+        table: "transports",
+        name: "gdr".to_owned(),
+        before: word(was),
+        after: word(is),
+        hosts: hosts(after, staged()),
+        place: staged().map(|end| end.place).min(),
+        regression: (is > was).then_some((message, true)),
+    })
 }
 
 fn crosses_hosts(end: &LinkEnd<'_, '_>) -> bool {

@@ -24,7 +24,9 @@ type Profile<'a> = BTreeMap<Key, BTreeMap<String, Vec<&'a str>>>;
 /// None unless both have some of these.
 pub(super) fn compare<'a>(before: &Job<'_>, after: &Job<'a>) -> Option<Vec<Change<'a>>> {
     let (old, new) = (profile(before), profile(after));
-    (!old.is_empty() && !new.is_empty()).then_some(())?;
+    if old.is_empty() || new.is_empty() {
+        return None;
+    }
     // What one log lacks may only not have been logged. Settings are, wherever an init is.
     let has_inits = [
         before.ranks.iter().any(|rank| rank.has_init()),

@@ -161,11 +161,12 @@ impl Assembler {
 impl Parts {
     fn deliver(self, id: u64) -> FoundDigest {
         let (found, total) = (self.payloads.len(), self.total);
-        let summary = match found == total as usize {
-            true => decode(id, &self.payloads.into_values().collect::<Vec<_>>().concat()),
-            false => Err(format!(
+        let summary = if found == total as usize {
+            decode(id, &self.payloads.into_values().collect::<Vec<_>>().concat())
+        } else {
+            Err(format!(
                 "is cut, with {found} of its {total} lines, and was left out; make it again"
-            )),
+            ))
         };
         let copies = self.lines.div_ceil(total.into());
         let line = self.first_unchecked.filter(|_| summary.is_err()).unwrap_or(self.first_line);

@@ -45,9 +45,10 @@ pub(super) fn decode(id: u64, payload: &[u8]) -> Result<Summary, String> {
             "unpacks to over {most}, the limit here, and was left out; allow more memory, or digest fewer logs at once"
         ));
     }
-    let summary = match json.starts_with(FORMAT_2) {
-        true => serde_json::from_slice(&json).map(v2::Summary::load),
-        false => serde_json::from_slice(&json).map(v1::Summary::load),
+    let summary = if json.starts_with(FORMAT_2) {
+        serde_json::from_slice(&json).map(v2::Summary::load)
+    } else {
+        serde_json::from_slice(&json).map(v1::Summary::load)
     };
     let summary = summary.map_err(damaged)?;
     validate::is_sound(&summary).then_some(summary).ok_or_else(|| damaged("it contradicts itself"))

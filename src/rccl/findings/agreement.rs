@@ -113,9 +113,10 @@ fn differs<'a>(
         |side: &Side<'_>| format!("{} on {}", side.value, fold_hosts(side.hosts.iter().copied()));
     let mut parts: Vec<_> = odd.iter().take(MOST_SIDES_NAMED).map(describe).collect();
     parts.extend((odd.len() > MOST_SIDES_NAMED).then(|| "and more".to_owned()));
-    let message = match is_tie {
-        true => format!("{subject} differs, and no value has a majority: {}.", parts.join("; ")),
-        false => format!("{subject} is {}, but {}.", parts.join("; "), describe(&sides[0])),
+    let message = if is_tie {
+        format!("{subject} differs, and no value has a majority: {}.", parts.join("; "))
+    } else {
+        format!("{subject} is {}, but {}.", parts.join("; "), describe(&sides[0]))
     };
     // One release, built for two toolkits, still speaks one protocol.
     let release = |side: &Side<'a>| side.value.split(['+', '-']).next();

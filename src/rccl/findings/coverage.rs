@@ -29,9 +29,10 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
         case.note(&LOG_PARTIAL, place, message);
     }
     if job.damaged_records > 0 {
-        let order = match job.logs().any(|log| log.is_torn) {
-            true => " The ranks' calls are compared only up to the first cuts.",
-            false => "",
+        let order = if job.logs().any(|log| log.is_torn) {
+            " The ranks' calls are compared only up to the first cuts."
+        } else {
+            ""
         };
         let message = format!(
             "The log has {}, as when processes buffer their output. A killed process then loses its last lines, so a missing line proves nothing.{order}",

@@ -130,15 +130,10 @@ fn mismatch(case: &mut Case<'_, '_>, all: &[&Disagreement]) {
         message += &format!(" In all, ranks disagree in {}.", counted(all.len(), "group"));
     }
     let place = flight.dumps[&odd(first)[0]].place;
-    match first.has_stopped {
-        true => {
-            case.report(Severity::Error, &CALL_MISMATCH, case.world_ranks(ranks), place, message)
-        }
-        false => case.note(
-            &CALL_MISMATCH,
-            place,
-            message + " The job went on, so its result may be wrong.",
-        ),
+    if first.has_stopped {
+        case.report(Severity::Error, &CALL_MISMATCH, case.world_ranks(ranks), place, message)
+    } else {
+        case.note(&CALL_MISMATCH, place, message + " The job went on, so its result may be wrong.")
     }
 }
 
@@ -220,12 +215,13 @@ fn inside(case: &mut Case<'_, '_>, party: &Party, missing: &[u32]) {
             message,
         );
     }
-    let reason = match party.without_dump.is_empty() {
-        true => "Its other ranks had all joined it, so none was late.".to_owned(),
-        false => format!(
+    let reason = if party.without_dump.is_empty() {
+        "Its other ranks had all joined it, so none was late.".to_owned()
+    } else {
+        format!(
             "The cause may be among {}, of which there is no dump.",
             numbered("rank", &party.without_dump)
-        ),
+        )
     };
     let message = format!("{} waited in {stand}. {reason}", capitalised(&who(case, &party.ranks)));
     case.basis = Basis::Timeouts;

@@ -143,9 +143,10 @@ impl<'j, 'a> Evidence<'j, 'a> {
         {
             place += &format!(", pid {pid}");
         }
-        let who = match suspects.ranks.is_empty() {
-            true => counted(members.len(), "rank"),
-            false => numbered(kind, &suspects.ranks),
+        let who = if suspects.ranks.is_empty() {
+            counted(members.len(), "rank")
+        } else {
+            numbered(kind, &suspects.ranks)
         };
         let words = if place.is_empty() { who } else { format!("{who} ({place})") };
         (suspects, words)

@@ -77,14 +77,12 @@ fn like_signs<'s, 'a>(evidence: &'s Evidence<'_, 'a>) -> Vec<Alike<'s, 'a>> {
             Standing::Doubtful => true,
             Standing::Follower => false,
         };
-        let key = match is_like_root && sign.standing == Standing::Open {
-            true => ("", "", true),
-            false if rule.weight == Weight::Stop => ("stop", "", true),
-            false => (
-                rule.pattern,
-                if rule.pattern.is_empty() { sign.class() } else { "" },
-                sign.did_harm(),
-            ),
+        let key = if is_like_root && sign.standing == Standing::Open {
+            ("", "", true)
+        } else if rule.weight == Weight::Stop {
+            ("stop", "", true)
+        } else {
+            (rule.pattern, if rule.pattern.is_empty() { sign.class() } else { "" }, sign.did_harm())
         };
         if is_wanted {
             groups.entry(key).or_default().push((index, sign));

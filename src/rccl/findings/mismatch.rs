@@ -53,26 +53,21 @@ pub(super) fn check(case: &mut Case<'_, '_>) {
     for (index, position, sides) in differences(job) {
         let comm = &job.comms[index];
         let (odd, is_tie) = odd_sides(&sides, |side| side.ranks.len());
-        let doubt = match case.has_first_calls(comm) {
-            false => Some((&LOG_WITHOUT_INIT, "the log may lack their first calls")),
-            true if (case.is_damaged(comm) || may_lack_a_file(job, comm))
-                && odd.iter().any(|side| realigns(side, &sides[0])) =>
-            {
-                Some((&LOG_DAMAGED, "a lost record would look the same"))
-            }
-            true if case.gap.is_some_and(|(gap, _)| {
-                sides.iter().any(|side| side.place.file != gap.file || side.place >= gap)
-            }) =>
-            {
-                Some((&LOG_DAMAGED, "lines are missing before it"))
-            }
-            true if is_tie && position == 0 && !job.members(comm).any(Membership::has_init) => {
-                Some((
-                    &LOG_WITHOUT_INIT,
-                    "without their inits they may be in different communicators",
-                ))
-            }
-            true => None,
+        let is_after_gap = |(gap, _): (Place<'_>, _)| {
+            sides.iter().any(|side| side.place.file != gap.file || side.place >= gap)
+        };
+        let doubt = if !case.has_first_calls(comm) {
+            Some((&LOG_WITHOUT_INIT, "the log may lack their first calls"))
+        } else if (case.is_damaged(comm) || may_lack_a_file(job, comm))
+            && odd.iter().any(|side| realigns(side, &sides[0]))
+        {
+            Some((&LOG_DAMAGED, "a lost record would look the same"))
+        } else if case.gap.is_some_and(is_after_gap) {
+            Some((&LOG_DAMAGED, "lines are missing before it"))
+        } else if is_tie && position == 0 && !job.members(comm).any(Membership::has_init) {
+            Some((&LOG_WITHOUT_INIT, "without their inits they may be in different communicators"))
+        } else {
+            None
         };
         let place = odd.iter().map(|side| side.place).min();
         let at = format!("collective {} of communicator {index}", count(i128::from(position) + 1));

@@ -68,7 +68,10 @@ fn slowest<'a>(scores: &[Score<'a>]) -> Option<Slow<'a>> {
     let judge = |(&host, own): (&&'a str, &Vec<usize>)| {
         let is_alone = scores[own[0]].hosts.len() == 1;
         let other_runs = scores.len() - own.len();
-        (other_runs >= if is_alone { FEWEST_OTHER_RUNS_OF_ONE_HOST } else { 1 }).then_some(())?;
+        let fewest = if is_alone { FEWEST_OTHER_RUNS_OF_ONE_HOST } else { 1 };
+        if other_runs < fewest {
+            return None;
+        }
         // Each median errs in the host's favour.
         let middle =
             own.iter().fold((other_runs - 1) / 2, |at, &index| at + usize::from(index <= at));

@@ -43,7 +43,9 @@ impl<'a> Group<'a> {
         let [(first, origin), (second, next), _, ..] = known[..] else { return None };
         let stride = (next - origin).checked_div(second - first)?;
         let world_of = |rank: i64| (rank - first).checked_mul(stride)?.checked_add(origin);
-        known.iter().all(|&(rank, world)| world_of(rank) == Some(world)).then_some(())?;
+        if known.iter().any(|&(rank, world)| world_of(rank) != Some(world)) {
+            return None;
+        }
         world_of(rank.into())?.try_into().ok()
     }
 

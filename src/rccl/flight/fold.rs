@@ -25,22 +25,7 @@ pub(super) fn dump(
     recording: &Recording<'_>,
     location: impl Fn(usize) -> Option<Text>,
 ) -> Result<Dump, String> {
-    let is_unnamed = recording.entries.iter().any(|entry| entry.process_group.0.0.is_empty());
-    if !recording.version.starts_with("2.") && (is_unnamed || recording.version.is_empty()) {
-        return Err(format!(
-            "has format {:?}, and only 2.1 and later name their process groups",
-            recording.version
-        ));
-    }
-    let mut lanes = configured_lanes(recording)?;
-    let mut members = lanes.values().flat_map(|lane| &lane.members).peekable();
-    let is_gloo = recording.pg_config.iter().any(|(name, _)| name.is_empty());
-    if members.peek().is_some()
-        && !is_gloo
-        && !members.any(|stride| stride.ranks().any(|member| member == rank))
-    {
-        return Err(format!("is named as that of rank {rank}, which is in none of its groups"));
-    }
+    let mut lanes = checked_lanes(rank, recording)?;
     let mut works = Vec::from_iter(recording.entries.iter().map(|entry| work(entry, &mut lanes)));
     settle_batches(&mut works, lanes.len(), recording);
 
@@ -93,6 +78,30 @@ pub(super) fn dump(
         front,
         last_location: works.len().checked_sub(1).and_then(location),
     })
+}
+
+/// The lanes of a recording that is new enough, and may be of `rank`.
+fn checked_lanes<'e>(
+    rank: u32,
+    recording: &'e Recording<'_>,
+) -> Result<Map<&'e str, Lane>, String> {
+    let is_unnamed = recording.entries.iter().any(|entry| entry.process_group.0.0.is_empty());
+    if !recording.version.starts_with("2.") && (is_unnamed || recording.version.is_empty()) {
+        return Err(format!(
+            "has format {:?}, and only 2.1 and later name their process groups",
+            recording.version
+        ));
+    }
+    let lanes = configured_lanes(recording)?;
+    let mut members = lanes.values().flat_map(|lane| &lane.members).peekable();
+    let is_gloo = recording.pg_config.iter().any(|(name, _)| name.is_empty());
+    if members.peek().is_some()
+        && !is_gloo
+        && !members.any(|stride| stride.ranks().any(|member| member == rank))
+    {
+        return Err(format!("is named as that of rank {rank}, which is in none of its groups"));
+    }
+    Ok(lanes)
 }
 
 fn configured_lanes<'e>(recording: &'e Recording<'_>) -> Result<Map<&'e str, Lane>, String> {

@@ -34,9 +34,8 @@ pub(super) fn read(file: &str, bytes: &[u8]) -> Result<Dump, String> {
     )?;
     let damaged = |cause: String| format!("this flight-recorder dump {cause}, and was left out");
     if !pickle::starts(bytes) {
-        let recording = serde_json::from_slice(bytes).map_err(|error| match error.is_eof() {
-            true => "is cut short".to_owned(),
-            false => format!("is damaged ({error})"),
+        let recording = serde_json::from_slice(bytes).map_err(|error| {
+            if error.is_eof() { "is cut short".to_owned() } else { format!("is damaged ({error})") }
         });
         return recording
             .and_then(|recording| fold::dump(rank, &recording, |_| None))

@@ -66,23 +66,8 @@ pub(super) fn join<'a>(
     ranks: &mut [Membership<'a>],
     number_world: impl FnOnce(&mut [Membership<'a>], &[Comm]),
 ) -> Vec<Comm> {
-    // Beside named processes, a nameless one is only the remains of their records.
-    let has_names = processes.iter().any(|process| process.pid.is_some());
-    let takes_part = |rank: &Membership<'_>| {
-        let is_attested = rank.stage != Stage::Unknown || rank.calls() > 0;
-        rank.nranks > 0 && is_attested && (!has_names || processes[rank.process].pid.is_some())
-    };
     // A split communicator is known by its parent, so parents are joined first.
-    let mut depths = vec![0; ranks.len()];
-    let mut levels: Vec<Vec<usize>> = Vec::new();
-    for (index, rank) in ranks.iter().enumerate().filter(|(_, rank)| takes_part(rank)) {
-        depths[index] = rank
-            .parent
-            .filter(|_| rank.identity.comm_id.is_none())
-            .map_or(0, |parent| depths[parent] + 1);
-        levels.resize(levels.len().max(depths[index] + 1), Vec::new());
-        levels[depths[index]].push(index);
-    }
+    let levels = by_depth(processes, ranks);
     let slots =
         levels.iter().flatten().map(|&index| ranks[index].slot()).collect::<HashSet<_>>().len();
     let largest = levels.iter().flatten().map(|&index| ranks[index].nranks).max().unwrap_or(0);
@@ -126,6 +111,27 @@ pub(super) fn join<'a>(
         comm.parent = comm.members.iter().find_map(|&index| ranks[ranks[index].parent?].comm);
     }
     comms
+}
+
+/// The ranks that take part, by the number of splits between them and a communicator of its own.
+fn by_depth(processes: &[Process<'_>], ranks: &[Membership<'_>]) -> Vec<Vec<usize>> {
+    // Beside named processes, a nameless one is only the remains of their records.
+    let has_names = processes.iter().any(|process| process.pid.is_some());
+    let takes_part = |rank: &Membership<'_>| {
+        let is_attested = rank.stage != Stage::Unknown || rank.calls() > 0;
+        rank.nranks > 0 && is_attested && (!has_names || processes[rank.process].pid.is_some())
+    };
+    let mut depths = vec![0; ranks.len()];
+    let mut levels: Vec<Vec<usize>> = Vec::new();
+    for (index, rank) in ranks.iter().enumerate().filter(|(_, rank)| takes_part(rank)) {
+        depths[index] = rank
+            .parent
+            .filter(|_| rank.identity.comm_id.is_none())
+            .map_or(0, |parent| depths[parent] + 1);
+        levels.resize(levels.len().max(depths[index] + 1), Vec::new());
+        levels[depths[index]].push(index);
+    }
+    levels
 }
 
 /// Tells the members of the communicators from `first` on where they belong.

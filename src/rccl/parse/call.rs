@@ -220,7 +220,9 @@ impl<'a> CallRecord<'a> {
         let comm = field(&mut at, "comm", pointer)?;
         let nranks = at.skip_blanks().expect("[nranks=")?.number()?;
         // The bracket alone could be the end of someone's `[dev]`.
-        at.expect("]")?.skip_blanks().rest.starts_with(b"s").then_some(())?;
+        if !at.expect("]")?.skip_blanks().rest.starts_with(b"s") {
+            return None;
+        }
         let (redop, root) = (redop.try_into().unwrap_or(u8::MAX), root.try_into().unwrap_or(0));
         let call = Call { op, datatype, count, redop, root, nranks }.checked()?;
         let tail = tail(at, nranks);

@@ -85,10 +85,14 @@ impl<'a> Utterance<'a> {
         if time.is_none() {
             // Before PyTorch 2.4 there is no time.
             at.take(1);
-            (is_bracketed && at.rest.starts_with(b" ")).then_some(())?;
+            if !(is_bracketed && at.rest.starts_with(b" ")) {
+                return None;
+            }
         }
         let pid = at.skip_blanks().number();
-        at.word().ends_with(b"]").then_some(())?;
+        if !at.word().ends_with(b"]") {
+            return None;
+        }
         at.skip(" ");
         (self.level, self.logger_pid, self.time, self.body) =
             (Some(level), pid, time.or(self.time), at.rest);
@@ -103,7 +107,9 @@ impl<'a> Utterance<'a> {
         let day = at.expect("-")?.number().filter(|day| (1..=31).contains(day))?;
         let (second, nanosecond) = time_of_day(at.expect(" ")?)?;
         let time = Time { year: None, month, day, second, nanosecond, zone: None };
-        at.word().ends_with(b"]").then_some(())?;
+        if !at.word().ends_with(b"]") {
+            return None;
+        }
         at.skip(" ");
         (self.level, self.time, self.body) = (Some(level), self.time.or(Some(time)), at.rest);
         Some(())

@@ -337,7 +337,9 @@ fn lone_record<'a>(
         let is_mere_word = text[end] == b'C'
             && marker_at(text, end).is_none()
             && !text[end..].starts_with_str(DIGEST);
-        is_mere_word.then_some(())?;
+        if !is_mere_word {
+            return None;
+        }
         end += 1 + next_stop(&text[end + 1..]);
     }
     let opening = Opening { lead: Some(lead), head, level };

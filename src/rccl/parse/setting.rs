@@ -27,9 +27,10 @@ pub(super) fn parse(message: &[u8], may_be_cut: bool) -> Message {
     let is_level = is_integer(value) || PATH_TYPES.iter().any(|level| level.as_bytes() == value);
     let is_damaged = (PATH_LEVELS.contains(&name) && !is_level)
         || (may_be_cut && (value.is_empty() || (undotted.is_none() && is_integer(value))));
-    match is_damaged {
-        true => Message::Damaged,
-        false => Message::Fact(Fact::Setting { name: text(name), value: text(value) }),
+    if is_damaged {
+        Message::Damaged
+    } else {
+        Message::Fact(Fact::Setting { name: text(name), value: text(value) })
     }
 }
 

@@ -134,12 +134,7 @@ impl Tool for Rcclrun {
             if !alarm.goes_off(pulse) {
                 return ControlFlow::Continue(());
             }
-            let mut collector = Collector::new(&aside);
-            taps.iter().for_each(|slot| _ = slot.with(|tap| tap.add_so_far(&mut collector)));
-            read_debug_files(debug_files.as_ref(), None, &mut collector, &aside);
-            collector.add_stall(alarm.patience);
-            let summary = collector.finish();
-            self.tell_of_stall(&summary, alarm.patience, &aside);
+            let summary = self.tell_of_stall(taps, debug_files.as_ref(), alarm.patience, &aside);
             at_stall = self.kill_on_stall.then_some(summary);
             if self.kill_on_stall { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
@@ -160,17 +155,12 @@ impl Tool for Rcclrun {
             collector.add_ending(run.status());
             collector.finish()
         });
-        match output {
-            Some(output) => {
-                explain_gaps(
-                    &summary,
-                    placement.rank.filter(|_| !is_per_rank),
-                    debug_files.as_ref(),
-                    &aside,
-                );
-                self.show(&summary, output, &aside);
-            }
-            None => self.view.check_only(&summary, &aside),
+        if let Some(output) = output {
+            let lone_rank = placement.rank.filter(|_| !is_per_rank);
+            explain_gaps(&summary, lone_rank, debug_files.as_ref(), &aside);
+            self.show(&summary, output, &aside);
+        } else {
+            self.view.check_only(&summary, &aside);
         }
         Ok(run.ending(report, aside.has_failed_check()))
     }
@@ -211,11 +201,24 @@ impl Rcclrun {
         Ok(Some(copy))
     }
 
-    fn tell_of_stall(&self, so_far: &Summary, patience: Duration, report: &Report) {
+    /// Returns what the job has said so far.
+    fn tell_of_stall(
+        &self,
+        taps: &[Arc<Slot<LogTap>>],
+        debug_files: Option<&DebugFiles>,
+        patience: Duration,
+        report: &Report,
+    ) -> Summary {
+        let mut collector = Collector::new(report);
+        taps.iter().for_each(|slot| _ = slot.with(|tap| tap.add_so_far(&mut collector)));
+        read_debug_files(debug_files, None, &mut collector, report);
+        collector.add_stall(patience);
+        let so_far = collector.finish();
         let next = if self.kill_on_stall { "ending it" } else { "it is left running" };
         let seconds = patience.as_secs_f64();
         report.note(format_args!("the job has stalled, with no progress for {seconds} s; {next}"));
-        self.view.tell(so_far, report);
+        self.view.tell(&so_far, report);
+        so_far
     }
 
     fn show(&mut self, summary: &Summary, output: Output, report: &Report) {

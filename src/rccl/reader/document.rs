@@ -12,9 +12,10 @@ pub(crate) fn starts_document(start: &[u8]) -> bool {
 /// The error is a sentence.
 pub(crate) fn read_document(file: &str, bytes: &[u8]) -> Result<Contents, String> {
     let start = &bytes[..bytes.len().min(1 << 16)];
-    let log = match flight::starts_dump(start) {
-        true => Log { dump: Some(Box::new(flight::read(file, bytes)?)), ..Log::default() },
-        false => Log { tests: vec![perftest::read_report(bytes)?], ..Log::default() },
+    let log = if flight::starts_dump(start) {
+        Log { dump: Some(Box::new(flight::read(file, bytes)?)), ..Log::default() }
+    } else {
+        Log { tests: vec![perftest::read_report(bytes)?], ..Log::default() }
     };
     let summary = Summary {
         files: [file.to_owned()].into_iter().collect(),

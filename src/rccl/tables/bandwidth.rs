@@ -20,9 +20,12 @@ pub(super) fn bandwidth(job: &Job<'_>, output: &mut Output) -> Result<()> {
     if output.is_for_people() && runs.iter().any(|(_, run)| !run.measures.is_empty()) {
         let limit = output.settings.row_limit.unwrap_or(usize::MAX);
         runs.retain(|(_, run)| !run.measures.is_empty());
-        return output.draw(&BANDWIDTH, |screen| match runs.len() <= MOST_CHARTS {
-            true => runs.iter().for_each(|(_, run)| chart(run, screen)),
-            false => sweep(runs.iter().map(|(_, run)| *run), limit, screen),
+        return output.draw(&BANDWIDTH, |screen| {
+            if runs.len() <= MOST_CHARTS {
+                runs.iter().for_each(|(_, run)| chart(run, screen))
+            } else {
+                sweep(runs.iter().map(|(_, run)| *run), limit, screen)
+            }
         });
     }
     output.begin(&BANDWIDTH)?;

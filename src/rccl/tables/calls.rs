@@ -119,8 +119,9 @@ fn command(CallTotal { call, spans_hosts, .. }: &CallTotal<'_>, is_rccl: bool) -
     if call.has_root() {
         let _ = write!(command, " -r {}", call.root);
     }
-    Some(match *spans_hosts || call.nranks > MOST_GPUS_ON_A_HOST {
-        true => format!("mpirun -np {} {command} -g 1", call.nranks),
-        false => format!("{command} -g {}", call.nranks),
+    Some(if *spans_hosts || call.nranks > MOST_GPUS_ON_A_HOST {
+        format!("mpirun -np {} {command} -g 1", call.nranks)
+    } else {
+        format!("{command} -g {}", call.nranks)
     })
 }

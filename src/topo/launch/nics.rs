@@ -62,9 +62,10 @@ pub(super) fn spread(topology: &Topology, gpus: &[usize], usable: &[usize]) -> V
 pub(super) fn for_ucx(nic: &Device) -> String {
     let name = nic.name();
     let is_ipoib = name.strip_prefix("ib").is_some_and(|number| number.parse::<u32>().is_ok());
-    match is_ipoib || INTERFACES.iter().any(|start| name.starts_with(start)) {
-        true => name.to_owned(),
-        false => format!("{name}:{}", nic.port),
+    if is_ipoib || INTERFACES.iter().any(|start| name.starts_with(start)) {
+        name.to_owned()
+    } else {
+        format!("{name}:{}", nic.port)
     }
 }
 

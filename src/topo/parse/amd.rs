@@ -146,9 +146,10 @@ impl Draft {
         let mut topology =
             Topology::new(Vendor::Amd, (0..).zip(&types.rows).map(device).collect(), links);
         (topology.bandwidths, topology.caveats) = (bandwidths, caveats);
-        match topology.gpus().iter().map(|&gpu| topology.id(gpu)).is_sorted_by(|a, b| a < b) {
-            true => Ok(topology),
-            false => Err(Fault::at(types.line, "the GPUs are out of order; take the dump again")),
+        if topology.gpus().iter().map(|&gpu| topology.id(gpu)).is_sorted_by(|a, b| a < b) {
+            Ok(topology)
+        } else {
+            Err(Fault::at(types.line, "the GPUs are out of order; take the dump again"))
         }
     }
 }

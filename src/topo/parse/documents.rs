@@ -45,9 +45,10 @@ impl Document {
 
     /// Whether this trimmed line cannot be part of it.
     pub fn is_ended_by(&self, text: &[u8]) -> bool {
-        match self.is_xml {
-            true => starts_xml(text),
-            false => !text.first().is_some_and(|first| b"\"{}[],".contains(first)),
+        if self.is_xml {
+            starts_xml(text)
+        } else {
+            !text.first().is_some_and(|first| b"\"{}[],".contains(first))
         }
     }
 
@@ -74,9 +75,10 @@ impl Document {
 
     /// One result for each host in it, and none if it is about something else.
     pub fn read(self, listing: &mut Listing) -> Vec<Result<Topology, Fault>> {
-        let (name, may_be_ours) = match self.is_xml {
-            true => ("XML", xml::may_be_ours(&self.text)),
-            false => ("JSON", json::may_be_ours(&self.text)),
+        let (name, may_be_ours) = if self.is_xml {
+            ("XML", xml::may_be_ours(&self.text))
+        } else {
+            ("JSON", json::may_be_ours(&self.text))
         };
         if !may_be_ours {
             return Vec::new();

@@ -40,13 +40,14 @@ pub(super) struct Header {
 impl Header {
     pub fn find(line: &[u8]) -> Option<Self> {
         let line = line.trim_ascii();
-        let start = match starts_with_gpu(line) || starts_with_bus_id(line) {
-            true => 0,
-            false => find_first_gpu(line).or_else(|| {
+        let start = if starts_with_gpu(line) || starts_with_bus_id(line) {
+            0
+        } else {
+            find_first_gpu(line).or_else(|| {
                 line.find_iter(" 0000:")
                     .map(|at| at + 1)
                     .find(|&at| starts_with_bus_id(&line[at..]))
-            })?,
+            })?
         };
         let text = &line[start..];
         let is_cell = |word| known_cell(word).is_some() || is_among(word, &P2P_STATES);

@@ -107,10 +107,11 @@ impl Matrix {
             return None;
         }
         let wanted = &self.header.labels()[self.spelt..];
-        match self.header.has_lead {
-            true => (text.find_iter(wanted.get(..2)?).take(8))
-                .find_map(|start| split_row(&text[start..], wanted)),
-            false => split_row(text.trim_ascii_start(), wanted),
+        if self.header.has_lead {
+            (text.find_iter(wanted.get(..2)?).take(8))
+                .find_map(|start| split_row(&text[start..], wanted))
+        } else {
+            split_row(text.trim_ascii_start(), wanted)
         }
     }
 
@@ -135,12 +136,12 @@ impl Matrix {
         if is_row {
             self.stray_gpus += usize::from(is_gpu);
             let (label, known) = (label.to_str_lossy(), self.header.labels().contains_str(label));
-            let problem = match self.rows.iter().any(|row| row.label == label) {
-                true => format!("a second row for {label}; give each host's lines a prefix"),
-                false if known => {
-                    format!("{} before the row for {label}; {COPY_AGAIN}", self.gap())
-                }
-                false => format!("the header has no column for the row {label}; {COPY_AGAIN}"),
+            let problem = if self.rows.iter().any(|row| row.label == label) {
+                format!("a second row for {label}; give each host's lines a prefix")
+            } else if known {
+                format!("{} before the row for {label}; {COPY_AGAIN}", self.gap())
+            } else {
+                format!("the header has no column for the row {label}; {COPY_AGAIN}")
             };
             self.stray.get_or_insert(Fault::at(line, problem));
         }

@@ -157,9 +157,10 @@ fn choose(
     }
     let weights = Weights::new(topology, gpus);
     let is_exact = gpus.len() <= MAX_EXACT_GPUS;
-    let mut groups = match is_exact {
-        true => exact::partition(&weights, size),
-        false => search::groups(&weights, size, count),
+    let mut groups = if is_exact {
+        exact::partition(&weights, size)
+    } else {
+        search::groups(&weights, size, count)
     };
     groups.iter_mut().flatten().for_each(|member| *member = gpus[*member]);
     (groups, is_exact)

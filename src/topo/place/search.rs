@@ -88,13 +88,10 @@ impl<'a> Seating<'a> {
     /// What the group of `leaver` gains if `joiner` takes its seat.
     fn gain(&self, leaver: usize, joiner: usize) -> i64 {
         let group = self.seats[leaver];
-        match group == self.bench {
-            true => 0,
-            false => {
-                self.pull(group, joiner)
-                    - self.weights.get(leaver, joiner)
-                    - self.pull(group, leaver)
-            }
+        if group == self.bench {
+            0
+        } else {
+            self.pull(group, joiner) - self.weights.get(leaver, joiner) - self.pull(group, leaver)
         }
     }
 

@@ -140,7 +140,9 @@ fn party(flight: &Flight<'_>, index: usize, sequence: u64, ranks: Vec<u32>) -> O
             && ranks.len() == here.len().max(group.lanes.len());
         let is_inside =
             is_unfinished && (is_everyone || group.lanes[&ranks[0]].unfinished.is_some());
-        (is_inside && group.ranks.len() > 1 || !waits_for.is_empty()).then_some(())?;
+        if waits_for.is_empty() && !(is_inside && group.ranks.len() > 1) {
+            return None;
+        }
     }
     Some(Party { group: index, sequence, ranks, waits_for, without_dump })
 }

@@ -119,7 +119,9 @@ impl Matched {
     }
 
     fn read(form: &Form, pattern: &Regex, body: &[u8]) -> Option<Self> {
-        pattern.is_match(body).then_some(())?;
+        if !pattern.is_match(body) {
+            return None;
+        }
         let mut found = pattern.create_captures();
         pattern.captures(body, &mut found);
         let names = found.group_info().pattern_names(PatternID::ZERO);
