@@ -233,6 +233,22 @@ fn distinct_rows_past_the_memory_cap_end_the_reading_and_not_the_answer() {
 }
 
 #[test]
+fn a_document_too_large_for_the_memory_cap_is_refused_before_it_is_built() {
+    let event = r#"{"message":"n1:7:7 [0] NCCL INFO x"}"#;
+    let export = format!(r#"{{"events":[{}]}}"#, [event; 200_000].join(","));
+    let gpus = format!("[\n{}\n]", [r#"{"gpu": 0, "links": []}"#; 200_000].join(",\n"));
+    let dump = [&b"\x80\x02}X\x09\0\0\0pg_config]("[..], &b"]".repeat(6_000_000), b"es."].concat();
+    for (command, bytes) in [
+        ("rcclsum", export.as_bytes()),
+        ("nvpairs", gpus.as_bytes()),
+        ("cd $(mktemp -d); trap 'rm -r $PWD' EXIT; cat > trace_0; rcclsum trace_0", &dump),
+    ] {
+        let ran = on_bytes(&format!("ulimit -v 100000; {command}"), bytes);
+        ran.fails(2, &["too much of the memory allowed"]);
+    }
+}
+
+#[test]
 fn a_rank_whose_log_could_not_be_read_to_its_end_is_not_accused() {
     let (log, folder) = (sample("healthy.log"), tempfile::tempdir().unwrap());
     let pid = log.split(':').nth(1).unwrap();

@@ -60,6 +60,28 @@ pub(crate) fn memory_budget() -> u64 {
     *ALLOWED / SHARE_FOR_READING
 }
 
+/// Refuses a document that would take `bytes` once it is parsed, which nothing can stop halfway.
+/// The error is a predicate.
+pub(crate) fn check_room(bytes: usize) -> Result<(), String> {
+    let bytes = bytes as u64;
+    if bytes <= HARMLESS_BYTES || bytes / (SHARE_FOR_READING - 1) <= memory_budget() {
+        return Ok(());
+    }
+    Err(format!("needs about {}, too much of the memory allowed", human::bytes(bytes.into())))
+}
+
+/// The same for a tree of `serde_json`'s values.
+pub(crate) fn check_room_for_json(json: &[u8]) -> Result<(), String> {
+    // A map has room for eleven members from the start, and a list for twice those it has.
+    const BYTES_FOR_AN_OBJECT: usize = 640;
+    const BYTES_FOR_A_VALUE: usize = 96;
+    // The document itself, its strings, and the text that is taken out of them.
+    const COPIES: usize = 4;
+    let count = |byte| memchr::memchr_iter(byte, json).count();
+    let values = count(b',') + count(b'[');
+    check_room(count(b'{') * BYTES_FOR_AN_OBJECT + values * BYTES_FOR_A_VALUE + json.len() * COPIES)
+}
+
 /// How many threads fit under `ulimit -v`.
 pub(crate) fn most_threads() -> usize {
     // The allocator reserves 64 MiB for each, which may take an eighth of the cap.

@@ -31,7 +31,9 @@ pub(crate) use entry::Entry;
 pub(crate) use envelope::unescaped;
 pub(crate) use interrupt::is_ignored;
 pub(crate) use lines::Lines;
-pub(crate) use memory::{MemoryWatch, memory_budget, most_threads, share_one_heap};
+pub(crate) use memory::{
+    MemoryWatch, check_room, check_room_for_json, memory_budget, most_threads, share_one_heap,
+};
 pub(crate) use parallel::in_parallel;
 pub(crate) use prefix::{Prefix, Shape, is_host_byte};
 pub(crate) use segments::{Segments, Turn};

@@ -176,6 +176,18 @@ fn ties_go_to_cpu_lists_and_then_to_nics() {
 }
 
 #[test]
+fn a_matrix_of_too_many_devices_is_refused_as_that() {
+    for count in [1025, 3000] {
+        let header = String::from_iter((0..count).map(|gpu| format!("\tGPU{gpu}")));
+        let row = |gpu| {
+            format!("GPU{gpu}{}\tX{}\n", "\tSYS".repeat(gpu), "\tSYS".repeat(count - gpu - 1))
+        };
+        let matrix = format!("{header}\n{}", String::from_iter((0..count).map(row)));
+        Dump(matrix).is_refused("", &["more than 1024 devices"]);
+    }
+}
+
+#[test]
 fn what_is_not_read_is_named() {
     for (text, name) in [
         ("   GPU 0/0|GPU 0/1|CPU Affinity\nGPU 0/0 |S |MDF |0-7\n", "xpu-smi"),

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use serde_json::{Map, Value};
 
 use super::inner::Inner;
+use crate::input::memory::check_room_for_json;
 use crate::input::subject::Subject;
 use crate::text::{Cursor, Time};
 
@@ -33,6 +34,7 @@ pub(super) fn may_hold_text(json: &[u8]) -> bool {
 
 /// The top-level field of a record whose text has the tool's marks.
 pub(super) fn field_with_marks(json: &[u8], subject: &Subject) -> Option<String> {
+    check_room_for_json(json).ok()?;
     let fields: Map<String, Value> = serde_json::from_slice(json).ok()?;
     let has_marks =
         |value: &Value| value.as_str().is_some_and(|text| subject.is_in(text.as_bytes()));
@@ -41,6 +43,15 @@ pub(super) fn field_with_marks(json: &[u8], subject: &Subject) -> Option<String>
 
 /// False if it holds no log. The error says why a log that it does hold cannot be read.
 pub(super) fn take(json: &[u8], subject: &Subject, inner: &mut Inner) -> Result<bool, String> {
+    match check_room_for_json(json) {
+        Err(fault) if subject.is_in(json) => {
+            return Err(format!(
+                "this JSON document {fault}, and was not read; give the plain text"
+            ));
+        }
+        Err(_) => return Ok(false),
+        Ok(()) => {}
+    }
     let document = match serde_json::from_slice(json) {
         Ok(document) => document,
         // A program's own braces may stand before plain text, whose first line we then hold.

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::parse::{Text, user_frame};
 use super::summary::Dump;
+use crate::input::check_room;
 use crate::text::Cursor;
 use pickle::Pickle;
 use record::Recording;
@@ -18,6 +19,8 @@ const KEYS: [&str; 3] = ["pg_config", "collective_seq_id", "profiling_name"];
 const FIRST_JSON_KEYS: [&str; 6] =
     ["comm_lib_version", "entries", "nccl_comm_state", "nccl_version", "pg_config", "version"];
 const EXTENSIONS: [&str; 9] = ["gz", "zst", "xz", "bz2", "json", "pkl", "pickle", "dump", "bin"];
+/// A pickle's values take about eleven, and the lists that hold them have room to grow.
+const PARSED_BYTES_PER_BYTE: usize = 16;
 
 pub(super) fn starts_dump(start: &[u8]) -> bool {
     let first_key =
@@ -41,6 +44,7 @@ pub(super) fn read(file: &str, bytes: &[u8]) -> Result<Dump, String> {
             .and_then(|recording| fold::dump(rank, &recording, |_| None))
             .map_err(damaged);
     }
+    check_room(bytes.len() * PARSED_BYTES_PER_BYTE).map_err(damaged)?;
     let pickle = Pickle::load(bytes).map_err(damaged)?;
     let recording =
         Recording::deserialize(pickle.root()).map_err(|error| format!("is damaged ({error})"));

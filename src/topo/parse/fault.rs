@@ -16,3 +16,7 @@ impl Fault {
         Self { line: Some(line), problem: problem.into(), is_other_text: false }
     }
 }
+
+pub(super) fn too_many_devices(form: &str) -> String {
+    format!("the {form} has more than {MAX_DEVICES} devices, which is the limit")
+}

@@ -10,6 +10,7 @@ use super::amd::{self, WEIGHT_OF_ONE_HOP};
 use super::fault::{COPY_AGAIN, MAX_DEVICES};
 use super::listing::Listing;
 use super::words::{known_cell, numbered};
+use crate::input::check_room_for_json;
 use crate::topo::link::Link;
 use crate::topo::topology::{Device, Topology};
 use crate::topo::vendor::Vendor;
@@ -44,6 +45,7 @@ struct Facts {
 
 /// None if it holds no topology.
 pub(super) fn read(text: &[u8], listing: &mut Listing) -> Result<Option<Topology>, String> {
+    check_room_for_json(text).map_err(|fault| format!("the JSON {fault}"))?;
     let document: Value = serde_json::from_slice(text)
         .map_err(|error| format!("the JSON is damaged ({error}); {COPY_AGAIN}"))?;
     let mut facts = Facts::default();

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use compact_str::CompactString;
 
-use super::fault::{COPY_AGAIN, Fault, MAX_DEVICES};
+use super::fault::{COPY_AGAIN, Fault, MAX_DEVICES, too_many_devices};
 use super::header::Header;
 use super::words::{
     gpu_number, gpu_stems, is_cell_like, known_cell, numbered, starts_with_bus_id, starts_with_gpu,
@@ -172,7 +172,7 @@ impl Matrix {
         let announced = self.header.gpu_count();
         let found = self.rows.len().min(announced) + self.stray_gpus;
         let problem = if self.rows.len() == MAX_DEVICES && !self.has_all_rows() {
-            format!("the matrix has more than {MAX_DEVICES} devices, which is the limit")
+            too_many_devices("matrix")
         } else if found < announced {
             let (announced, found) = (counted(announced, "GPU"), counted(found, "row"));
             format!("{announced} announced but {found} found: {}; {COPY_AGAIN}", self.gap())

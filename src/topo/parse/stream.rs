@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::amd::{self, Title};
 use super::documents::{self, Document};
 use super::failures::{self, Absence, LOST_GPU, Silence};
-use super::fault::Fault;
+use super::fault::{Fault, MAX_DEVICES, too_many_devices};
 use super::header::Header;
 use super::listing::Listing;
 use super::matrix::Matrix;
@@ -148,10 +148,11 @@ impl Stream {
         }
         if self.matrix.is_none() && !self.skips_rows && self.title.is_none() && is_gpu_row(text) {
             self.close_all();
-            let problem = format!(
-                "a row without a header: {}; copy the dump again, whole",
-                quote::line(text)
-            );
+            let problem = if words(text).nth(MAX_DEVICES).is_some() {
+                too_many_devices("matrix")
+            } else {
+                format!("a row without a header: {}; copy the dump again, whole", quote::line(text))
+            };
             self.results.push(Err(Fault::at(line, problem)));
             self.skips_rows = true;
         }

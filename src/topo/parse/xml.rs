@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::fault::{COPY_AGAIN, MAX_DEVICES};
+use super::fault::{COPY_AGAIN, MAX_DEVICES, too_many_devices};
 use crate::text::lists::fold_numbers;
 use crate::topo::link::Link;
 use crate::topo::topology::{Affinity, Device, Hidden, Role, Topology, pairs};
@@ -138,7 +138,7 @@ impl Tree {
         devices.extend(name_nics(nics));
         let size = devices.len();
         if size > MAX_DEVICES {
-            return Err(format!("the XML has more than {MAX_DEVICES} devices, which is the limit"));
+            return Err(too_many_devices("XML"));
         }
         let is_amd = devices[..gpu_count].iter().any(|(gpu, _)| {
             !gpu.get("gcn").is_empty()
