@@ -40,7 +40,7 @@ impl Names {
     }
 
     /// Returns the value that had this name until now.
-    #[inline(always)]
+    #[inline]
     pub fn push(&mut self, name: &[u8]) -> Option<ValueId> {
         if self.stack.len() * 4 >= self.buckets.len() {
             self.grow();
@@ -54,7 +54,7 @@ impl Names {
         hidden
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn find(&self, name: &[u8]) -> Option<ValueId> {
         self.search(name, self.hash(name))
     }

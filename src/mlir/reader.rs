@@ -75,7 +75,7 @@ impl<A: Analysis> Reader<A> {
         self.draft
     }
 
-    #[inline(always)]
+    #[inline]
     fn op(&mut self, head: Head, statement: &Statement<'_>) {
         let &Statement { text, line, opens_region, .. } = statement;
         let Some(id) = self.identify(head, statement) else {
@@ -135,7 +135,7 @@ impl<A: Analysis> Reader<A> {
     }
 
     /// None for what only looks like an op, such as a file's name at the start of a message.
-    #[inline(always)]
+    #[inline]
     fn identify(&mut self, head: Head, statement: &Statement<'_>) -> Option<OpId> {
         let name = &statement.text[head.name_start..head.name_end];
         let parent = self.frames.last();
@@ -275,7 +275,7 @@ impl<A: Analysis> Reader<A> {
 }
 
 impl<A: Analysis> Listener for Reader<A> {
-    #[inline(always)]
+    #[inline]
     fn statement(&mut self, statement: &Statement<'_>) {
         match statement.kind {
             Kind::Op(head) => return self.op(head, statement),

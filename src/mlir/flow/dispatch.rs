@@ -31,7 +31,7 @@ impl Flow {
         let _ = self.define_results(results, Meaning::Opaque);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn op(&mut self, op: &Op<'_>) -> Result<(), Flaw> {
         let meaning = match op.role {
             Role::Other | Role::Module | Role::Operator => Some(self.other(op)),

@@ -89,7 +89,7 @@ impl Values {
     }
 
     /// The value that `used` names, looking through casts.
-    #[inline(always)]
+    #[inline]
     pub fn resolve(&mut self, used: Use<'_>) -> ValueId {
         let value = match used.result {
             0 => self.find_or_add(used.name),
@@ -132,7 +132,7 @@ impl Values {
         .unwrap_or(Term::unknown(value))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn term(&mut self, entry: Entry<'_>) -> Term {
         match entry {
             Entry::Integer(number) => Term::known(number).unwrap_or(Term::ABSENT),

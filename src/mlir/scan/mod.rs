@@ -114,7 +114,7 @@ impl<L: Listener> Scanner<L> {
 
     /// Returns the first line of `text`, and takes it if it starts the next op of a region or ends
     /// the region, as most do.
-    #[inline(always)]
+    #[inline]
     fn usual_line<'a>(&mut self, text: &'a [u8]) -> Result<(&'a [u8], bool), Refusal> {
         let (whole, mut form) = self.forms.first_line(text);
         let mut line = &whole[form.indent..];

@@ -97,7 +97,7 @@ pub(super) struct Stops {
 
 impl Stops {
     /// The first from `at` on, which may not move backwards, or else the end of `text`.
-    #[inline(always)]
+    #[inline]
     pub fn next(&mut self, text: &[u8], mut at: usize) -> usize {
         while at < text.len() {
             if at >= self.end {

@@ -89,7 +89,7 @@ impl<L: Listener> Splitter<L> {
 
     /// Takes a whole line that starts the next op of a region, or ends an inner region.
     /// False for any other.
-    #[inline(always)]
+    #[inline]
     pub fn usual_line(&mut self, line: &[u8], form: &LineForm) -> Result<bool, Refusal> {
         if self.in_trailer || form.is_unfinished {
             return Ok(false);
@@ -240,7 +240,7 @@ impl<L: Listener> Splitter<L> {
     }
 
     /// Follows a token that cannot start or end a statement. None if this one might.
-    #[inline(always)]
+    #[inline]
     fn ordinary_length(
         &mut self,
         text: &[u8],

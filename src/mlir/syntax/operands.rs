@@ -10,7 +10,7 @@ use crate::text::Cursor;
 use crate::text::lanes::run_length;
 
 /// Moves to the first of `stops`, or to the end.
-#[inline(always)]
+#[inline]
 fn skip_to<'c, 'a, const N: usize>(
     text: &'c mut Cursor<'a>,
     stops: &[u8; N],

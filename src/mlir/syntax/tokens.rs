@@ -118,18 +118,18 @@ impl<'a> Tokens<'a> for Cursor<'a> {
         self.eat(byte).then_some(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn bare_word(&mut self) -> &'a [u8] {
         self.peek();
         self.take(run_length(self.rest, are_word_bytes, is_word_byte))
     }
 
-    #[inline(always)]
+    #[inline]
     fn name(&mut self) -> &'a [u8] {
         self.take(run_length(self.rest, are_name_bytes, is_name_byte))
     }
 
-    #[inline(always)]
+    #[inline]
     fn keyword(&mut self, word: &str) -> Option<()> {
         let mut ahead = *self;
         ahead.peek();
@@ -138,7 +138,7 @@ impl<'a> Tokens<'a> for Cursor<'a> {
         is_next.then(|| *self = ahead)
     }
 
-    #[inline(always)]
+    #[inline]
     fn value(&mut self) -> Option<Use<'a>> {
         self.need(b'%')?;
         let name = self.name();
@@ -150,7 +150,7 @@ impl<'a> Tokens<'a> for Cursor<'a> {
         (!name.is_empty()).then_some(Use { name, result: result.unwrap_or(0) })
     }
 
-    #[inline(always)]
+    #[inline]
     fn integer(&mut self) -> Option<i64> {
         if let Some(b'1'..=b'9') = self.peek() {
             return self.number();
