@@ -235,8 +235,8 @@ fn distinct_rows_past_the_memory_cap_end_the_reading_and_not_the_answer() {
 #[test]
 fn a_document_too_large_for_the_memory_cap_is_refused_before_it_is_built() {
     let event = r#"{"message":"n1:7:7 [0] NCCL INFO x"}"#;
-    let export = format!(r#"{{"events":[{}]}}"#, [event; 200_000].join(","));
-    let gpus = format!("[\n{}\n]", [r#"{"gpu": 0, "links": []}"#; 200_000].join(",\n"));
+    let export = format!(r#"{{"events":[{}]}}"#, vec![event; 200_000].join(","));
+    let gpus = format!("[\n{}\n]", vec![r#"{"gpu": 0, "node_id": 1}"#; 200_000].join(",\n"));
     let dump = [&b"\x80\x02}X\x09\0\0\0pg_config]("[..], &b"]".repeat(6_000_000), b"es."].concat();
     for (command, bytes) in [
         ("rcclsum", export.as_bytes()),
