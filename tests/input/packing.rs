@@ -65,9 +65,12 @@ pub fn wrap(form: &str, text: &str) -> String {
         String::from_iter(lines().map(|(i, line)| record(i, line) + "\n"))
     };
     let reversed = |text: String| String::from_iter(text.split_inclusive('\n').rev());
-    let cell = |line: &str| match line.contains([',', '"']) {
-        true => format!("\"{}\"", line.replace('"', "\"\"")),
-        false => line.to_owned(),
+    let cell = |line: &str| {
+        if line.contains([',', '"']) {
+            format!("\"{}\"", line.replace('"', "\"\""))
+        } else {
+            line.to_owned()
+        }
     };
     // Go's encoder escapes what HTML would read.
     let go = |record: serde_json::Value| {

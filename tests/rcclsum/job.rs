@@ -19,9 +19,10 @@ impl Job {
         let mut job = Self { per_host, lines: vec![Vec::new(); ranks] };
         for rank in 0..ranks {
             let next = (rank + 1) % ranks;
-            let via = match next / per_host == rank / per_host {
-                true => "via P2P/IPC",
-                false => "[send] via NET/IB/0/GDRDMA",
+            let via = if next / per_host == rank / per_host {
+                "via P2P/IPC"
+            } else {
+                "[send] via NET/IB/0/GDRDMA"
             };
             job.info(rank, &format!("Bootstrap: Using eth0:{}<0>", job.address(rank)));
             job.info(rank, "NCCL version 2.27.7+cuda12.8");
