@@ -228,6 +228,17 @@ fn digests_carry_dumps_and_logs_give_their_hosts() {
 }
 
 #[test]
+fn the_log_of_a_larger_job_gives_no_host_to_the_dumps() {
+    let (dumps, log) =
+        (write_dumps(&hung().dumps(Kept::All), false), case("../../examples/healthy.log"));
+    let verdicts =
+        run(tool("rcclsum").args(["-H", "-t", "verdict"]).arg(dumps.path()).arg(log)).ok();
+    let mut rows = columns(&verdicts, "outcome hosts ranks");
+    rows.sort();
+    assert_eq!(rows, ["hung|-|5", "no-failure|-|-"]);
+}
+
+#[test]
 fn waits_are_filled_from_calls_and_from_watchdog_lines() {
     let wanted = "ranks sequence op waits_for";
     assert_eq!(table(case("../../examples/hung.log"), "waits", wanted), ["0-4,6-7|7|AllReduce|5"]);

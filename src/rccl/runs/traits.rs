@@ -53,6 +53,8 @@ pub(super) struct Traits<'a> {
     slots: HashMap<Slot<'a>, u64>,
     /// The ranks seen of each root communicator, by its id and size.
     comms: HashMap<(Option<u64>, u32), HashSet<Option<u32>>>,
+    /// The number of ranks in the job, by its flight-recorder dumps.
+    dumped_world: Option<u64>,
     /// Those that NCCL or a launcher named.
     hosts: HashSet<&'a str>,
     /// The host of each rank of the communicators of each size, as NCCL has it.
@@ -84,6 +86,7 @@ impl<'a> Traits<'a> {
             .iter()
             .for_each(|writer| traits.read_writer(summary, writer, own, number.is_none()));
         traits.slots.extend(log.dump.as_ref().map(|dump| (Slot::Dump(dump.rank), dump.time)));
+        traits.dumped_world = log.dump.as_ref().and_then(|dump| dump.world_size());
         traits.slots.extend(log.tests.first().map(|_| (Slot::Test, own)));
         for seen in &log.watches {
             traits.widen(seen.time);
@@ -207,6 +210,8 @@ impl<'a> Traits<'a> {
             || is_stranger(other, self)
             || self.has_ranks_elsewhere(other)
             || other.has_ranks_elsewhere(self)
+            || self.outgrows(other)
+            || other.outgrows(self)
             || self.has_own_world() && other.has_own_world()
             || self.span.zip(other.span).is_some_and(is_long_before)
             || other.span.zip(self.span).is_some_and(is_long_before)
@@ -219,6 +224,12 @@ impl<'a> Traits<'a> {
             self.hosts.contains(host)
                 && self.joined_on.get(&(world, rank)).is_some_and(|own| own != host)
         }) && self.is_closed()
+    }
+
+    /// Whether it has a communicator of more ranks than the other's whole job.
+    fn outgrows(&self, other: &Self) -> bool {
+        let is_outgrown = |world| self.comms.keys().any(|&(_, nranks)| u64::from(nranks) > world);
+        other.dumped_world.is_some_and(is_outgrown)
     }
 
     /// Whether no communicator lacks a rank.
@@ -249,6 +260,7 @@ impl<'a> Traits<'a> {
         self.launched_on.extend(other.launched_on);
         self.processes.extend(other.processes);
         self.names.extend(other.names);
+        self.dumped_world = self.dumped_world.max(other.dumped_world);
         self.number = self.number.or(other.number);
         other.span.into_iter().flat_map(<[Time; 2]>::from).for_each(|time| self.widen(Some(time)));
     }

@@ -70,6 +70,13 @@ impl Dump {
     /// No job has more ranks.
     pub const MOST_RANKS: u32 = 1 << 21;
     pub const DEFAULT_GROUP: &str = "0";
+
+    /// None unless it lists every group's ranks: Gloo lists one group, and does not say which.
+    pub fn world_size(&self) -> Option<u64> {
+        let world = self.lanes.iter().find(|lane| lane.name == Self::DEFAULT_GROUP)?;
+        let are_listed = self.lanes.iter().all(|lane| !lane.members.is_empty());
+        are_listed.then(|| world.members.iter().map(|stride| u64::from(stride.count)).sum())
+    }
 }
 
 impl Lane {
