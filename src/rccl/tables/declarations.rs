@@ -296,7 +296,7 @@ pub(crate) static ERRORS: Table = grid(
 
 pub(crate) static SIZES: Table = grid(
     "sizes",
-    "calls by size",
+    "calls by size, rounded down to a power of two",
     NEEDS_COLL,
     &[
         Column::text("op", "the call"),
