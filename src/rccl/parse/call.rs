@@ -50,7 +50,7 @@ impl<Op: AsRef<[u8]>> Hash for Call<Op> {
 }
 
 impl indexmap::Equivalent<Call> for Call<&[u8]> {
-    #[inline(always)]
+    #[inline]
     fn equivalent(&self, kept: &Call) -> bool {
         self.with_op(()) == kept.with_op(()) && is_same(self.op, kept.op.as_bytes())
     }
@@ -273,7 +273,7 @@ fn field<'a, T>(
 }
 
 /// Takes the name and colon of a common op, at less cost than looking for the colon.
-#[inline(always)]
+#[inline]
 fn usual_op<'a>(at: &mut Cursor<'a>) -> Option<&'a [u8]> {
     let start = at.rest;
     let is_usual = at.skip("AllReduce:")

@@ -20,7 +20,7 @@ pub(crate) struct Head<'a> {
 
 impl<'a> Head<'a> {
     /// `before_info`, with a short cut for the usual layout.
-    #[inline(always)]
+    #[inline]
     pub(super) fn before_info_fast(text: &'a [u8]) -> (&'a [u8], Self) {
         if let [process @ .., b' ', b'[', digit @ b'0'..=b'9', b']', b' '] = text
             && let head = (Self {

@@ -289,7 +289,7 @@ impl<'a> Opening<'a> {
 }
 
 /// The first `CCL`, line end, CR or NUL. In one line, this is done before three searchers have begun.
-#[inline(always)]
+#[inline]
 fn next_stop(text: &[u8]) -> usize {
     let mut at = 0;
     while let Some(chunk) = text[at..].first_chunk::<{ LANES + 2 }>() {
@@ -308,7 +308,7 @@ fn next_stop(text: &[u8]) -> usize {
 
 /// The fast path: emits the first line of `text` and returns its length, if it is one whole INFO
 /// or WARN record. `stop` is its first stop.
-#[inline(always)]
+#[inline]
 fn lone_record<'a>(
     text: &'a [u8],
     stop: usize,

@@ -65,7 +65,7 @@ impl Recorder {
         *(if is_collective { &mut calls.collectives } else { &mut calls.point_to_point }) += 1;
     }
 
-    #[inline(always)]
+    #[inline]
     fn call_id(&mut self, call: &Call<&[u8]>) -> CallId {
         // The ranks of a job tend to make the same call one after another.
         if !self

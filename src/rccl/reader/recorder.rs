@@ -13,7 +13,7 @@ impl Recorder {
         Self { file, ..Self::default() }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn apply(&mut self, line: u64, event: &Event<'_>, listener: &mut Listener<'_, '_>) {
         match event {
             Event::Record(record) => self.record(line, record, listener),
@@ -73,7 +73,7 @@ impl Recorder {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn record(&mut self, line: u64, record: &Record<'_>, listener: &mut Listener<'_, '_>) {
         if self.tests.is_open() {
             self.tests.take_lead(line, record.lead, Head::split(record.head.who).0);

@@ -29,7 +29,7 @@ impl Seams {
 
 impl Recorder {
     /// Call it at the start of every record.
-    #[inline(always)]
+    #[inline]
     pub fn cross_seam(&mut self, line: u64, writer_id: WriterId, record: &Record<'_>) {
         let lead = record.lead;
         let is_odd_lead =

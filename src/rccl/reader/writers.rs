@@ -8,7 +8,7 @@ use crate::rccl::summary::Writer;
 use crate::text::lanes::ShortName;
 
 impl Recorder {
-    #[inline(always)]
+    #[inline]
     pub fn writer_of(&mut self, line: u64, record: &Record<'_>) -> WriterId {
         let writer_id = match self.names.by_name.get(&ShortName(record.head.who)) {
             Some(&writer_id) => writer_id,

@@ -89,7 +89,7 @@ impl Recording {
     }
 
     /// Moves a rank on by one collective. False if there is no room to record it.
-    #[inline(always)]
+    #[inline]
     pub fn advance(&mut self, position: &mut Position, call: CallId, line: u64) -> bool {
         let track = &mut self.tracks[position.track as usize];
         let mut offset = position.offset;
