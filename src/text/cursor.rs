@@ -22,7 +22,7 @@ impl<'a> Cursor<'a> {
         self.rest.is_empty()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn skip(&mut self, literal: &str) -> bool {
         match self.rest.split_at_checked(literal.len()) {
             Some((start, rest)) if start == literal.as_bytes() => self.rest = rest,
@@ -37,7 +37,7 @@ impl<'a> Cursor<'a> {
         self.skip(literal).then_some(self)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn take_while(&mut self, keeps: impl Fn(u8) -> bool) -> &'a [u8] {
         let length = self.rest.iter().position(|&byte| !keeps(byte)).unwrap_or(self.rest.len());
         self.take(length)

@@ -50,7 +50,7 @@ pub(crate) fn bits(lanes: u8x16) -> u32 {
 }
 
 /// How many bytes at the start of `text` are of a class, which is given in both forms.
-#[inline(always)]
+#[inline]
 pub(crate) fn run_length(
     text: &[u8],
     lanes_are: impl Fn(Lanes) -> u8x16,
@@ -98,9 +98,9 @@ pub(crate) fn find(line: &[u8], marker: &[u8]) -> Option<usize> {
 }
 
 /// `a == b`, without the call that costs more than comparing two short names.
-#[inline(always)]
+#[inline]
 pub(crate) fn is_same(a: &[u8], b: &[u8]) -> bool {
-    #[inline(always)]
+    #[inline]
     fn ends_match<const N: usize>(a: &[u8], b: &[u8]) -> bool {
         a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
     }
@@ -119,7 +119,7 @@ pub(crate) fn is_same(a: &[u8], b: &[u8]) -> bool {
 pub(crate) struct ShortName<'a>(pub &'a [u8]);
 
 impl hashbrown::Equivalent<Box<[u8]>> for ShortName<'_> {
-    #[inline(always)]
+    #[inline]
     fn equivalent(&self, kept: &Box<[u8]>) -> bool {
         is_same(self.0, kept)
     }
