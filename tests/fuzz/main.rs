@@ -45,13 +45,15 @@ use flate2::write::GzEncoder;
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PARSER").unwrap());
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    fs::write("input", if *PARSER == "digest" { digest(data) } else { data.to_vec() }).unwrap();
+    match PARSER.as_str() {
+        "digest" => overwrite("input", &digest(data)),
+        "flight" => overwrite("trace_0", data),
+        _ => overwrite("input", data),
+    }
     match PARSER.as_str() {
         "flight" => {
             // A second rank, to be compared with.
-            fs::rename("input", "trace_0")
-                .and_then(|()| fs::copy("examples/trace_1", "trace_1"))
-                .unwrap();
+            overwrite("trace_1", include_bytes!("../../examples/trace_1"));
             let views = ["-t all -f table", "examples/trace_2 examples/trace_3 -t all", "--digest"];
             run::<rccl::Rcclsum>(data, "-j 1 trace_0 trace_1", &views);
         }
@@ -113,6 +115,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         other => panic!("no parser {other}"),
     }
 });
+
+/// Emptying a file first would make ext4 write it to the disk, which takes longer than the run.
+fn overwrite(path: &str, data: &[u8]) {
+    let mut file = fs::File::options().write(true).create(true).truncate(false).open(path).unwrap();
+    file.write_all(data).and_then(|()| file.set_len(data.len() as u64)).unwrap();
+}
 
 /// The length of the input picks the view.
 fn run<T: Tool>(data: &[u8], command: &str, views: &[&str]) {

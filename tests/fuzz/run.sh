@@ -3,15 +3,15 @@
 # Fuzzes each parser with libFuzzer, which needs a C++ compiler. Findings stay in target/fuzz/PARSER.
 set -eu
 cd "$(dirname "$0")/../.."
-root=$PWD cases=$PWD/tests/cases host=$(rustc --print host-tuple) seconds=$1
+root=$PWD cases=$PWD/tests/cases seconds=$1
 shift
 [ $# -gt 0 ] || set -- rccl failures flight perftest wrapped digest topo topo-xml topo-json mlir mlir-timing ort-source ort-config onnx-model ort-model ipu-report ipu-list gc-info
 
-RUSTFLAGS="--cfg fuzzing -C passes=sancov-module -C llvm-args=-sanitizer-coverage-level=3
-    -C llvm-args=-sanitizer-coverage-inline-8bit-counters -C llvm-args=-sanitizer-coverage-pc-table
-    -C llvm-args=-sanitizer-coverage-trace-compares"
-# shellcheck disable=SC2086,SC2116
-RUSTFLAGS=$(echo $RUSTFLAGS) cargo build --locked --profile fuzz --target "$host" --features fuzz --example fuzz
+# Only our own code is traced, which is several times as fast. The checks turn a wrong number into a crash.
+cargo rustc --locked --release --features fuzz --example fuzz -- --cfg fuzzing \
+    -C debug-assertions -C overflow-checks -C debuginfo=line-tables-only -C passes=sancov-module \
+    -C llvm-args=-sanitizer-coverage-level=3 -C llvm-args=-sanitizer-coverage-inline-8bit-counters \
+    -C llvm-args=-sanitizer-coverage-pc-table -C llvm-args=-sanitizer-coverage-trace-compares
 
 seed() {
     case $1 in
@@ -49,8 +49,8 @@ for parser; do
     cd "$root/target/fuzz/$parser"
     ln -sfn "$root/examples" examples
     seed "$parser"
-    PARSER=$parser "$root/target/$host/fuzz/examples/fuzz" seeds -max_total_time="$seconds" \
-        -max_len=16384 -timeout=10 -rss_limit_mb=2048 -close_fd_mask=3 2>log || failed="$failed $parser"
+    PARSER=$parser "$root/target/release/examples/fuzz" seeds -max_total_time="$seconds" \
+        -entropic=0 -max_len=16384 -timeout=10 -rss_limit_mb=2048 -close_fd_mask=3 2>log || failed="$failed $parser"
     echo "$parser: $(tail -n 1 log)"
 done
 [ -z "$failed" ] || { echo "see target/fuzz/PARSER/log for:$failed" >&2; exit 1; }
