@@ -40,7 +40,7 @@ impl Names {
     }
 
     /// Returns the value that had this name until now.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, name: &[u8]) -> Option<ValueId> {
         if self.stack.len() * 4 >= self.buckets.len() {
             self.grow();

@@ -65,7 +65,7 @@ impl LineForms {
     }
 
     /// The first line of `text`, without its newline. One pass finds its end and its hash.
-    #[inline]
+    #[inline(always)]
     pub fn first_line<'a>(&mut self, text: &'a [u8]) -> (&'a [u8], &LineForm) {
         let (mut hasher, mut length) = (self.hasher.build_hasher(), 0);
         let mut add = |chunk: &[u8; LANES]| {

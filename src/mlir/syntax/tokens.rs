@@ -138,7 +138,7 @@ impl<'a> Tokens<'a> for Cursor<'a> {
         is_next.then(|| *self = ahead)
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self) -> Option<Use<'a>> {
         self.need(b'%')?;
         let name = self.name();
