@@ -54,6 +54,9 @@ const NEEDLES: &[(&str, Topic)] = &[
     ("TUNER/Plugin", Topic::Other),
     ("PROFILER/Plugin", Topic::Other),
 ];
+/// RCCL 2.27 prints the first three for every call, and NCCL the others for every connection.
+const COMMONEST_NOISE: [&str; 5] =
+    ["pre-adjustment ", "minNChannels:", "post-adjustment ", "Connected to proxy ", "New proxy "];
 const CHANNEL_HEADS: [&str; 6] = ["Channel ", "Ring ", "Tree ", "Trees ", "CollNet ", "Coll "];
 
 static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -75,13 +78,7 @@ impl Record<'_> {
 
 #[inline]
 fn is_common_noise(message: &[u8]) -> bool {
-    // RCCL 2.27 prints the first three for every call, and NCCL the others for every connection.
-    let starts = |start: &[u8]| message.starts_with(start);
-    starts(b"pre-adjustment ")
-        || starts(b"minNChannels:")
-        || starts(b"post-adjustment ")
-        || starts(b"Connected to proxy ")
-        || starts(b"New proxy ")
+    COMMONEST_NOISE.into_iter().any(|start| Cursor::new(message).skip(start))
 }
 
 impl Topic {
