@@ -50,17 +50,14 @@ impl<'a> Comparison<'a> {
         };
         let mut findings = Vec::from_iter(changes.iter().filter_map(regression));
         let gap = if is_blind {
-            Some((Severity::Warning, "The baseline and this run have no transports, settings or tests that can be compared.".to_owned()))
+            let message = "The baseline and this run have no transports, settings or tests that can be compared.";
+            Some((Severity::Warning, message.to_owned()))
+        } else if lacking.is_empty() {
+            None
         } else {
-            (!lacking.is_empty()).then(|| {
-                (
-                    Severity::Note,
-                    format!(
-                        "This run has nothing to compare with the baseline's {}.",
-                        lacking.join(" and ")
-                    ),
-                )
-            })
+            let lacking = lacking.join(" and ");
+            let message = format!("This run has nothing to compare with the baseline's {lacking}.");
+            Some((Severity::Note, message))
         };
         findings.extend(gap.map(|(severity, message)| {
             Finding::across_runs(severity, &NOTHING_COMPARED, Suspects::default(), None, message)

@@ -113,7 +113,8 @@ pub(super) fn join<'a>(
     comms
 }
 
-/// The ranks that take part, by the number of splits between them and a communicator of its own.
+/// The ranks that take part, by how many splits lead to them from a communicator that has an id
+/// or no parent.
 fn by_depth(processes: &[Process<'_>], ranks: &[Membership<'_>]) -> Vec<Vec<usize>> {
     // Beside named processes, a nameless one is only the remains of their records.
     let has_names = processes.iter().any(|process| process.pid.is_some());

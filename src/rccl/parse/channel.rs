@@ -93,6 +93,7 @@ pub(super) fn parse(message: &[u8], is_cut: bool) -> Message {
 #[inline]
 pub(crate) fn split_channel(message: &[u8]) -> Option<(u32, &[u8])> {
     let mut at = Cursor::new(message);
+    // Over a third of a start-up log's records come here, nearly all as `03/0 :`.
     if let [tens @ b'0'..=b'9', ones @ b'0'..=b'9', b'/', b'0'..=b'9', b' ', b':', rest @ ..] =
         at.expect("Channel ")?.rest
     {
