@@ -1,14 +1,17 @@
 //! Regroups chunks that are cut anywhere into blocks of whole lines, as their writers printed them.
 
+use std::sync::LazyLock;
+
 use memchr::{memchr, memchr2, memrchr};
 
 use super::block::{Block, BlockEnd, Sink, hand_on};
 use super::buffer::MAX_LINE_BYTES;
-use super::clean::clean;
-use super::envelope::Envelope;
-use super::mpi_pieces::Pieces;
+use super::clean::{UNCLEAN, clean};
+use super::envelope::{Envelope, RECORD_START};
+use super::mpi_pieces::{Pieces, TAG_MIDDLE};
 use super::subject::Subject;
 use crate::error::Result;
+use crate::text::sieve::Sieve;
 
 pub(crate) struct Lines {
     /// The unfinished line: no newline, and at most `MAX_LINE_BYTES` between calls.
@@ -29,6 +32,9 @@ impl Repairs {
     fn apply(&mut self, text: &[u8], end: BlockEnd, sink: &mut Sink<'_>) -> Result<()> {
         let is_idle = self.are_idle();
         let Self { cleaned, envelope, cleaned_inside, pieces } = self;
+        if is_idle && surely_needs_no_repair(text) {
+            return sink(Block { text, end });
+        }
         let block = Block { text: clean(text, cleaned), end };
         if is_idle && Lines::are_plain(block.text) {
             return sink(block);
@@ -52,6 +58,13 @@ impl Repairs {
     fn are_idle(&self) -> bool {
         self.envelope.is_idle() && self.pieces.is_idle()
     }
+}
+
+/// One pass in place of the search that each repair makes for itself.
+fn surely_needs_no_repair(text: &[u8]) -> bool {
+    static MARKS: LazyLock<Sieve<2>> =
+        LazyLock::new(|| Sieve::new(UNCLEAN.into_iter().chain([RECORD_START, TAG_MIDDLE])));
+    !text.starts_with(b"{") && MARKS.sift(text).is_some_and(|plain| plain.length == text.len())
 }
 
 impl Lines {

@@ -5,6 +5,7 @@ pub(crate) mod human;
 pub(crate) mod lanes;
 pub(crate) mod lists;
 pub(crate) mod quote;
+pub(crate) mod sieve;
 mod time;
 
 pub(crate) use cursor::{Cursor, has, places_of, split_around};

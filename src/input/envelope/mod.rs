@@ -23,6 +23,7 @@ use record::Records;
 pub(crate) use repr::unescaped;
 use rows::Columns;
 
+pub(super) const RECORD_START: &str = "\n{";
 /// A prompt or a heading may stand before the form shows.
 const OPENING_LINES: u64 = 16;
 
@@ -79,7 +80,7 @@ impl Envelope {
 
     /// Whether a line of `text` starts as a JSON record does.
     pub fn may_be_in(text: &[u8]) -> bool {
-        static RECORD: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\n{"));
+        static RECORD: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(RECORD_START));
         let is_record = |at: usize| matches!(text[at..], [b'{', b'"', ..] | [b'{', b' ', b'"', ..]);
         is_record(0) || RECORD.find_iter(text).any(|at| is_record(at + 1))
     }

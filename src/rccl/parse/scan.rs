@@ -1,15 +1,14 @@
 //! Finds the records in a block of lines: behind any prefix, and several to a line.
 
-use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
-use memchr::memmem::Finder;
 use memchr::{memchr, memchr2, memrchr};
 
 use super::Head;
 use super::call::{Arguments, CallRecord};
-use super::forms::trouble_finder;
+use super::marks::{Marks, has_trouble};
 use crate::input::{Block, BlockEnd};
 use crate::text::lanes::{LANES, Lanes, bits};
+use crate::text::sieve::Sifted;
 use crate::text::{has, places_of};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -111,166 +110,134 @@ const LEVELS: [(&[u8], Level); 6] = [
 ];
 const DIGEST: &str = "CCL-DIGEST ";
 /// RCCL 2.27 and later report HIP errors with no `NCCL` in the line.
-const FATAL: &[u8] = b"[FATAL ERROR]:";
+const FATAL: &str = "[FATAL ERROR]:";
 
 const HOLE: &str = "\0\0\0\0";
 const LONGEST_TORCH_PREFIX: usize = 256;
 
 pub(crate) struct Scanner {
-    ccl: Finder<'static>,
-    fatal: Finder<'static>,
-    trouble: &'static AhoCorasick,
     /// Off only in the tests that compare the fast paths with the general ones.
     is_fast: bool,
 }
 
 impl Scanner {
     pub fn new() -> Self {
-        let (ccl, fatal) = (Finder::new("CCL"), Finder::new(FATAL));
-        Self { ccl, fatal, trouble: trouble_finder(), is_fast: true }
+        Self { is_fast: true }
     }
 
     #[cfg(test)]
     pub fn without_fast_paths() -> Self {
-        Self { is_fast: false, ..Self::new() }
+        Self { is_fast: false }
     }
 
     /// Emits each event with the number of newlines before it. Returns the block's newlines.
     pub fn scan<'a>(&self, block: Block<'a>, emit: &mut impl FnMut(u64, &Event<'a>)) -> u64 {
-        let text = block.text;
+        let (text, mut marks) = (block.text, Marks::new(block.text, self.is_fast));
         let (mut start, mut line, mut recent) = (0, 0, None);
-        loop {
-            let stop = start + next_stop(&text[start..]);
+        while start < text.len() {
             if self.is_fast
                 && let Some(length) =
-                    lone_record(&text[start..], stop - start, &mut recent, |event| {
-                        emit(line, event)
-                    })
+                    lone_record(&text[start..], &mut recent, |event| emit(line, event))
             {
                 (start, line) = (start + length + 1, line + 1);
                 continue;
             }
-            let Some(hit) = self.ccl.find(&text[stop..]).map(|at| stop + at) else { break };
-            if let Some(newline) = memrchr(b'\n', &text[stop..hit]) {
-                let gap = &text[start..=stop + newline];
-                line = self.scan_gap(Block { text: gap, ..block }, line, emit);
-                start += gap.len();
-                continue;
+            let Sifted { length, newlines } = marks.first_from(start);
+            let hit = start + length;
+            if hit == text.len() {
+                emit(line, &Event::Text(&text[start..]));
+                return line + newlines;
             }
-            let end = memchr(b'\n', &text[hit..]).map_or(text.len(), |at| hit + at);
-            self.scan_line(Block { text: &text[start..end], ..block }, &mut |e| emit(line, e));
-            if end == text.len() {
-                return line;
-            }
-            (start, line) = (end + 1, line + 1);
-        }
-        self.scan_gap(Block { text: &text[start..], ..block }, line, emit)
-    }
-
-    /// Lines with no `CCL`. Returns the line count after them.
-    fn scan_gap<'a>(
-        &self,
-        gap: Block<'a>,
-        mut line: u64,
-        emit: &mut impl FnMut(u64, &Event<'a>),
-    ) -> u64 {
-        // NCCL puts an empty line before each warning.
-        if gap.text == b"\n" {
-            emit(line, &Event::Text(gap.text));
-            return line + 1;
-        }
-        let mut rest = gap.text;
-        while !rest.is_empty() {
-            let hit = self.trouble.find(rest).map(|found| found.start());
-            let start = hit.map(|at| memrchr(b'\n', &rest[..at]).map_or(0, |at| at + 1));
-            let plain;
-            (plain, rest) = rest.split_at(start.unwrap_or(rest.len()));
-            if !plain.is_empty() {
-                emit(line, &Event::Text(plain));
-                line += memchr::memchr_iter(b'\n', plain).count() as u64;
-            }
-            if hit.is_some() {
-                let whole;
-                (whole, rest) = rest.split_at(memchr(b'\n', rest).map_or(rest.len(), |at| at + 1));
-                let text = whole.strip_suffix(b"\n").unwrap_or(whole);
-                if self.fatal.find(text).is_some() || has(text, HOLE) {
-                    self.scan_line(Block { text, ..gap }, &mut |event| emit(line, event));
-                } else {
-                    emit(line, &Event::Notable(whole));
+            if let Some(last) = memrchr(b'\n', &text[start..hit]) {
+                emit(line, &Event::Text(&text[start..=start + last]));
+                (start, line) = (start + last + 1, line + newlines);
+                if text[hit..].starts_with(b"CCL") {
+                    continue;
                 }
-                line += (whole.len() - text.len()) as u64;
             }
+            let stop = start + next_stop(&text[start..]);
+            let end = memchr(b'\n', &text[stop..]).map_or(text.len(), |at| stop + at);
+            let own = &text[start..end];
+            if stop == end && !has(own, FATAL) {
+                emit(line, &Event::Notable(own));
+            } else {
+                scan_line(Block { text: own, ..block }, &mut |event| emit(line, event));
+            }
+            (start, line) = (end + 1, line + u64::from(end < text.len()));
         }
         line
     }
+}
 
-    /// The general path: one line, without its newline, that may hold anything.
-    #[inline(never)]
-    fn scan_line<'a>(&self, block: Block<'a>, emit: &mut dyn FnMut(&Event<'a>)) {
-        let line = block.text;
-        if has(line, HOLE) {
-            emit(&Event::Hole);
+/// The general path: one line, without its newline, that may hold anything.
+#[inline(never)]
+fn scan_line<'a>(block: Block<'a>, emit: &mut dyn FnMut(&Event<'a>)) {
+    let line = block.text;
+    let (mut has_hole, mut is_digest, mut last_record) = (false, false, None);
+    for stop in stops(line) {
+        let (before, rest) = line.split_at(stop);
+        has_hole |= rest.starts_with_str(HOLE);
+        is_digest |= rest.starts_with_str(DIGEST);
+        if before.ends_with(b"] N") && rest.starts_with(b"CCL ") {
+            last_record = Some(stop - "] N".len());
         }
-        if has(line, DIGEST) {
-            return emit(&Event::Digest(line));
-        }
-        // The record whose message begins at `start`.
-        let mut open: Option<Opening<'a>> = None;
-        let (mut banner, mut last_record) = (None, None);
-        let mut start = 0;
-        for (at, marker) in self.markers(line) {
-            let Some(before) = line.get(start..at) else { continue };
-            match (marker, open) {
-                (Marker::Banner, None) => banner = Some(at),
-                (Marker::Banner, Some(_)) => {}
-                (Marker::Torch, None) => {
-                    let last = last_record.get_or_insert_with(|| places_of("] NCCL ", line).last());
-                    if *last <= Some(at) {
-                        return emit(&Event::Torch(line));
-                    }
-                }
-                (Marker::Torch, Some(opening)) => {
-                    let Some(end) = torch_prefix(before) else { continue };
-                    emit(&Event::Record(opening.record(&before[..end], RecordEnd::Cut)));
-                    return emit(&Event::Torch(&line[start + end..]));
-                }
-                (Marker::Record { level, length }, _) => {
-                    let Some((mut lead, head)) =
-                        head_before(before, level).map(|(lead, head)| (Some(lead), head))
-                    else {
-                        continue;
-                    };
-                    if let Some((opening, rest)) = open.zip(lead) {
-                        let (message, ending) = first_piece(rest, block.end, RecordEnd::Cut);
-                        emit(&Event::Record(opening.record(message, ending)));
-                        lead = (ending == RecordEnd::Whole).then_some(b"");
-                    }
-                    (open, start) = (Some(Opening { lead, head, level }), at + length);
-                }
+    }
+    if has_hole {
+        emit(&Event::Hole);
+    }
+    if is_digest {
+        return emit(&Event::Digest(line));
+    }
+    // The record whose message begins at `start`.
+    let mut open: Option<Opening<'a>> = None;
+    let (mut banner, mut start) = (None, 0);
+    for (at, marker) in markers(line) {
+        let Some(before) = line.get(start..at) else { continue };
+        match (marker, open) {
+            (Marker::Banner, None) => banner = Some(at),
+            (Marker::Banner, Some(_)) => {}
+            (Marker::Torch, None) if last_record > Some(at) => {}
+            (Marker::Torch, None) => return emit(&Event::Torch(line)),
+            (Marker::Torch, Some(opening)) => {
+                let Some(end) = torch_prefix(before) else { continue };
+                emit(&Event::Record(opening.record(&before[..end], RecordEnd::Cut)));
+                return emit(&Event::Torch(&line[start + end..]));
             }
-        }
-        emit(&match (open, banner) {
-            (Some(opening), _) => {
-                let ending = match block.end {
-                    BlockEnd::Newline => RecordEnd::Whole,
-                    BlockEnd::Split => RecordEnd::Cut,
-                    BlockEnd::Eof => RecordEnd::Eof,
+            (Marker::Record { level, length }, _) => {
+                let Some((mut lead, head)) =
+                    head_before(before, level).map(|(lead, head)| (Some(lead), head))
+                else {
+                    continue;
                 };
-                let (message, ending) = first_piece(&line[start..], block.end, ending);
-                Event::Record(opening.record(message, ending))
+                if let Some((opening, rest)) = open.zip(lead) {
+                    let (message, ending) = first_piece(rest, block.end, RecordEnd::Cut);
+                    emit(&Event::Record(opening.record(message, ending)));
+                    lead = (ending == RecordEnd::Whole).then_some(b"");
+                }
+                (open, start) = (Some(Opening { lead, head, level }), at + length);
             }
-            (None, Some(start)) => Event::Banner { line, start },
-            (None, None) if self.trouble.is_match(line) => Event::Notable(line),
-            (None, None) => Event::Text(line),
-        });
+        }
     }
+    emit(&match (open, banner) {
+        (Some(opening), _) => {
+            let ending = match block.end {
+                BlockEnd::Newline => RecordEnd::Whole,
+                BlockEnd::Split => RecordEnd::Cut,
+                BlockEnd::Eof => RecordEnd::Eof,
+            };
+            let (message, ending) = first_piece(&line[start..], block.end, ending);
+            Event::Record(opening.record(message, ending))
+        }
+        (None, Some(start)) => Event::Banner { line, start },
+        (None, None) if has_trouble(line) => Event::Notable(line),
+        (None, None) => Event::Text(line),
+    });
+}
 
-    fn markers<'s>(&'s self, line: &'s [u8]) -> impl Iterator<Item = (usize, Marker)> + 's {
-        let fatal = self.fatal.find(line).filter(|_| !has(line, "NCCL "));
-        let fatal =
-            fatal.map(|at| (at, Marker::Record { level: Level::Error, length: FATAL.len() }));
-        fatal.into_iter().chain(self.ccl.find_iter(line).filter_map(|hit| marker_at(line, hit)))
-    }
+fn markers(line: &[u8]) -> impl Iterator<Item = (usize, Marker)> {
+    let fatal = places_of(FATAL, line).next().filter(|_| !has(line, "NCCL "));
+    let fatal = fatal.map(|at| (at, Marker::Record { level: Level::Error, length: FATAL.len() }));
+    fatal.into_iter().chain(places_of("CCL", line).filter_map(|hit| marker_at(line, hit)))
 }
 
 impl<'a> Opening<'a> {
@@ -306,16 +273,20 @@ fn next_stop(text: &[u8]) -> usize {
     (at..text.len()).find(is_stop).unwrap_or(text.len())
 }
 
+fn stops(line: &[u8]) -> impl Iterator<Item = usize> {
+    let first_from = |start| Some(start + next_stop(&line[start..])).filter(|&at| at < line.len());
+    std::iter::successors(first_from(0), move |stop| first_from(stop + 1))
+}
+
 /// The fast path: emits the first line of `text` and returns its length, if it is one whole INFO
-/// or WARN record. `stop` is its first stop.
+/// or WARN record.
 #[inline]
 fn lone_record<'a>(
     text: &'a [u8],
-    stop: usize,
     recent: &mut Option<Arguments<'a>>,
     emit: impl FnOnce(&Event<'a>),
 ) -> Option<usize> {
-    let (before, rest) = text.split_at(stop.checked_sub(1)?);
+    let (before, rest) = text.split_at(next_stop(text).checked_sub(1)?);
     let (marker, rest) = rest.split_first_chunk()?;
     let start = text.len() - rest.len();
     let (level, (lead, head)) = match marker {

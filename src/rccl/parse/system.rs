@@ -103,7 +103,8 @@ pub(super) fn parse(index: usize, message: &[u8]) -> Message {
 }
 
 fn is_version(word: &[u8]) -> bool {
-    word.split_str(".").all(|part| !part.is_empty() && part.iter().all(u8::is_ascii_digit))
+    word.split(|&byte| byte == b'.')
+        .all(|part| !part.is_empty() && part.iter().all(u8::is_ascii_digit))
 }
 
 /// `12020` is 12.2.

@@ -10,7 +10,8 @@ use crate::text::Cursor;
 
 /// Every report has one of these. Most of PyTorch's lines are warnings that have none.
 static MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let marks = ["work: ", "WorkNCCL(", "sequence id: ", "with exception: ", "[TC]"];
+    let marks =
+        ["work: ", "WorkNCCL(", "sequence id: ", "with exception: ", "[TC]", WatchdogReport::START];
     let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(marks);
     finder.expect("the needles are constant")
 });
@@ -44,6 +45,7 @@ pub(crate) struct Work {
 }
 
 impl WatchdogReport {
+    pub const START: &str = "] Watchdog c";
     pub const DEFAULT_GROUP: &str = "0";
     /// Starts the name of a group that has only a number within its process.
     pub const LOCAL_GROUP: &str = "#";
@@ -58,11 +60,13 @@ impl WatchdogReport {
             .or((self.group.as_deref() == Some(Self::DEFAULT_GROUP)).then_some(self.rank))
     }
 
+    /// False if `line` has no report, not even one that is cut.
+    pub fn may_be_in(line: &[u8]) -> bool {
+        MARKS.is_match(line)
+    }
+
     /// The reports in a line, each with the text before it. Ranks that share a stream glue theirs together.
     pub fn all_in(line: &[u8]) -> Vec<(&[u8], Self)> {
-        if !MARKS.is_match(line) {
-            return Vec::new();
-        }
         let mut starts: Vec<usize> = line
             .find_iter("[rank")
             .filter(|&at| line.get(at + 5).is_some_and(u8::is_ascii_digit))

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex_automata::meta::Regex;
 
 use super::memo::Memo;
-use crate::rccl::parse::{Candidates, Matched, compile, outline};
+use crate::rccl::parse::{Candidates, Matched, compile, write_outline};
 
 static STEP: LazyLock<Regex> = LazyLock::new(|| {
     compile(&[r#"(?i)\b(?:loss|iteration|iter|step|epoch)['"]?[ :=\[/]+\d|_loss['"]?[ :=]+\d"#])
@@ -22,8 +22,8 @@ pub(super) struct Outlines {
 impl Outlines {
     pub fn read(&mut self, body: &[u8]) -> Option<Matched> {
         let Self { candidates, outline: text, .. } = self;
-        body.clone_into(text);
-        *text = outline(std::mem::take(text));
+        text.clear();
+        write_outline(body, text);
         match candidates.get(text) {
             Some(known) => known.read(body),
             None => candidates.insert(text, Candidates::of_outline(text)).read(body),

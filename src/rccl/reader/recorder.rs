@@ -66,7 +66,9 @@ impl Recorder {
             }
             Event::Torch(text) => {
                 self.other_text(line, text);
-                if self.incidents.take_line(line, text, &self.epilogue) {
+                if self.incidents.take_line(line, text, &self.epilogue)
+                    && WatchdogReport::may_be_in(text)
+                {
                     self.torch(line, text);
                 }
             }
@@ -117,7 +119,7 @@ impl Recorder {
     fn torch(&mut self, line: u64, text: &[u8]) {
         // The two sides of a hole are parts of different lines.
         let watches = Vec::from_iter(text.split_str("\0").flat_map(WatchdogReport::all_in));
-        if watches.is_empty() && has(text, "] Watchdog c") {
+        if watches.is_empty() && has(text, WatchdogReport::START) {
             self.incidents.add_gap(line, "a line of the watchdog is cut");
         }
         for (lead, watch) in watches {

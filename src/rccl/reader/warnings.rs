@@ -8,6 +8,7 @@ use super::state::{Recorder, Wording};
 use crate::rccl::ids::WriterId;
 use crate::rccl::parse::{Head, Incident, Kind, Level, Record, Who, text};
 use crate::rccl::summary::Warning;
+use crate::text::lanes::run_length;
 use crate::text::{Cursor, Time, places_of};
 
 /// Past this many patterns from one process, every number is masked. Past twice as many, the
@@ -92,20 +93,22 @@ fn mask(message: &[u8], all_numbers: bool) -> Arc<str> {
     let mut pattern = Vec::with_capacity(message.len());
     let mut at = Cursor::new(message);
     while let Some((&byte, rest)) = at.rest.split_first() {
-        let ends = |marker: &&str| pattern.ends_with(marker.as_bytes());
+        let is_varying =
+            || all_numbers || VARYING.into_iter().any(|end| pattern.ends_with_str(end));
         let is_name = pattern.ends_with(b"0x") || pattern.ends_with(b"nccl-");
-        let is_number = byte.is_ascii_digit() && (all_numbers || VARYING.iter().any(ends));
-        if is_number || (is_name && byte.is_ascii_alphanumeric()) {
+        if byte.is_ascii_digit() && is_varying() || is_name && byte.is_ascii_alphanumeric() {
             at.take_while(|byte| byte.is_ascii_alphanumeric());
             pattern.push(b'#');
-        } else {
-            at.rest = rest;
+        } else if b"0x-".contains(&byte) {
+            at.take(1);
             pattern.push(byte);
-            if !b"0x-".contains(&byte) {
-                pattern.extend_from_slice(
-                    at.take_while(|byte| !byte.is_ascii_digit() && byte != b'-'),
-                );
-            }
+        } else {
+            let words = run_length(
+                rest,
+                |lanes| !(lanes.are_digits() | lanes.are_any_of(b"-")),
+                |byte| !byte.is_ascii_digit() && byte != b'-',
+            );
+            pattern.extend_from_slice(at.take(1 + words));
         }
     }
     pattern.to_str_lossy().into()

@@ -6,10 +6,11 @@ mod runtimes;
 
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 use regex_automata::PatternID;
 use regex_automata::meta::Regex;
+use regex_automata::util::captures::Captures;
 
 use super::incident::{Incident, Kind, Who};
 use super::{compile, text};
@@ -56,13 +57,8 @@ pub(crate) fn signal_name(number: i32) -> String {
     known.map_or(format!("signal {number}"), |signal| signal.1.to_owned())
 }
 
-pub(super) fn trouble_finder() -> &'static AhoCorasick {
-    static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let needles = (0..TROUBLE[0].len()).flat_map(|column| TROUBLE.map(|row| row[column]));
-        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(needles);
-        finder.expect("the needles are constant")
-    });
-    &FINDER
+pub(super) fn trouble_needles() -> impl Iterator<Item = &'static str> {
+    (0..TROUBLE[0].len()).flat_map(|column| TROUBLE.map(|row| row[column]))
 }
 
 /// A line of a known form.
@@ -80,21 +76,26 @@ struct Forms {
 
 static FORMS: LazyLock<Forms> = LazyLock::new(|| {
     let forms = || launchers::FORMS.iter().chain(runtimes::FORMS);
-    let needles = forms().map(|form| outline(form.needle.into()));
+    let needles = forms().map(|form| outline(form.needle.as_bytes()));
     let needles = AhoCorasick::new(needles).expect("the needles are constant");
     Forms { all: forms().map(|form| (form, OnceLock::new())).collect(), needles }
 });
 
-/// `text` with every digit a zero. Lines with one outline may be of the same forms.
-pub(crate) fn outline(mut text: Vec<u8>) -> Vec<u8> {
-    text.iter_mut()
-        .for_each(|byte| *byte = if byte.wrapping_sub(b'0') < 10 { b'0' } else { *byte });
-    text
+/// Appends `text` with every digit a zero. Lines with one outline may be of the same forms.
+pub(crate) fn write_outline(text: &[u8], out: &mut Vec<u8>) {
+    out.extend(text.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte }));
 }
 
-/// The forms whose needles a line has, in their order.
+fn outline(text: &[u8]) -> Vec<u8> {
+    let mut outline = Vec::new();
+    write_outline(text, &mut outline);
+    outline
+}
+
+/// The forms that the lines of one outline may be of, in their order. A pattern with no digit in
+/// it cannot tell those lines apart, so it is run once, and its groups are kept.
 #[derive(Clone)]
-pub(crate) struct Candidates(Vec<usize>);
+pub(crate) struct Candidates(Vec<(usize, Option<Captures>)>);
 
 impl Candidates {
     pub fn of_outline(outline: &[u8]) -> Self {
@@ -102,28 +103,44 @@ impl Candidates {
         let mut forms = Vec::from_iter(all.map(|found| found.pattern().as_usize()));
         forms.sort_unstable();
         forms.dedup();
-        Self(forms)
+        let candidate = |index: usize| {
+            if FORMS.all[index].0.pattern.bytes().any(|byte| byte.is_ascii_digit()) {
+                return Some((index, None));
+            }
+            Some((index, Some(FORMS.groups(index, outline)?)))
+        };
+        Self(forms.into_iter().filter_map(candidate).collect())
     }
 
     pub fn read(&self, body: &[u8]) -> Option<Matched> {
-        self.0.iter().find_map(|&index| {
-            let (form, pattern) = &FORMS.all[index];
-            Matched::read(form, pattern.get_or_init(|| compile(&[form.pattern])), body)
+        self.0.iter().find_map(|(index, known)| {
+            let form = FORMS.all[*index].0;
+            match known {
+                Some(found) => Matched::read(form, found, body),
+                None => Matched::read(form, &FORMS.groups(*index, body)?, body),
+            }
+        })
+    }
+}
+
+impl Forms {
+    fn groups(&self, index: usize, text: &[u8]) -> Option<Captures> {
+        let (form, pattern) = &self.all[index];
+        let pattern = pattern.get_or_init(|| compile(&[form.pattern]));
+        pattern.is_match(text).then(|| {
+            let mut found = pattern.create_captures();
+            pattern.captures(text, &mut found);
+            found
         })
     }
 }
 
 impl Matched {
     pub fn find(body: &[u8]) -> Option<Self> {
-        Candidates::of_outline(&outline(body.into())).read(body)
+        Candidates::of_outline(&outline(body)).read(body)
     }
 
-    fn read(form: &Form, pattern: &Regex, body: &[u8]) -> Option<Self> {
-        if !pattern.is_match(body) {
-            return None;
-        }
-        let mut found = pattern.create_captures();
-        pattern.captures(body, &mut found);
+    fn read(form: &Form, found: &Captures, body: &[u8]) -> Option<Self> {
         let names = found.group_info().pattern_names(PatternID::ZERO);
         let span = |name| found.get_group(names.clone().position(|own| own == Some(name))?);
         let field = |name| span(name).map(|span| &body[span.range()]);
@@ -182,7 +199,7 @@ mod tests {
                 sample.contains_str(form.needle) && compile(&[form.pattern]).is_match(sample)
             };
             assert_eq!(FORMS.all.iter().position(reads), Some(index), "{}", form.sample);
-            let is_found = trouble_finder().is_match(sample) || sample.contains_str("NCCL");
+            let is_found = trouble_needles().chain(["NCCL"]).any(|word| sample.contains_str(word));
             assert!(
                 is_found || !matches!(form.part, Part::Whole | Part::Heading),
                 "{}",
