@@ -184,7 +184,7 @@ pub(super) fn gather<'a>(
         own.sort_by_cached_key(|sign| sign.place.line);
         keep_one_clock(&mut own);
         number_bursts(&mut own, signs.len());
-        signs.append(&mut own);
+        if signs.is_empty() { signs = own } else { signs.append(&mut own) }
     }
     in_order(signs)
 }
@@ -278,7 +278,7 @@ fn number_bursts(signs: &mut [Sign<'_>], mut burst: usize) {
 
 /// `signs` are by log and line. One without a time takes the earlier of its neighbours' times,
 /// which is right also where the logs of several hosts were joined end to end.
-fn in_order(signs: Vec<Sign<'_>>) -> Vec<Sign<'_>> {
+fn in_order<'a>(signs: Vec<Sign<'a>>) -> Vec<Sign<'a>> {
     let scale = Timescale::of(signs.iter().filter_map(|sign| sign.time));
     let mut times = Vec::with_capacity(signs.len());
     for own in signs.chunk_by(Sign::is_in_log_of) {
@@ -295,6 +295,10 @@ fn in_order(signs: Vec<Sign<'_>>) -> Vec<Sign<'_>> {
         }));
     }
     let mut timed = Vec::from_iter(times.into_iter().zip(&signs));
-    timed.sort_by_key(|(time, sign)| (*time, sign.place, sign.who.process));
+    let key = |(time, sign): &(Option<i64>, &Sign<'a>)| (*time, sign.place, sign.who.process);
+    if timed.is_sorted_by_key(key) {
+        return signs;
+    }
+    timed.sort_by_key(key);
     timed.into_iter().map(|(_, sign)| sign.clone()).collect()
 }

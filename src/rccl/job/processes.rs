@@ -3,6 +3,8 @@
 //! A cut leaves `renode02:25` or `e02:25` for `node02:25`, and two halves of different heads
 //! make a name that nobody has. None of those may become a host.
 
+use std::cmp::Ordering;
+
 use hashbrown::{HashMap, HashSet};
 
 use crate::rccl::ids::{ProcessId, indexes};
@@ -62,7 +64,8 @@ pub(super) fn resolve<'a>(summary: &Summary, mut logs: Vec<&'a Log>) -> Vec<Proc
             evidence.clean_starts += part.writer.clean_starts;
         }
     }
-    names.sort_unstable_keys();
+    let by_bytes = places_in_order(names.keys().map(|name| name.0), Ord::cmp);
+    names.sort_by_cached_key(|(host, pid), _| (by_bytes[host], *pid));
     let real = real_names(&names);
     let real_name =
         |writer: &Writer| real[names.get_index_of(&(writer.host.as_str(), writer.pid?))?];
@@ -91,10 +94,20 @@ pub(super) fn resolve<'a>(summary: &Summary, mut logs: Vec<&'a Log>) -> Vec<Proc
             if is_made_up { writer.records.max(writer.damaged) } else { writer.damaged };
     }
     let mut processes: Vec<_> = processes.into_values().collect();
-    processes.sort_by(|a, b| {
-        natural_order(a.host.unwrap_or(""), b.host.unwrap_or("")).then(a.pid.cmp(&b.pid))
-    });
+    let host = |process: &Process<'a>| process.host.unwrap_or("");
+    let by_name = places_in_order(processes.iter().map(host), natural_order);
+    processes.sort_by_cached_key(|process| (by_name[host(process)], process.pid));
     processes
+}
+
+/// Hosts are far fewer than processes, and names cost more to compare than numbers.
+fn places_in_order<'a>(
+    hosts: impl Iterator<Item = &'a str>,
+    order: fn(&str, &str) -> Ordering,
+) -> HashMap<&'a str, u32> {
+    let mut hosts = Vec::from_iter(HashSet::<_>::from_iter(hosts));
+    hosts.sort_unstable_by(|a, b| order(a, b));
+    hosts.into_iter().zip(0..).collect()
 }
 
 fn only<'a>(mut hosts: impl Iterator<Item = &'a str>) -> Option<&'a str> {

@@ -355,7 +355,7 @@ fn parts_of(writer: &Writer, attempt_of: impl Fn(u64) -> usize) -> HashMap<usize
         let members = &mut parts.entry(attempt_of(member.first_line)).or_insert_with(blank).members;
         // Most have one, and there may be hundreds of attempts.
         members.reserve_exact(usize::from(members.is_empty()));
-        members.push(member.clone());
+        members.push(without_shapes(member));
     }
     for (pattern, warning) in &writer.warnings {
         let part = parts.entry(attempt_of(warning.line)).or_insert_with(blank);
@@ -366,4 +366,17 @@ fn parts_of(writer: &Writer, attempt_of: impl Fn(u64) -> usize) -> HashMap<usize
         parts.insert(attempt_of(firsts.fold(writer.last_line, u64::max)), blank());
     }
     parts
+}
+
+/// Rings and trees are most of a member's size, and no verdict rests on them.
+fn without_shapes(member: &LoggedMembership) -> LoggedMembership {
+    LoggedMembership {
+        init_seconds: member.init_seconds.clone(),
+        calls: member.calls.clone(),
+        links: member.links.clone(),
+        ring_orders: Vec::new(),
+        ring_steps: Vec::new(),
+        tree_nodes: Vec::new(),
+        ..*member
+    }
 }
