@@ -16,9 +16,8 @@ const FEWEST_BUCKETS: usize = 256;
 
 #[derive(Clone, Copy)]
 struct Name {
-    /// Where it lies in `Names::text`.
+    /// Where it starts in `Names::text`. The next name follows it.
     start: usize,
-    length: u32,
     hash: u32,
     /// The next older name in its bucket.
     older: ValueId,
@@ -35,8 +34,8 @@ pub(super) struct Names {
 
 impl Names {
     pub fn get(&self, value: ValueId) -> &[u8] {
-        let name = &self.stack[value as usize];
-        &self.text[name.start..][..name.length as usize]
+        let end = self.stack.get(value as usize + 1).map_or(self.text.len(), |next| next.start);
+        &self.text[self.stack[value as usize].start..end]
     }
 
     /// Returns the value that had this name until now.
@@ -49,7 +48,7 @@ impl Names {
         let hidden = self.search(name, hash);
         let bucket = self.bucket(hash);
         let older = std::mem::replace(&mut self.buckets[bucket], self.stack.len() as ValueId);
-        self.stack.push(Name { start: self.text.len(), length: name.len() as u32, hash, older });
+        self.stack.push(Name { start: self.text.len(), hash, older });
         self.text.extend_from_slice(name);
         hidden
     }
@@ -99,7 +98,8 @@ impl Names {
 
     #[cold]
     fn grow(&mut self) {
-        self.buckets = vec![NONE; (self.buckets.len() * 2).max(FEWEST_BUCKETS)];
+        self.buckets.fill(NONE);
+        self.buckets.resize((self.buckets.len() * 2).max(FEWEST_BUCKETS), NONE);
         for value in 0..self.stack.len() {
             let bucket = self.bucket(self.stack[value].hash);
             self.stack[value].older =

@@ -75,7 +75,7 @@ impl<A: Analysis> Reader<A> {
         self.draft
     }
 
-    #[inline]
+    #[inline(always)]
     fn op(&mut self, head: Head, statement: &Statement<'_>) {
         let &Statement { text, line, opens_region, .. } = statement;
         let Some(id) = self.identify(head, statement) else {
@@ -135,7 +135,7 @@ impl<A: Analysis> Reader<A> {
     }
 
     /// None for what only looks like an op, such as a file's name at the start of a message.
-    #[inline]
+    #[inline(always)]
     fn identify(&mut self, head: Head, statement: &Statement<'_>) -> Option<OpId> {
         let name = &statement.text[head.name_start..head.name_end];
         let parent = self.frames.last();
@@ -286,6 +286,12 @@ impl<A: Analysis> Listener for Reader<A> {
         if statement.opens_region {
             self.open_frame(None, &Op::unknown(statement.line));
         }
+    }
+
+    #[inline]
+    fn whole_op(&mut self, head: Head, text: &[u8], line: u64) {
+        let kind = Kind::Op(head);
+        self.op(head, &Statement { kind, text, line, opens_region: false, is_last: false });
     }
 
     fn aside(&mut self, line: &[u8]) {

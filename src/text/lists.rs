@@ -2,11 +2,17 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
+use std::fmt::{Display, Write};
 
 const MAX_EXPANDED_HOSTS: usize = 1 << 20;
 
-pub(crate) fn join(items: impl IntoIterator<Item = impl ToString>, between: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(between)
+pub(crate) fn join(items: impl IntoIterator<Item = impl Display>, between: &str) -> String {
+    let mut joined = String::new();
+    for (index, item) in items.into_iter().enumerate() {
+        joined.push_str(if index > 0 { between } else { "" });
+        let _ = write!(joined, "{item}");
+    }
+    joined
 }
 
 /// Sorted, without repeats, and with runs folded.

@@ -1,5 +1,7 @@
 //! Concatenates. One that feeds another is part of it, so all wait for the end of their block.
 
+use std::iter::repeat_n;
+
 use hashbrown::HashMap;
 
 use super::fragment::{Concat, Destination, DestinationId, Fragment, Origin, Piece, Slice};
@@ -21,7 +23,7 @@ struct Placed {
     content: Meaning,
     part_type: u32,
     offsets: Vec<Extent>,
-    sizes: Vec<Extent>,
+    shape: u32,
     origin: Origin,
 }
 
@@ -117,61 +119,64 @@ impl Flow {
     }
 
     /// The pieces of `outermost` in order, with those of the concatenates that feed it.
-    fn place(&self, outermost: &Concat, concats: &[Concat]) -> Vec<Placed> {
-        let mut placed = Vec::new();
+    fn place(&mut self, outermost: &Concat, concats: &[Concat]) -> Vec<Placed> {
+        let mut placed = Vec::with_capacity(outermost.pieces.len());
         let mut open =
             vec![(outermost, outermost.pieces.iter(), vec![Some(0_i64); outermost.rank])];
+        // Most pieces have the shape of the one before.
+        let mut latest = None;
         while let Some((concat, pieces, next)) = open.last_mut() {
             let Some(&Piece { value, part_type, inner }) = pieces.next() else {
                 open.pop();
                 continue;
             };
-            let mut sizes =
-                dimensions(self.shapes.get_type(part_type).as_bytes()).unwrap_or_default();
-            if concat.adds_axis && concat.axis <= sizes.len() {
-                sizes.insert(concat.axis, Some(1));
-            }
-            if sizes.len() != concat.rank {
-                sizes = vec![None; concat.rank];
-            }
+            let key = (part_type, concat.adds_axis.then_some(concat.axis));
+            let shape = match latest {
+                Some((known, shape)) if known == key => shape,
+                _ => latest.insert((key, self.shape_in(outermost, key))).1,
+            };
             let (offsets, origin) = (next.clone(), concat.origin);
-            next[concat.axis] =
-                next[concat.axis].and_then(|at| at.checked_add(sizes[concat.axis]?));
+            let length = self.shapes.get(shape).0.extents[concat.axis];
+            next[concat.axis] = next[concat.axis].and_then(|at| at.checked_add(length?));
             match inner.map(|inner| &concats[inner as usize]) {
                 Some(inner) => open.push((inner, inner.pieces.iter(), offsets)),
-                None => placed.push(Placed {
-                    content: self.values.meaning(value),
-                    part_type,
-                    offsets,
-                    sizes,
-                    origin,
-                }),
+                None => {
+                    let content = self.values.meaning(value);
+                    placed.push(Placed { content, part_type, offsets, shape, origin });
+                }
             }
         }
         placed
     }
 
-    fn add_piece(&mut self, kind: ChainKind, piece: Placed, index: usize, concat: &Concat) {
-        let Placed { content, part_type, offsets, sizes: mut extents, origin } = piece;
+    /// The shape of a piece of `concat`, whose type may lack an axis.
+    fn shape_in(&mut self, concat: &Concat, (part_type, lacking): (u32, Option<usize>)) -> u32 {
+        let [whole, part] = [concat.whole_type, part_type].map(|name| self.shapes.get_type(name));
+        let mut extents = dimensions(part.as_bytes()).unwrap_or_default();
+        if let Some(axis) = lacking.filter(|&axis| axis <= extents.len()) {
+            extents.insert(axis, Some(1));
+        }
+        if extents.len() != concat.rank {
+            extents = vec![None; concat.rank];
+        }
         extents.resize(2 * concat.rank, Some(1));
-        let types = [concat.whole_type, part_type].map(|number| self.shapes.get_type(number));
-        let shape =
-            self.shapes.add([types[0].as_bytes(), types[1].as_bytes()], &extents, false, || {
-                Shape {
-                    combines: false,
-                    whole_type: types[0].to_string(),
-                    part_type: types[1].to_string(),
-                    extents: extents.clone(),
-                }
-            });
+        self.shapes.add([whole.as_bytes(), part.as_bytes()], &extents, false, || Shape {
+            combines: false,
+            whole_type: whole.to_string(),
+            part_type: part.to_string(),
+            extents: extents.clone(),
+        })
+    }
+
+    fn add_piece(&mut self, kind: ChainKind, piece: Placed, index: usize, concat: &Concat) {
+        let Placed { content, offsets, shape, origin, .. } = piece;
         // After a piece of unknown size, each offset is an unknown of its own.
         let (terms, unknown) =
             (self.terms.len(), Term::FIRST_NAMELESS.saturating_add(index as u32));
         self.terms.extend(
             offsets.iter().map(|at| at.and_then(Term::known).unwrap_or(Term::unknown(unknown))),
         );
-        self.terms
-            .extend(extents.iter().filter(|size| size.is_none()).map(|_| Term::unknown(unknown)));
+        self.terms.extend(repeat_n(Term::unknown(unknown), self.shapes.get(shape).1));
         let read = content.slice().map(|slice| self.slices[slice as usize]);
         let first =
             read.filter(|_| kind == ChainKind::ExtractToConcat).map_or(origin, |read| read.origin);

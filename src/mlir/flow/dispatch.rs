@@ -77,6 +77,7 @@ impl Flow {
         outcome
     }
 
+    #[inline(always)]
     fn define(&mut self, name: &[u8], meaning: Meaning) -> Result<(), Flaw> {
         match self.values.define(name, meaning) {
             Some(older)
@@ -90,7 +91,14 @@ impl Flow {
     }
 
     /// An unknown op may change any buffer that it is given.
+    #[inline]
     pub(super) fn other(&mut self, op: &Op<'_>) -> Meaning {
+        let is_idle =
+            self.slices.is_empty() && self.held.is_empty() && self.block.waiting.is_empty();
+        if is_idle { Meaning::Opaque } else { self.other_among_slices(op) }
+    }
+
+    fn other_among_slices(&mut self, op: &Op<'_>) -> Meaning {
         if !self.held.is_empty() {
             for (operand, _) in uses(op.body) {
                 self.held.remove(&self.values.resolve(operand));

@@ -83,6 +83,7 @@ impl Values {
     }
 
     /// Returns the value that had this name until now.
+    #[inline(always)]
     pub fn define(&mut self, name: &[u8], meaning: Meaning) -> Option<ValueId> {
         self.meanings.push(meaning);
         self.names.push(name)

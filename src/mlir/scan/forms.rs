@@ -6,10 +6,11 @@ use hashbrown::DefaultHashBuilder;
 use wide::u8x16;
 
 use super::plain::{is_plain, lanes_from};
-use super::starts::{Head, awaits_dictionary};
+use super::starts::{Head, awaits_dictionary, may_await_name};
 use crate::text::lanes::{LANES, Lanes, bits};
+use crate::text::split_around;
 
-const REMEMBERED: usize = 2048;
+const REMEMBERED: usize = 8192;
 
 /// What follows an op's name, or the brace that ends a region.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -31,6 +32,11 @@ pub(super) struct LineForm {
     pub rest: Rest,
     /// Whether it ends with `=`, as results do whose op is on the next line.
     pub is_unfinished: bool,
+    /// Whether it is a plain op that waits for nothing, so that a line that `ends_op` ends it.
+    pub is_whole_op: bool,
+    pub ends_op: bool,
+    /// If it is a block's label, its length without the comment.
+    pub label_length: Option<u16>,
 }
 
 impl LineForm {
@@ -49,19 +55,34 @@ impl LineForm {
             _ => (line, Rest::Plain),
         };
         let is_plain = start.is_some_and(|start| start <= plain.len() && is_plain(plain, start));
-        Self { indent, head, rest: if is_plain { rest } else { Rest::Unknown }, is_unfinished }
+        let rest = if is_plain { rest } else { Rest::Unknown };
+        let is_whole_op = head.is_some() && rest == Rest::Plain && !may_await_name(line);
+        let label_length = label_length(line);
+        let ends_op = (start.is_some() || label_length.is_some()) && !is_unfinished;
+        Self { indent, head, rest, is_unfinished, is_whole_op, ends_op, label_length }
     }
+}
+
+/// `^bb1(%i: index):`, after which printers may list the predecessors.
+fn label_length(line: &[u8]) -> Option<u16> {
+    line.strip_prefix(b"^bb")?;
+    let (label, comment) = split_around(line, "//").unwrap_or((line, b""));
+    let is_usual = label.trim_ascii_end().ends_with(b":")
+        && is_plain(label, 0)
+        && !comment.contains(&b'-')
+        && !comment.contains(&b'*');
+    is_usual.then(|| label.len().try_into().ok())?
 }
 
 pub(super) struct LineForms {
     /// Each with the hash of its line, in which all digits count as the same.
-    remembered: Box<[(u64, LineForm); REMEMBERED]>,
+    remembered: Box<[(u64, LineForm)]>,
     hasher: DefaultHashBuilder,
 }
 
 impl LineForms {
     pub fn new() -> Self {
-        Self { remembered: Box::new([Default::default(); REMEMBERED]), hasher: Default::default() }
+        Self { remembered: vec![Default::default(); REMEMBERED].into(), hasher: Default::default() }
     }
 
     /// The first line of `text`, without its newline. One pass finds its end and its hash.

@@ -8,7 +8,7 @@ use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 
 use crate::mlir::syntax::Tokens;
-use crate::text::Cursor;
+use crate::text::{Cursor, places_of};
 
 /// IR that a message leads into, as in `INFO:root:module {`.
 const LED_INTO: &str = r#"(?x)
@@ -91,7 +91,7 @@ impl Boundary {
 }
 
 fn before<'a>(text: &'a str, end: &str) -> &'a str {
-    text.split_once(end).map_or(text, |(start, _)| start)
+    places_of(end, text.as_bytes()).next().map_or(text, |at| &text[..at])
 }
 
 /// Whether `line` is `file:9:10: error: ...` or the like.

@@ -12,7 +12,7 @@ use bstr::ByteSlice;
 
 use super::shortcuts;
 use crate::input::{Block, BlockEnd};
-use forms::LineForms;
+use forms::{LineForm, LineForms};
 pub(super) use log::{Boundary, Header, Stage};
 use prefix::Prefixes;
 use splitter::Splitter;
@@ -69,13 +69,46 @@ impl<L: Listener> Scanner<L> {
         }
         let mut text = block.text;
         while !text.is_empty() {
-            let (line, is_taken) = self.usual_line(text)?;
-            if !is_taken {
-                self.piece(line, BlockEnd::Newline)?;
+            let (whole, &form) = self.forms.first_line(text);
+            let mut line = Some((whole, form));
+            if form.is_whole_op && self.is_at_rest() && self.splitter.ends_before(whole, &form)? {
+                line = self.whole_ops(&mut text, whole.len(), &form);
             }
-            text = text.get(line.len() + 1..).unwrap_or_default();
+            let Some((whole, form)) = line else { break };
+            if !self.usual_line(whole, form)? {
+                self.piece(whole, BlockEnd::Newline)?;
+            }
+            text = text.get(whole.len() + 1..).unwrap_or_default();
         }
         Ok(())
+    }
+
+    /// Takes a run of ops of one line each off `text`, without copying them. Its first line has
+    /// this `length` and `form`. Returns the line that `text` then starts with.
+    fn whole_ops<'a>(
+        &mut self,
+        text: &mut &'a [u8],
+        length: usize,
+        form: &LineForm,
+    ) -> Option<(&'a [u8], LineForm)> {
+        let Self { splitter, forms, .. } = self;
+        let (mut op, mut rest) = text.split_at(text.len().min(length + 1));
+        let (mut indent, mut head) = (form.indent, form.head?);
+        loop {
+            splitter.line += 1;
+            let (whole, next) = forms.first_line(rest);
+            if next.ends_op {
+                splitter.listener.whole_op(head, &op[indent..], splitter.line);
+            } else {
+                splitter.begin_with(&op[indent..], head);
+            }
+            let Some(next_head) = next.head.filter(|_| next.is_whole_op) else {
+                *text = rest;
+                return (!rest.is_empty()).then_some((whole, *next));
+            };
+            (op, rest) = rest.split_at(rest.len().min(whole.len() + 1));
+            (indent, head) = (next.indent, next_head);
+        }
     }
 
     pub fn finish(mut self) -> L {
@@ -112,23 +145,26 @@ impl<L: Listener> Scanner<L> {
         }
     }
 
-    /// Returns the first line of `text`, and takes it if it starts the next op of a region or ends
-    /// the region, as most do.
+    fn is_at_rest(&self) -> bool {
+        !self.is_mid_line && matches!(self.aftermath, Aftermath::None) && shortcuts::are_on()
+    }
+
+    /// Takes a line that starts the next op or block of a region or ends the region, as most do.
     #[inline]
-    fn usual_line<'a>(&mut self, text: &'a [u8]) -> Result<(&'a [u8], bool), Refusal> {
-        let (whole, mut form) = self.forms.first_line(text);
+    fn usual_line(&mut self, whole: &[u8], mut form: LineForm) -> Result<bool, Refusal> {
         let mut line = &whole[form.indent..];
-        if self.is_mid_line || !matches!(self.aftermath, Aftermath::None) || !shortcuts::are_on() {
-            return Ok((whole, false));
+        if !self.is_at_rest() {
+            return Ok(false);
         }
         if !self.prefixes.are_absent() && form.head.is_none() {
-            let Some(stripped) = self.prefixes.strip_last(line) else { return Ok((whole, false)) };
-            (line, form) = self.forms.first_line(stripped);
+            let Some(stripped) = self.prefixes.strip_last(line) else { return Ok(false) };
+            let found = self.forms.first_line(stripped);
+            (line, form) = (found.0, *found.1);
         }
         self.splitter.line += 1;
-        let is_taken = self.splitter.usual_line(line, form)?;
+        let is_taken = self.splitter.usual_line(line, &form)?;
         self.splitter.line -= u64::from(!is_taken);
-        Ok((whole, is_taken))
+        Ok(is_taken)
     }
 
     fn other_line(&mut self, whole: &[u8], end: BlockEnd) -> Result<(), Refusal> {

@@ -10,9 +10,9 @@ use crate::text::lanes::{LANES, Lanes, bits};
 /// Whether `line` from `start` on has paired brackets, and starts no statement, region or comment.
 pub(super) fn is_plain(line: &[u8], start: usize) -> bool {
     let Some(last) = line.len().checked_sub(LANES) else {
-        return line[start..]
-            .iter()
-            .all(|byte| byte.is_ascii_alphanumeric() || b" %_,:".contains(byte));
+        let mut padded = [b' '; LANES];
+        padded[..line.len()].copy_from_slice(line);
+        return is_plain(&padded, start);
     };
     let (mut at, mut dictionaries, mut balance) = (start, 0, u8x16::splat(0));
     while at < line.len() {

@@ -96,9 +96,7 @@ impl<L: Listener> Splitter<L> {
         }
         let (line, start) = match form.head {
             Some(head) => {
-                self.settle_brace(line)?;
-                if self.open.last() != Some(&Open::Region) || starts::is_named_by(head, &self.text)
-                {
+                if !self.is_next_op(line, head)? {
                     return Ok(false);
                 }
                 self.begin(Pending::Known(Kind::Op(head)));
@@ -111,7 +109,10 @@ impl<L: Listener> Splitter<L> {
                 self.close_brace();
                 (&line[1..], 0)
             }
-            None => return Ok(false),
+            None => {
+                let Some(length) = form.label_length else { return Ok(false) };
+                return self.usual_label(&line[..length.into()]);
+            }
         };
         match form.rest {
             Rest::Plain => self.text.extend_from_slice(line),
@@ -126,6 +127,42 @@ impl<L: Listener> Splitter<L> {
         }
         self.end_line(true);
         Ok(true)
+    }
+
+    fn usual_label(&mut self, label: &[u8]) -> Result<bool, Refusal> {
+        self.settle_brace(label)?;
+        if self.open.last() != Some(&Open::Region) || starts::awaits_block(&self.text) {
+            return Ok(false);
+        }
+        self.begin(Pending::Known(Kind::Label));
+        self.text.extend_from_slice(label);
+        self.end_line(true);
+        Ok(true)
+    }
+
+    /// Ends the last statement, if `whole` starts the next op of a region.
+    #[inline]
+    pub fn ends_before(&mut self, whole: &[u8], form: &LineForm) -> Result<bool, Refusal> {
+        let Some(head) = form.head.filter(|_| !self.in_trailer) else { return Ok(false) };
+        self.line += 1;
+        let is_next = self.is_next_op(&whole[form.indent..], head)?;
+        if is_next {
+            self.emit(false, false);
+        }
+        self.line -= 1;
+        Ok(is_next)
+    }
+
+    #[inline]
+    fn is_next_op(&mut self, line: &[u8], head: Head) -> Result<bool, Refusal> {
+        self.settle_brace(line)?;
+        Ok(self.open.last() == Some(&Open::Region) && !starts::is_named_by(head, &self.text))
+    }
+
+    /// Takes an op's line with its newline, after `ends_before`. The next line may go on with it.
+    pub fn begin_with(&mut self, line: &[u8], head: Head) {
+        (self.pending, self.first_line) = (Pending::Known(Kind::Op(head)), self.line);
+        self.text.extend_from_slice(line);
     }
 
     /// Whether `line`, which starts no statement, is no part of one either.
@@ -171,7 +208,7 @@ impl<L: Listener> Splitter<L> {
                 self.begin(Pending::Known(Kind::Op(head)));
             }
             _ if !self.is_between_ops() => {}
-            _ if line[0] == b'^' && !before.ends_with(b",") && !before.ends_with(b"br") => {
+            _ if line[0] == b'^' && !starts::awaits_block(before) => {
                 self.begin(Pending::Known(Kind::Label));
             }
             _ if starts::is_alias(line) => self.begin(Pending::Known(Kind::Alias)),

@@ -178,6 +178,18 @@ pub(super) fn is_named_by(head: Head, before: &[u8]) -> bool {
     }
 }
 
+/// Whether a block's name after `text` is the target of a branch, and no label.
+pub(super) fn awaits_block(text: &[u8]) -> bool {
+    let text = text.trim_ascii_end();
+    text.ends_with(b",") || text.ends_with(b"br")
+}
+
+/// Whether the name of an op or of a block could go on with `text`.
+pub(super) fn may_await_name(text: &[u8]) -> bool {
+    let text = text.trim_ascii_end();
+    text.ends_with(b"=") || text.ends_with(b"torch.operator") || awaits_block(text)
+}
+
 /// Whether `text` starts an op whatever came before it, unless that waits for a name.
 pub(super) fn is_sure_start(text: &[u8]) -> bool {
     Head::read(text).is_some_and(|head| {

@@ -37,8 +37,9 @@ impl Aliases {
 
     /// What `text` stands for if it is an alias, else `text`.
     pub fn attribute<'a>(&'a self, text: &'a [u8]) -> &'a [u8] {
-        match text.first() {
-            Some(b'#' | b'!') => self.0.get(text).map_or(text, |value| value),
+        match text {
+            [.., b'>'] => text,
+            [b'#' | b'!', ..] => self.0.get(text).map_or(text, |value| value),
             _ => text,
         }
     }

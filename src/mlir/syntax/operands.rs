@@ -6,8 +6,8 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::tokens::{Entry, Tokens, Use};
-use crate::text::Cursor;
 use crate::text::lanes::run_length;
+use crate::text::{Cursor, has};
 
 /// Moves to the first of `stops`, or to the end.
 #[inline]
@@ -68,7 +68,9 @@ pub(crate) fn attribute<'a>(text: &'a [u8], key: &str) -> Option<&'a [u8]> {
 
 /// The name in `func.func private @name`, or in `sym_name = "name"`.
 pub(crate) fn symbol(body: &[u8], is_generic: bool) -> Option<Arc<str>> {
-    let mut text = Cursor::new(if is_generic { attribute(body, "sym_name")? } else { body });
+    // Most ops with regions have no name, and a search costs less than reading their attributes.
+    let named = || has(body, "sym_name").then(|| attribute(body, "sym_name"))?;
+    let mut text = Cursor::new(if is_generic { named()? } else { body });
     if !is_generic {
         while !text.bare_word().is_empty() || text.peek() == Some(b'"') && text.string().is_some() {
         }
@@ -103,7 +105,7 @@ pub(crate) fn types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = (&'a [u8]
 
 /// As `types`, where a signature may also tie a result to an operand, or give run-time sizes.
 pub(crate) fn all_types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = &'a [u8]> {
-    let mut is_first = true;
+    let (mut is_first, mut last) = (true, &b""[..]);
     from_fn(move || {
         let mut is_joined = std::mem::take(&mut is_first);
         loop {
@@ -112,7 +114,16 @@ pub(crate) fn all_types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = &'a [
                 b'{' => text.skip_item()?,
                 b'%' => is_joined = text.value().and(text.keyword("as")).is_some(),
                 _ if text.skip(",") || text.skip("->") => is_joined = true,
-                _ if is_joined && !text.rest.starts_with(b"loc(") => return text.type_text(),
+                _ if is_joined && !text.rest.starts_with(b"loc(") => {
+                    // The pieces of a list or a concatenate mostly have one type.
+                    last = match text.rest.strip_prefix(last) {
+                        Some([b',' | b')' | b'\n', ..]) if last.ends_with(b">") => {
+                            text.take(last.len())
+                        }
+                        _ => text.type_text()?,
+                    };
+                    return Some(last);
+                }
                 _ => {
                     is_joined =
                         matches!(text.bare_word(), b"to" | b"into" | b"from").then_some(true)?
