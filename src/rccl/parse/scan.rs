@@ -244,7 +244,10 @@ impl<'a> Opening<'a> {
     #[inline(always)]
     fn record(self, message: &'a [u8], mut ending: RecordEnd) -> Record<'a> {
         let Self { lead, head, level } = self;
-        let mut message = message.trim_ascii();
+        let mut message = match message {
+            [b'!'..=u8::MAX, .., b'!'..=u8::MAX] => message,
+            _ => message.trim_ascii(),
+        };
         if matches!(message.last(), Some(b']' | b')' | b'm'))
             && let Some(unfolded) = without_ray_suffix(message)
         {
