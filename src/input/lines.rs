@@ -62,8 +62,9 @@ impl Repairs {
 
 /// One pass in place of the search that each repair makes for itself.
 fn surely_needs_no_repair(text: &[u8]) -> bool {
-    static MARKS: LazyLock<Sieve<2>> =
-        LazyLock::new(|| Sieve::new(UNCLEAN.into_iter().chain([RECORD_START, TAG_MIDDLE])));
+    static MARKS: LazyLock<Sieve<2>> = LazyLock::new(|| {
+        Sieve::new(UNCLEAN.into_iter().chain([RECORD_START, TAG_MIDDLE]).enumerate())
+    });
     !text.starts_with(b"{") && MARKS.sift(text).is_some_and(|plain| plain.length == text.len())
 }
 

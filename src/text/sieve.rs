@@ -20,11 +20,12 @@ pub(crate) struct Sifted {
 }
 
 impl<const WIDTH: usize> Sieve<WIDTH> {
-    pub fn new(needles: impl IntoIterator<Item = &'static str>) -> Self {
+    /// Needles whose numbers are equal modulo eight share a bucket. It stops to check at each
+    /// mixture of their first bytes, so those should be rare.
+    pub fn new(needles: impl IntoIterator<Item = (usize, &'static str)>) -> Self {
         let mut sieve = Self { buckets: Default::default(), tables: [[0; ASCII]; WIDTH] };
-        for (index, needle) in needles.into_iter().map(str::as_bytes).enumerate() {
-            // Any byte may follow a short needle, which would blunt the others of its bucket.
-            let bucket = if needle.len() < WIDTH { 0 } else { 1 + index % (BUCKETS - 1) };
+        for (number, needle) in needles {
+            let (bucket, needle) = (number % BUCKETS, needle.as_bytes());
             sieve.buckets[bucket].push(needle);
             for (offset, table) in sieve.tables.iter_mut().enumerate() {
                 match needle.get(offset) {
@@ -121,7 +122,8 @@ mod tests {
     fn it_agrees_with_a_search_at_every_place() {
         let needles =
             ["ab", "\u{A0}", "b\na ", "cccc", "caba", "bbcab", "\0\0\0\0", "acb  ", "  ca"];
-        let (sieve, mut random) = (Sieve::<4>::new(needles), fastrand::Rng::with_seed(1));
+        let (sieve, mut random) =
+            (Sieve::<4>::new((0..).zip(needles)), fastrand::Rng::with_seed(1));
         for _ in 0..20_000 {
             let mut text = vec![b'x'; random.usize(..200)];
             // The last three are needles' bytes with the high bit turned.

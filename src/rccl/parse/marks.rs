@@ -8,7 +8,11 @@ use memchr::memmem::Finder;
 use super::forms::trouble_needles;
 use crate::text::sieve::{Sieve, Sifted};
 
-static BOTH: LazyLock<Sieve<4>> = LazyLock::new(|| Sieve::new(trouble_needles().chain(["CCL"])));
+/// The row of words of trouble with which it makes the rarest mixtures.
+const ROW_FOR_CCL: usize = 7;
+
+static BOTH: LazyLock<Sieve<4>> =
+    LazyLock::new(|| Sieve::new(trouble_needles().enumerate().chain([(ROW_FOR_CCL, "CCL")])));
 static CCL: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("CCL"));
 static TROUBLE: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let finder =
