@@ -8,8 +8,8 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use crate::text::lanes::is_same;
 
 /// Past either, it starts afresh.
-const MOST_BYTES: usize = 256 << 10;
-const MOST_TEXTS: usize = 3000;
+const MOST_BYTES: usize = 512 << 10;
+const MOST_TEXTS: usize = 7000;
 
 #[derive(Clone)]
 pub(super) struct Memo<T> {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::state::{Known, LastEffect, Recorder, Wording};
 use crate::rccl::ids::WriterId;
 use crate::rccl::parse::{
-    CallRecord, Fact, Level, Message, Record, RecordEnd, RecordKind, Topic, backtrace_result,
-    split_channel,
+    CallRecord, CommDetail, Fact, Level, Message, Record, RecordEnd, RecordKind, Topic,
+    backtrace_result, split_channel,
 };
 use crate::rccl::summary::{FactId, Tally};
 
@@ -40,7 +40,7 @@ impl Recorder {
         let message = match split_channel(record.message) {
             Some((channel, rest)) => self.memos.channels.get(rest)?.on_channel(channel),
             None => match self.memos.infos.get(record.message)? {
-                Known::Detail(detail) => Message::CommDetail(detail.clone()),
+                Known::AboutComm(message) => Message::clone(message),
                 &Known::Nothing { result } => return Some(self.follow(writer_id, record, result)),
                 &Known::Fact(id) => {
                     self.count_fact(line, writer_id, id);
@@ -116,8 +116,12 @@ impl Recorder {
                 let id = self.facts.insert_full(fact.clone()).0 as FactId;
                 memos.infos.insert(text, Known::Fact(id));
             }
-            (None, Message::CommDetail(detail)) if detail.rank.is_none() => {
-                memos.infos.insert(text, Known::Detail(detail.clone()));
+            (
+                None,
+                Message::CommDetail(CommDetail { rank: None, .. })
+                | Message::Trees { pointer: None, .. },
+            ) => {
+                memos.infos.insert(text, Known::AboutComm(Box::new(message.clone())));
             }
             (None, Message::Nothing) => {
                 memos.infos.insert(text, Known::Nothing { result: backtrace_result(text) });

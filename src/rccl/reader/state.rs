@@ -9,7 +9,7 @@ use super::incidents::Incidents;
 use super::memo::Memo;
 use crate::rccl::digest::Assembler;
 use crate::rccl::ids::{WriterId, indexes};
-use crate::rccl::parse::{Call, CommDetail, Fact, Message, Text, WatchdogReport};
+use crate::rccl::parse::{Call, Fact, Message, Text, WatchdogReport};
 use crate::rccl::perftest::TestReader;
 use crate::rccl::summary::{CallId, FactId, Log, Map, Recording, Set, Writer};
 use crate::text::Time;
@@ -55,7 +55,7 @@ pub(super) struct Memos {
 #[derive(Clone)]
 pub(super) enum Known {
     Fact(FactId),
-    Detail(CommDetail),
+    AboutComm(Box<Message>),
     /// A line of a backtrace has a result code.
     Nothing {
         result: Option<u8>,
