@@ -144,6 +144,9 @@ impl<A: Analysis> Reader<A> {
         {
             return None;
         }
+        if let Some(number) = head.number {
+            return Some(number as OpId);
+        }
         if head.has_dialect || head.is_generic() {
             return Some(self.draft.ops.intern(name));
         }
@@ -275,6 +278,10 @@ impl<A: Analysis> Reader<A> {
 }
 
 impl<A: Analysis> Listener for Reader<A> {
+    fn number_op(&mut self, name: &[u8]) -> u32 {
+        self.draft.ops.intern(name) as u32
+    }
+
     #[inline]
     fn statement(&mut self, statement: &Statement<'_>) {
         match statement.kind {

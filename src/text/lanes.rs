@@ -106,6 +106,7 @@ pub(crate) fn is_same(a: &[u8], b: &[u8]) -> bool {
     }
     a.len() == b.len()
         && match a.len() {
+            2..=3 => ends_match::<2>(a, b),
             4..=8 => ends_match::<4>(a, b),
             9..=16 => ends_match::<8>(a, b),
             17..=32 => ends_match::<16>(a, b),

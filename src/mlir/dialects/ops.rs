@@ -124,7 +124,6 @@ impl Ops {
         ops
     }
 
-    #[inline(always)]
     pub fn intern(&mut self, name: &[u8]) -> OpId {
         let ending = name.last_chunk().map_or(0, |ending| u64::from_le_bytes(*ending));
         let mixed = (ending ^ name.len() as u64).wrapping_mul(GOLDEN_RATIO);

@@ -40,7 +40,10 @@ impl Analysis for Chains {
             self.ops_in_write = 0;
         }
         self.flow.enter_region();
-        self.flow.define_arguments(op.body, is_symbol && !op.is_generic);
+        // In generic form, only labels have arguments.
+        if !op.is_generic {
+            self.flow.define_arguments(op.body, is_symbol);
+        }
         self.first_chains.push(self.flow.closed.len());
     }
 

@@ -15,6 +15,8 @@ const NARROWEST_FOLLOWED: u32 = 32;
 
 /// How most of these ops end.
 const INDEX: &[u8] = b" : index\n";
+/// How most generic constants start.
+const USUAL_GENERIC: &[u8] = b"() <{value = ";
 
 impl Flow {
     pub(super) fn constant(&mut self, op: &Op<'_>) -> Meaning {
@@ -39,8 +41,9 @@ impl Flow {
     }
 
     fn scalar(&mut self, op: &Op<'_>) -> Option<Meaning> {
-        let mut text =
-            Cursor::new(if op.is_generic { attribute(op.body, "value")? } else { op.body });
+        let generic =
+            || op.body.strip_prefix(USUAL_GENERIC).or_else(|| attribute(op.body, "value"));
+        let mut text = Cursor::new(if op.is_generic { generic()? } else { op.body });
         if text.peek()? == b'{' {
             text.group()?;
         }

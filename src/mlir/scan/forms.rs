@@ -6,7 +6,8 @@ use hashbrown::DefaultHashBuilder;
 use wide::u8x16;
 
 use super::plain::{is_plain, lanes_from};
-use super::starts::{Head, awaits_dictionary, may_await_name};
+use super::starts::{Head, awaits_dictionary, may_await_name, opens_region};
+use super::statement::Listener;
 use crate::text::lanes::{LANES, Lanes, bits};
 use crate::text::split_around;
 
@@ -35,15 +36,24 @@ pub(super) struct LineForm {
     /// Whether it is a plain op that waits for nothing, so that a line that `ends_op` ends it.
     pub is_whole_op: bool,
     pub ends_op: bool,
+    /// Whether a brace at the end of the line before opens a region.
+    pub is_inside_region: bool,
     /// If it is a block's label, its length without the comment.
     pub label_length: Option<u16>,
 }
 
 impl LineForm {
-    fn of(whole: &[u8]) -> Self {
+    #[inline(never)]
+    fn of(whole: &[u8], listener: &mut impl Listener) -> Self {
         let line = whole.trim_ascii_start();
         let indent = whole.len() - line.len();
-        let (head, is_unfinished) = (Head::read(line), line.trim_ascii_end().ends_with(b"="));
+        let head = Head::read(line).map(|head| {
+            let name = &line[head.name_start..head.name_end];
+            // Lines of one form may differ in any digit.
+            let is_fixed = head.is_unmistakable(line) && !name.iter().any(u8::is_ascii_digit);
+            Head { number: is_fixed.then(|| listener.number_op(name)), ..head }
+        });
+        let is_unfinished = line.trim_ascii_end().ends_with(b"=");
         let start = head.map(|head| head.end).or(line.starts_with(b"}").then_some(1));
         let (plain, rest) = match line {
             [plain @ .., b' ', b'(', b'{'] => (plain, Rest::RoundAndBrace),
@@ -59,7 +69,16 @@ impl LineForm {
         let is_whole_op = head.is_some() && rest == Rest::Plain && !may_await_name(line);
         let label_length = label_length(line);
         let ends_op = (start.is_some() || label_length.is_some()) && !is_unfinished;
-        Self { indent, head, rest, is_unfinished, is_whole_op, ends_op, label_length }
+        Self {
+            indent,
+            head,
+            rest,
+            is_unfinished,
+            is_whole_op,
+            ends_op,
+            is_inside_region: opens_region(line, true),
+            label_length,
+        }
     }
 }
 
@@ -87,7 +106,11 @@ impl LineForms {
 
     /// The first line of `text`, without its newline. One pass finds its end and its hash.
     #[inline(always)]
-    pub fn first_line<'a>(&mut self, text: &'a [u8]) -> (&'a [u8], &LineForm) {
+    pub fn first_line<'a>(
+        &mut self,
+        text: &'a [u8],
+        listener: &mut impl Listener,
+    ) -> (&'a [u8], &LineForm) {
         let (mut hasher, mut length) = (self.hasher.build_hasher(), 0);
         let mut add = |chunk: &[u8; LANES]| {
             // Every digit becomes a nine, and no other byte does.
@@ -112,7 +135,7 @@ impl LineForms {
         let (line, hash) = (&text[..length], hasher.finish());
         let slot = &mut self.remembered[hash as usize % REMEMBERED];
         if slot.0 != hash {
-            *slot = (hash, LineForm::of(line));
+            *slot = (hash, LineForm::of(line, listener));
         }
         (line, &slot.1)
     }

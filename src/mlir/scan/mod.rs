@@ -69,9 +69,9 @@ impl<L: Listener> Scanner<L> {
         }
         let mut text = block.text;
         while !text.is_empty() {
-            let (whole, &form) = self.forms.first_line(text);
+            let (whole, &form) = self.forms.first_line(text, &mut self.splitter.listener);
             let mut line = Some((whole, form));
-            if form.is_whole_op && self.is_at_rest() && self.splitter.ends_before(whole, &form)? {
+            if form.is_whole_op && self.is_at_rest() && self.splitter.ends_before(&form)? {
                 line = self.whole_ops(&mut text, whole.len(), &form);
             }
             let Some((whole, form)) = line else { break };
@@ -96,7 +96,7 @@ impl<L: Listener> Scanner<L> {
         let (mut indent, mut head) = (form.indent, form.head?);
         loop {
             splitter.line += 1;
-            let (whole, next) = forms.first_line(rest);
+            let (whole, next) = forms.first_line(rest, &mut splitter.listener);
             if next.ends_op {
                 splitter.listener.whole_op(head, &op[indent..], splitter.line);
             } else {
@@ -158,7 +158,7 @@ impl<L: Listener> Scanner<L> {
         }
         if !self.prefixes.are_absent() && form.head.is_none() {
             let Some(stripped) = self.prefixes.strip_last(line) else { return Ok(false) };
-            let found = self.forms.first_line(stripped);
+            let found = self.forms.first_line(stripped, &mut self.splitter.listener);
             (line, form) = (found.0, *found.1);
         }
         self.splitter.line += 1;

@@ -96,7 +96,7 @@ impl<L: Listener> Splitter<L> {
         }
         let (line, start) = match form.head {
             Some(head) => {
-                if !self.is_next_op(line, head)? {
+                if !self.is_next_op(form, head)? {
                     return Ok(false);
                 }
                 self.begin(Pending::Known(Kind::Op(head)));
@@ -130,7 +130,7 @@ impl<L: Listener> Splitter<L> {
     }
 
     fn usual_label(&mut self, label: &[u8]) -> Result<bool, Refusal> {
-        self.settle_brace(label)?;
+        self.settle_brace(|| true)?;
         if self.open.last() != Some(&Open::Region) || starts::awaits_block(&self.text) {
             return Ok(false);
         }
@@ -140,12 +140,12 @@ impl<L: Listener> Splitter<L> {
         Ok(true)
     }
 
-    /// Ends the last statement, if `whole` starts the next op of a region.
+    /// Ends the last statement, if a line of this form starts the next op of a region.
     #[inline]
-    pub fn ends_before(&mut self, whole: &[u8], form: &LineForm) -> Result<bool, Refusal> {
+    pub fn ends_before(&mut self, form: &LineForm) -> Result<bool, Refusal> {
         let Some(head) = form.head.filter(|_| !self.in_trailer) else { return Ok(false) };
         self.line += 1;
-        let is_next = self.is_next_op(&whole[form.indent..], head)?;
+        let is_next = self.is_next_op(form, head)?;
         if is_next {
             self.emit(false, false);
         }
@@ -154,8 +154,8 @@ impl<L: Listener> Splitter<L> {
     }
 
     #[inline]
-    fn is_next_op(&mut self, line: &[u8], head: Head) -> Result<bool, Refusal> {
-        self.settle_brace(line)?;
+    fn is_next_op(&mut self, form: &LineForm, head: Head) -> Result<bool, Refusal> {
+        self.settle_brace(|| form.is_inside_region)?;
         Ok(self.open.last() == Some(&Open::Region) && !starts::is_named_by(head, &self.text))
     }
 
@@ -188,7 +188,7 @@ impl<L: Listener> Splitter<L> {
         if self.in_trailer || line.is_empty() || line.starts_with(b"//") {
             return Ok(());
         }
-        self.settle_brace(line)?;
+        self.settle_brace(|| starts::opens_region(line, true))?;
         if line.trim_ascii_end().ends_with(b"-----===")
             && !self.open.is_empty()
             && self.report_line.is_none_or(|above| above + 2 != self.line)
@@ -220,12 +220,10 @@ impl<L: Listener> Splitter<L> {
         Ok(())
     }
 
-    /// `line` is the first after a brace that waits, if one does.
-    fn settle_brace(&mut self, line: &[u8]) -> Result<(), Refusal> {
-        if !std::mem::take(&mut self.brace_waits) {
-            return Ok(());
-        }
-        self.open_brace(starts::opens_region(line, true))
+    /// Opens the brace that waits, if one does.
+    #[inline]
+    fn settle_brace(&mut self, is_region: impl FnOnce() -> bool) -> Result<(), Refusal> {
+        if std::mem::take(&mut self.brace_waits) { self.open_brace(is_region()) } else { Ok(()) }
     }
 
     pub fn end_line(&mut self, has_newline: bool) {

@@ -30,6 +30,8 @@ pub(crate) struct Head {
     pub has_dialect: bool,
     /// Whether the results are just `%name =`.
     pub has_one_result: bool,
+    /// The listener's number for the name, if that was remembered with the line's form.
+    pub number: Option<u32>,
 }
 
 impl Head {
@@ -69,6 +71,7 @@ impl Head {
             end: at(&cursor),
             has_dialect,
             has_one_result,
+            number: None,
         })
     }
 

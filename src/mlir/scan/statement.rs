@@ -26,6 +26,7 @@ pub(crate) struct Statement<'a> {
 }
 
 pub(crate) trait Listener {
+    fn number_op(&mut self, name: &[u8]) -> u32;
     fn statement(&mut self, statement: &Statement<'_>);
     /// The same for an op that opens no region, and is not the last.
     fn whole_op(&mut self, head: Head, text: &[u8], line: u64);

@@ -104,8 +104,15 @@ pub(crate) fn types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = (&'a [u8]
 }
 
 /// As `types`, where a signature may also tie a result to an operand, or give run-time sizes.
-pub(crate) fn all_types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = &'a [u8]> {
-    let (mut is_first, mut last) = (true, &b""[..]);
+/// `expected` is a type that has been read before, and may well come again.
+pub(crate) fn all_types<'a, 'e>(
+    text: &mut Cursor<'a>,
+    expected: &'e [u8],
+) -> impl Iterator<Item = &'a [u8]>
+where
+    'a: 'e,
+{
+    let (mut is_first, mut last) = (true, expected);
     from_fn(move || {
         let mut is_joined = std::mem::take(&mut is_first);
         loop {
@@ -116,13 +123,14 @@ pub(crate) fn all_types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = &'a [
                 _ if text.skip(",") || text.skip("->") => is_joined = true,
                 _ if is_joined && !text.rest.starts_with(b"loc(") => {
                     // The pieces of a list or a concatenate mostly have one type.
-                    last = match text.rest.strip_prefix(last) {
-                        Some([b',' | b')' | b'\n', ..]) if last.ends_with(b">") => {
+                    let name = match text.rest.strip_prefix(last) {
+                        Some([b',' | b')' | b' ' | b'\n', ..]) if last.ends_with(b">") => {
                             text.take(last.len())
                         }
                         _ => text.type_text()?,
                     };
-                    return Some(last);
+                    last = if name.ends_with(b">") { name } else { last };
+                    return Some(name);
                 }
                 _ => {
                     is_joined =
