@@ -108,7 +108,7 @@ impl<'a> Prefix<'a> {
     }
 
     /// Whether `lead` ends as a prefix does, so that a word after it has nothing glued to it.
-    #[inline(always)]
+    #[inline]
     pub fn may_end(lead: &[u8]) -> bool {
         match lead {
             [] | [.., b':' | b']' | b')' | b'>' | b'|' | b'"' | b'\t' | b'\r' | 0 | 0x80..] => true,
