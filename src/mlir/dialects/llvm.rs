@@ -35,7 +35,7 @@ pub(super) const FORMS: &[Form] = &[
     },
     Form {
         names: "llvm.extractvalue",
-        role: Role::Window(extract_value),
+        role: Role::Member(extract_value),
         samples: &[
             ("%r = llvm.extractvalue %x[3] : !llvm.array<4 x vector<8xi8>>", "%x[3][1]"),
             (
@@ -46,7 +46,7 @@ pub(super) const FORMS: &[Form] = &[
     },
     Form {
         names: "llvm.insertvalue",
-        role: Role::Window(insert_value),
+        role: Role::Member(insert_value),
         samples: &[
             ("%w = llvm.insertvalue %p, %y[3] : !llvm.array<4 x vector<8xi8>>", "%y[3][1]"),
             (
@@ -56,6 +56,15 @@ pub(super) const FORMS: &[Form] = &[
         ],
     },
 ];
+
+/// Whether an op's first type is a buffer's descriptor. A quarter of lowered code may be such ops,
+/// and no chain is made of them.
+pub(crate) fn is_on_descriptor(body: &[u8]) -> bool {
+    Cursor::after(body, " : ").is_some_and(|mut types| {
+        types.skip("(");
+        types.skip("!llvm.struct<(ptr, ptr, i64")
+    })
+}
 
 fn extract_element<'a>(op: &Parts<'a>) -> Option<Window<'a>> {
     Window::row(op.terms_from(1)?, op.first_type(), element_type(op.first_type())?)

@@ -15,6 +15,7 @@ mod tosa;
 mod vector;
 
 pub(super) use channels::{ChannelOp, ID_NAMES, MOST_OPERANDS};
+pub(super) use llvm::is_on_descriptor;
 #[cfg(test)]
 pub(super) use ops::DIALECTS;
 pub(super) use ops::{COUNTED, Nature, OpId, Ops};

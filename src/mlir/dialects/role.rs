@@ -34,6 +34,8 @@ pub(crate) enum Role {
     Strided(Access),
     /// A read or a write of a part, in any other syntax.
     Window(WindowReader),
+    /// The same for a member of an LLVM aggregate, which is most often a buffer's descriptor.
+    Member(WindowReader),
     /// A concatenate.
     Join(JoinReader),
     /// The result is a list of the operands.

@@ -5,7 +5,7 @@ use memchr::memchr;
 use super::state::Flow;
 use super::values::Meaning;
 use crate::mlir::analysis::{Flaw, Op};
-use crate::mlir::dialects::Role;
+use crate::mlir::dialects::{Role, is_on_descriptor};
 use crate::mlir::syntax::{Access, Tokens, uses};
 use crate::text::Cursor;
 
@@ -42,7 +42,8 @@ impl Flow {
             Role::Cast => self.cast(op).or(Some(Meaning::Opaque)),
             Role::Strided(Access::Read) => self.extract(op),
             Role::Strided(Access::Write) => self.insert(op),
-            Role::Window(read) => self.window(op, read),
+            Role::Member(_) if is_on_descriptor(op.body) => None,
+            Role::Window(read) | Role::Member(read) => self.window(op, read),
             Role::Join(read) => self.concatenate(op, read),
             Role::List => self.list(op).or(Some(Meaning::Opaque)),
             Role::Reshape => self.reshape(op).or(Some(Meaning::Opaque)),
@@ -60,7 +61,7 @@ impl Flow {
         };
         match (meaning, op.role) {
             (Some(_), _) => defined,
-            (None, Role::Window(_) | Role::Join(_)) => Err(Flaw::Unexamined),
+            (None, Role::Window(_) | Role::Member(_) | Role::Join(_)) => Err(Flaw::Unexamined),
             (None, _) => Err(Flaw::Unreadable),
         }
     }

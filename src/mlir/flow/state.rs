@@ -53,8 +53,6 @@ pub(super) struct Flow {
     pub held: HashMap<ValueId, Meaning>,
     /// Whether the write being read combines its piece with what is there, as `.at[i].add` does.
     pub is_combining: bool,
-    /// The first type of the last op that was taken apart, which is often that of the next.
-    pub last_type: Vec<u8>,
     pub point: Vec<Term>,
     /// Chains whose blocks have ended.
     pub closed: Vec<Chain>,

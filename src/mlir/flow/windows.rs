@@ -19,7 +19,6 @@ pub(super) fn take_apart<'a>(
     values: &mut Values,
     elements: &'a [Term],
     aliases: &'a Aliases,
-    last_type: &mut Vec<u8>,
 ) -> Option<Parts<'a>> {
     let mut text = Operands::new(op.body);
     let operand = |(_, entry)| {
@@ -35,16 +34,14 @@ pub(super) fn take_apart<'a>(
         (Vec::with_capacity(USUAL_OPERANDS), Vec::with_capacity(USUAL_OPERANDS));
     operands.extend(text.by_ref().filter_map(operand));
     let before_types = &op.body[..op.body.len() - text.text.rest.len()];
-    types.extend(all_types(&mut text.text, last_type));
-    types.first().copied()?.clone_into(last_type);
-    types.iter_mut().for_each(|name| *name = aliases.attribute(name));
+    types.extend(all_types(&mut text.text).map(|name| aliases.attribute(name)));
+    types.first()?;
     Some(Parts { text: before_types, is_generic: op.is_generic, operands, types, aliases })
 }
 
 impl Flow {
     pub(super) fn window(&mut self, op: &Op<'_>, read: WindowReader) -> Option<Meaning> {
-        let parts =
-            take_apart(op, &mut self.values, &self.elements, &self.aliases, &mut self.last_type)?;
+        let parts = take_apart(op, &mut self.values, &self.elements, &self.aliases)?;
         let window = read(&parts)?;
         let rank = window.offsets.len();
         if rank != window.sizes.len() || rank != window.strides.len() {

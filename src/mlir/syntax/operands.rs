@@ -104,15 +104,8 @@ pub(crate) fn types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = (&'a [u8]
 }
 
 /// As `types`, where a signature may also tie a result to an operand, or give run-time sizes.
-/// `expected` is a type that has been read before, and may well come again.
-pub(crate) fn all_types<'a, 'e>(
-    text: &mut Cursor<'a>,
-    expected: &'e [u8],
-) -> impl Iterator<Item = &'a [u8]>
-where
-    'a: 'e,
-{
-    let (mut is_first, mut last) = (true, expected);
+pub(crate) fn all_types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = &'a [u8]> {
+    let (mut is_first, mut last) = (true, &b""[..]);
     from_fn(move || {
         let mut is_joined = std::mem::take(&mut is_first);
         loop {
@@ -123,14 +116,13 @@ where
                 _ if text.skip(",") || text.skip("->") => is_joined = true,
                 _ if is_joined && !text.rest.starts_with(b"loc(") => {
                     // The pieces of a list or a concatenate mostly have one type.
-                    let name = match text.rest.strip_prefix(last) {
+                    last = match text.rest.strip_prefix(last) {
                         Some([b',' | b')' | b' ' | b'\n', ..]) if last.ends_with(b">") => {
                             text.take(last.len())
                         }
                         _ => text.type_text()?,
                     };
-                    last = if name.ends_with(b">") { name } else { last };
-                    return Some(name);
+                    return Some(last);
                 }
                 _ => {
                     is_joined =
