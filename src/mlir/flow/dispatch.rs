@@ -6,6 +6,7 @@ use super::state::Flow;
 use super::values::Meaning;
 use crate::mlir::analysis::{Flaw, Op};
 use crate::mlir::dialects::{Role, is_on_descriptor};
+use crate::mlir::shortcuts;
 use crate::mlir::syntax::{Access, Tokens, uses};
 use crate::text::Cursor;
 
@@ -42,7 +43,7 @@ impl Flow {
             Role::Cast => self.cast(op).or(Some(Meaning::Opaque)),
             Role::Strided(Access::Read) => self.extract(op),
             Role::Strided(Access::Write) => self.insert(op),
-            Role::Member(_) if is_on_descriptor(op.body) => None,
+            Role::Member(_) if shortcuts::are_on() && is_on_descriptor(op.body) => None,
             Role::Window(read) | Role::Member(read) => self.window(op, read),
             Role::Join(read) => self.concatenate(op, read),
             Role::List => self.list(op).or(Some(Meaning::Opaque)),

@@ -5,6 +5,7 @@ use super::values::{Meaning, Span};
 use crate::mlir::analysis::Op;
 use crate::mlir::linear::Linear;
 use crate::mlir::nest::Term;
+use crate::mlir::shortcuts;
 use crate::mlir::syntax::{
     Operands, Tokens, affine, attribute, integer_width, integers, is_name_byte, types, uses,
 };
@@ -41,8 +42,12 @@ impl Flow {
     }
 
     fn scalar(&mut self, op: &Op<'_>) -> Option<Meaning> {
-        let generic =
-            || op.body.strip_prefix(USUAL_GENERIC).or_else(|| attribute(op.body, "value"));
+        let generic = || {
+            op.body
+                .strip_prefix(USUAL_GENERIC)
+                .filter(|_| shortcuts::are_on())
+                .or_else(|| attribute(op.body, "value"))
+        };
         let mut text = Cursor::new(if op.is_generic { generic()? } else { op.body });
         if text.peek()? == b'{' {
             text.group()?;
