@@ -22,8 +22,8 @@ fn read(text: &str) -> (Summary, Vec<Warning>) {
     let mut scanner =
         Scanner::new(Reader::new(draft, (Chains::default(), Some(Census::new(true)))));
     scanner.feed(Block { text: text.as_bytes(), end: BlockEnd::Newline }).unwrap();
-    let (_, file) = scanner.finish().finish().finish();
-    file.map(|file| (file.summary, file.warnings)).unwrap_or_default()
+    let (ops, file) = scanner.finish().finish().finish();
+    file.map(|file| (Summary { ops, ..file.summary }, file.warnings)).unwrap_or_default()
 }
 
 fn describe(chain: &Chain) -> String {
@@ -73,7 +73,10 @@ fn the_fast_paths_agree_with_the_general_ones() {
     let answer = |text: &str, are_on| {
         shortcuts::ARE_ON.set(are_on);
         let (summary, warnings) = read(text);
-        let counts = summary.dumps.iter().map(|dump| format!("{:?}\n", dump.counts));
+        let named =
+            |(op, count): &(_, _)| format!("{} {count}", summary.ops.name(*op).escape_ascii());
+        let counts =
+            summary.dumps.iter().map(|dump| join(dump.counts.iter().map(named), ",") + "\n");
         let repeats = summary
             .repeats()
             .into_iter()
