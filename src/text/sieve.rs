@@ -1,6 +1,6 @@
 //! Finds the first of many needles and counts the lines before it, in one pass with AVX-512.
 //!
-//! The crates' searches stop at AVX2 and take a pass each, which together cost three times as much.
+//! The crates' searches stop at AVX2 and take a pass each, which together cost about twice as much.
 
 const BUCKETS: usize = 8;
 const ASCII: usize = 128;

@@ -9,10 +9,9 @@ pub(super) mod program;
 mod rule;
 pub(super) mod system;
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 
-use regex_automata::hybrid::dfa::{Cache, DFA};
-use regex_automata::nfa::thompson::{self, WhichCaptures};
+use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 use regex_automata::{Input, MatchKind, PatternSet};
 
@@ -23,9 +22,7 @@ pub(super) use rule::{Blame, Diagnosis, Rule, Weight};
 
 struct Catalogue {
     rules: &'static [Rule],
-    /// A whole regex engine takes twice as long to build, and only this part of it would be used.
-    patterns: DFA,
-    states: Mutex<Cache>,
+    patterns: Regex,
 }
 
 static LIBRARY: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(library::RULES));
@@ -35,19 +32,15 @@ static SYSTEM: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(system::RUL
 impl Catalogue {
     fn new(rules: &'static [Rule]) -> Self {
         let patterns = Vec::from_iter(rules.iter().map(|rule| rule.pattern));
-        let mut builder = DFA::builder();
-        builder.configure(DFA::config().match_kind(MatchKind::All));
-        builder.syntax(syntax::Config::new().unicode(false).utf8(false));
-        builder.thompson(thompson::Config::new().which_captures(WhichCaptures::None));
-        let patterns = builder.build_many(&patterns).expect("the patterns are constant");
-        Self { rules, states: Mutex::new(patterns.create_cache()), patterns }
+        let all = Regex::config().match_kind(MatchKind::All).auto_prefilter(false);
+        let bytes = syntax::Config::new().unicode(false).utf8(false);
+        let patterns = Regex::builder().configure(all).syntax(bytes).build_many(&patterns);
+        Self { rules, patterns: patterns.expect("the patterns are constant") }
     }
 
     fn find(&self, message: &str) -> Option<&'static Rule> {
         let mut matching = PatternSet::new(self.rules.len());
-        let states = &mut self.states.lock().unwrap_or_else(PoisonError::into_inner);
-        (self.patterns.try_which_overlapping_matches(states, &Input::new(message), &mut matching))
-            .expect("it is given no reason to give up");
+        self.patterns.which_overlapping_matches(&Input::new(message), &mut matching);
         matching.iter().next().map(|first| &self.rules[first.as_usize()])
     }
 }
