@@ -86,8 +86,16 @@ impl Lines {
         lines.feed(text, sink).and_then(|()| lines.finish(sink))
     }
 
+    /// What `Lines` that are idle would make of whole lines, if those need no more than cleaning.
+    pub(super) fn plain<'a>(text: &'a [u8], scratch: &'a mut Vec<u8>) -> Option<&'a [u8]> {
+        if surely_needs_no_repair(text) {
+            return Some(text);
+        }
+        Some(clean(text, scratch)).filter(|text| Self::are_plain(text))
+    }
+
     /// Whether these clean lines would be handed on as they are, by `Lines` that are idle.
-    pub(super) fn are_plain(text: &[u8]) -> bool {
+    fn are_plain(text: &[u8]) -> bool {
         // Most blocks lack one byte or both, and a search for bytes is quicker than one for words.
         let Some(first) = memchr2(b'{', b'<', text) else { return true };
         let text = &text[first.saturating_sub(1)..];

@@ -10,7 +10,6 @@ use memchr::{memchr, memrchr};
 
 use super::block::{Block, BlockEnd};
 use super::buffer::{MAX_LINE_BYTES, aligned};
-use super::clean::clean;
 use super::entry::Entry;
 use super::lines::Lines;
 use super::watch::Watch;
@@ -91,8 +90,7 @@ impl<'a, State> Segments<'a, State> {
         let text = &buffer[..filled];
         let (before, rest) = text.split_at(memchr(b'\n', text).map_or(filled, |at| at + 1));
         let (lines, after) = rest.split_at(memrchr(b'\n', rest).map_or(0, |at| at + 1));
-        let text = Some(clean(lines, scratch)).filter(|text| Lines::are_plain(text));
-        let block = text.map(|text| Block { text, end: BlockEnd::Newline });
+        let block = Lines::plain(lines, scratch).map(|text| Block { text, end: BlockEnd::Newline });
         Segment { index, before, lines, after, block, failure }
     }
 
