@@ -66,7 +66,7 @@ fn parse_hosts(list: &str) -> Result<HashSet<String>, String> {
 fn check_hosts(hosts: &HashSet<String>, job: &Job<'_>, report: &Report) -> Result<()> {
     let present = hosts_in(job);
     if !present.iter().any(|host| hosts.contains(*host)) {
-        let all = fold_hosts(hosts_in(&Job::new(job.summary, None)));
+        let all = fold_hosts(hosts_in(&job.unfiltered()));
         let all = if all.is_empty() { "no host names" } else { &all };
         return Err(Error::usage(format_args!("--hosts matches no record; the input has {all}")));
     }
@@ -80,7 +80,7 @@ fn check_hosts(hosts: &HashSet<String>, job: &Job<'_>, report: &Report) -> Resul
 
 /// Those of the job's processes, and those that any other line names.
 fn hosts_in<'a>(job: &Job<'a>) -> HashSet<&'a str> {
-    let incidents = job.logs().flat_map(|log| &log.incidents);
+    let incidents = job.logs().flat_map(|log| log.incidents);
     let named = incidents.filter_map(|incident| incident.who.host.as_deref()).map(short_host);
     job.processes.iter().filter_map(|process| process.host).chain(named).collect()
 }
@@ -122,11 +122,12 @@ impl ViewArgs {
             self.check_only(summary, report);
             return digest::write(summary, &output.settings.destination);
         }
-        let job = Job::new(summary, self.hosts.as_ref());
+        let logs = summary.whole_logs();
+        let job = Job::new(summary, &logs, self.hosts.as_ref());
         if let Some(hosts) = self.hosts.as_ref().filter(|_| summary.has_records()) {
             check_hosts(hosts, &job, report)?;
         }
-        let runs = runs::divide(summary);
+        let runs = runs::divide(summary, &logs);
         let Comparison { changes, findings } = self.compare(&job);
         let inquests = self.inquests(&job, &runs, findings);
         let is_shown =
@@ -152,7 +153,9 @@ impl ViewArgs {
 
     /// The verdict so far, in words.
     pub fn tell(&self, summary: &Summary, report: &Report) {
-        let (job, runs) = (Job::new(summary, self.hosts.as_ref()), runs::divide(summary));
+        let logs = summary.whole_logs();
+        let (job, runs) =
+            (Job::new(summary, &logs, self.hosts.as_ref()), runs::divide(summary, &logs));
         let inquests = self.inquests(&job, &runs, Vec::new());
         if let Some((inquest, cause)) =
             inquests.iter().rev().find_map(|inquest| Some((inquest, inquest.cause()?)))
@@ -168,14 +171,16 @@ impl ViewArgs {
     fn compare<'a>(&self, job: &Job<'a>) -> Comparison<'a> {
         self.good_run
             .as_ref()
-            .map(|good| Comparison::of(&Job::new(good, None), job))
+            .map(|good| Comparison::of(&Job::new(good, &good.whole_logs(), None), job))
             .unwrap_or_default()
     }
 
     /// Answers `--check` where no table is shown.
     pub fn check_only(&self, summary: &Summary, report: &Report) {
         if self.check.is_some() {
-            let (job, runs) = (Job::new(summary, self.hosts.as_ref()), runs::divide(summary));
+            let logs = summary.whole_logs();
+            let (job, runs) =
+                (Job::new(summary, &logs, self.hosts.as_ref()), runs::divide(summary, &logs));
             self.check(&self.inquests(&job, &runs, self.compare(&job).findings), false, report);
         }
     }
@@ -184,13 +189,12 @@ impl ViewArgs {
     fn inquests<'a>(
         &'a self,
         whole: &Job<'a>,
-        runs: &'a [Run<'_>],
+        runs: &'a [Run<'a>],
         regressions: Vec<Finding<'a>>,
     ) -> Vec<Inquest<'a>> {
-        let hold = |run: &'a Run<'_>| {
-            let logs = || run.logs.iter().map(AsRef::as_ref).collect();
-            let own =
-                (runs.len() > 1).then(|| Job::of_logs(whole.summary, logs(), self.hosts.as_ref()));
+        let hold = |run: &'a Run<'a>| {
+            let logs = run.logs.iter().map(AsRef::as_ref);
+            let own = (runs.len() > 1).then(|| Job::new(whole.summary, logs, self.hosts.as_ref()));
             Inquest::hold(own.as_ref().unwrap_or(whole), (run.job, run.attempt), self.stopped)
         };
         let mut inquests = Vec::from_iter(runs.iter().map(hold));

@@ -5,12 +5,12 @@ use super::finding::Basis;
 use crate::rccl::ids::CommNumber;
 use crate::rccl::job::Place;
 use crate::rccl::rules::{LOG_DAMAGED, LOG_FOLDED, LOG_PARTIAL, LOG_WITHOUT_INIT};
-use crate::rccl::summary::Log;
+use crate::rccl::summary::Excerpt;
 use crate::text::human::counted;
 
 pub(super) fn check(case: &mut Case<'_, '_>) {
     let job = case.job;
-    let first = |line: fn(&Log) -> Option<u64>| {
+    let first = |line: fn(&Excerpt<'_>) -> Option<u64>| {
         job.logs().filter_map(|log| Some(Place::in_log(job.summary, log, line(log)?))).min()
     };
     if let Some(place) = first(|log| log.first_folded) {

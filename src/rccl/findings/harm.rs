@@ -9,7 +9,7 @@ use super::victims;
 use crate::rccl::job::{Job, Name};
 use crate::rccl::parse::{Kind, Stage};
 use crate::rccl::rules::{Code, Weight, library, program, system};
-use crate::rccl::summary::Log;
+use crate::rccl::summary::Excerpt;
 
 /// For this long after a watchdog has ended one rank, the errors of the others follow from that.
 const TEARDOWN_SECONDS: f64 = 1800.0;
@@ -39,13 +39,13 @@ struct Course<'a> {
     /// By burst: whether it has a death, its last line, and the first line of the next in its log.
     bursts: HashMap<usize, (bool, u64, Option<u64>)>,
     /// By log: the last line that shows the program at work or done, and the first that shows it done.
-    marks: HashMap<*const Log, (u64, u64)>,
+    marks: HashMap<*const Excerpt<'a>, (u64, u64)>,
     /// By log: the first line of each class of exception that the program logged itself.
-    first_logged: HashMap<(*const Log, &'a str), u64>,
+    first_logged: HashMap<(*const Excerpt<'a>, &'a str), u64>,
 }
 
 impl<'a> Course<'a> {
-    fn of(job: &Job<'_>, signs: &[Sign<'a>]) -> Self {
+    fn of(job: &Job<'a>, signs: &[Sign<'a>]) -> Self {
         let mut bursts: HashMap<usize, (bool, u64, Option<u64>)> = HashMap::new();
         let (mut starts, mut first_logged) = (HashMap::new(), HashMap::new());
         for sign in signs {
@@ -176,7 +176,7 @@ fn excuse_unknown_warnings(signs: &mut [Sign<'_>], has_ended: bool) {
 
 /// The program may have caught it, or a script may have hidden its exit code.
 fn excuse_what_a_clean_exit_followed(job: &Job<'_>, signs: &mut [Sign<'_>]) {
-    if job.logs().flat_map(|log| &log.incidents).any(|one| one.kind == Kind::CleanExit) {
+    if job.logs().flat_map(|log| log.incidents).any(|one| one.kind == Kind::CleanExit) {
         let is_printed = |sign: &&mut Sign<'_>| {
             sign.did_harm() && matches!(sign.kind(), Some(Kind::Exception | Kind::Logged))
         };

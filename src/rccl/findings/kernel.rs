@@ -16,7 +16,7 @@ const AFTER_FAILURE_SECONDS: f64 = 120.0;
 pub(super) fn join<'a>(job: &Job<'a>, roster: &Roster<'a>, signs: &mut [Sign<'a>]) {
     let is_kernels = |sign: &Sign<'_>| sign.kind() == Some(Kind::Kernel);
     let is_alone = job.processes.is_empty()
-        && job.logs().flat_map(|log| &log.incidents).all(|one| {
+        && job.logs().flat_map(|log| log.incidents).all(|one| {
             matches!(one.kind, Kind::Kernel | Kind::Opening | Kind::Gap | Kind::Progress)
         });
     if is_alone || !signs.iter().any(is_kernels) {

@@ -7,7 +7,7 @@ use crate::rccl::ids::ProcessId;
 use crate::rccl::job::{Identity, Job, Place, Roster};
 use crate::rccl::parse::{Incident, Kind};
 use crate::rccl::rules::{self, Rule, Weight, program};
-use crate::rccl::summary::{Log, Warning, WatchdogLine};
+use crate::rccl::summary::{Excerpt, Warning, WatchdogLine};
 use crate::text::{Time, Timescale};
 
 /// Messages with fewer other lines than this between them came together.
@@ -42,7 +42,7 @@ pub(crate) enum Standing {
 pub(crate) struct Sign<'a> {
     pub source: Source<'a>,
     pub who: Identity<'a>,
-    pub log: &'a Log,
+    pub log: &'a Excerpt<'a>,
     pub place: Place<'a>,
     pub time: Option<Time>,
     /// The decisive words.
@@ -58,7 +58,7 @@ impl<'a> Sign<'a> {
     /// One record, of nobody.
     fn new(
         job: &Job<'a>,
-        log: &'a Log,
+        log: &'a Excerpt<'a>,
         source: Source<'a>,
         (line, time): (u64, Option<Time>),
         (rule, text): (&'static Rule, &'a str),
@@ -189,12 +189,15 @@ pub(super) fn gather<'a>(
     in_order(signs)
 }
 
-fn of_warnings<'a>(job: &Job<'a>, roster: &Roster<'a>) -> HashMap<*const Log, Vec<Sign<'a>>> {
+fn of_warnings<'a>(
+    job: &Job<'a>,
+    roster: &Roster<'a>,
+) -> HashMap<*const Excerpt<'a>, Vec<Sign<'a>>> {
     let (mut by_log, mut rules_by_pattern) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
     for (index, process) in ProcessId::all().zip(&job.processes) {
         let (host, pid) = (process.host, process.pid);
         for part in &process.parts {
-            for (pattern, warning) in &part.writer.warnings {
+            for (pattern, warning) in part.writer.warnings {
                 let rank = job.world_rank(index, warning.device);
                 let who = roster.complete(Identity {
                     host,
@@ -224,7 +227,7 @@ fn of_warnings<'a>(job: &Job<'a>, roster: &Roster<'a>) -> HashMap<*const Log, Ve
 fn of_watchdogs<'a>(
     job: &Job<'a>,
     roster: &Roster<'a>,
-    log: &'a Log,
+    log: &'a Excerpt<'a>,
     timed_out: &HashMap<Place<'a>, Option<u32>>,
 ) -> Vec<Sign<'a>> {
     let sign = |seen: &'a WatchdogLine| {

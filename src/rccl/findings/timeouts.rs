@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use crate::rccl::ids::CommNumber;
 use crate::rccl::job::{Comm, Job, Place};
 use crate::rccl::parse::{WatchdogReport, Work};
-use crate::rccl::summary::Log;
+use crate::rccl::summary::Excerpt;
 
 /// A process group in which at least one rank timed out.
 pub(super) struct Group<'a> {
@@ -62,7 +62,7 @@ impl<'a> Group<'a> {
 }
 
 pub(super) fn gather<'a>(job: &Job<'a>) -> Vec<Group<'a>> {
-    let placed = |log: &'a Log| {
+    let placed = |log: &'a Excerpt<'a>| {
         log.watches
             .iter()
             .map(move |seen| (Place::in_log(job.summary, log, seen.line), &seen.watch))

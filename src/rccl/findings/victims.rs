@@ -62,7 +62,7 @@ struct Downfall<'a> {
 impl<'a> Downfall<'a> {
     fn of(job: &Job<'a>, signs: &[Sign<'a>]) -> Self {
         let incidents =
-            |kind| job.logs().flat_map(|log| &log.incidents).filter(move |one| one.kind == kind);
+            |kind| job.logs().flat_map(|log| log.incidents).filter(move |one| one.kind == kind);
         let pids = |kind| incidents(kind).filter_map(|one| one.who.pid).collect();
         let complaints = || signs.iter().filter(|sign| sign.is_own_failure());
         let followers = || complaints().filter(|sign| sign.rule.weight <= Weight::Waiting);

@@ -4,7 +4,7 @@ use super::place::Place;
 use super::processes::Process;
 use crate::rccl::ids::ProcessId;
 use crate::rccl::parse::Fact;
-use crate::rccl::summary::{Log, Summary};
+use crate::rccl::summary::{Excerpt, Summary};
 
 pub(crate) struct FactReports<'a> {
     pub fact: &'a Fact,
@@ -22,14 +22,14 @@ impl FactReports<'_> {
 /// Also returns the number of values that the end of a log cut short.
 pub(super) fn gather<'a>(
     summary: &'a Summary,
-    logs: &[&Log],
+    logs: &[&Excerpt<'_>],
     processes: &[Process<'a>],
 ) -> (Vec<FactReports<'a>>, u64) {
     let mut facts: Vec<FactReports<'a>> =
         summary.facts.iter().map(|fact| FactReports { fact, records: 0, by: Vec::new() }).collect();
     for (index, process) in ProcessId::all().zip(processes.iter()) {
         for part in &process.parts {
-            for (&id, tally) in &part.writer.facts {
+            for (&id, tally) in part.writer.facts {
                 let said = &mut facts[id as usize];
                 said.records += tally.records;
                 if said.by.last().is_none_or(|&(last, _)| last != index) {

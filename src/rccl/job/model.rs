@@ -10,13 +10,13 @@ use super::ranks::{self, Membership};
 use super::world::find_world_ranks;
 use crate::rccl::ids::ProcessId;
 use crate::rccl::parse::Fact;
-use crate::rccl::summary::{Log, Summary, TestRun};
+use crate::rccl::summary::{Excerpt, Summary, TestRun};
 use crate::text::lists::fold_hosts;
 
 pub(crate) struct Job<'a> {
     pub summary: &'a Summary,
     /// All of the summary's, or those of one attempt.
-    logs: Vec<&'a Log>,
+    logs: Vec<&'a Excerpt<'a>>,
     /// By host, then pid.
     pub processes: Vec<Process<'a>>,
     /// Each process's part in each communicator, by process.
@@ -35,15 +35,12 @@ pub(crate) struct Job<'a> {
 
 impl<'a> Job<'a> {
     /// `hosts`, if given, are the only ones to keep.
-    pub fn new(summary: &'a Summary, hosts: Option<&'a HashSet<String>>) -> Self {
-        Self::of_logs(summary, summary.logs.iter().collect(), hosts)
-    }
-
-    pub fn of_logs(
+    pub fn new(
         summary: &'a Summary,
-        logs: Vec<&'a Log>,
+        logs: impl IntoIterator<Item = &'a Excerpt<'a>>,
         hosts: Option<&'a HashSet<String>>,
     ) -> Self {
+        let logs = Vec::from_iter(logs);
         let mut processes = processes::resolve(summary, logs.clone());
         let all = processes.iter().filter(|process| process.pid.is_some()).count();
         if let Some(hosts) = hosts {
@@ -86,11 +83,16 @@ impl<'a> Job<'a> {
         self.processes.iter().filter_map(|process| process.host).collect::<HashSet<_>>().len()
     }
 
-    pub fn logs(&self) -> impl Iterator<Item = &'a Log> + Clone {
+    /// The same without `--hosts`.
+    pub fn unfiltered(&self) -> Self {
+        Self::new(self.summary, self.logs(), None)
+    }
+
+    pub fn logs(&self) -> impl Iterator<Item = &'a Excerpt<'a>> + Clone {
         self.logs.iter().copied()
     }
 
-    pub fn test_runs(&self) -> impl Iterator<Item = (&'a Log, &'a TestRun)> {
+    pub fn test_runs(&self) -> impl Iterator<Item = (&'a Excerpt<'a>, &'a TestRun)> {
         let runs = self.logs().flat_map(|log| log.tests.iter().map(move |run| (log, run)));
         runs.filter(|(_, run)| {
             run.hosts.is_empty() || run.host_names().any(|host| self.keeps(Some(host)))

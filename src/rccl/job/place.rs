@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::rccl::summary::{FileId, Log, Summary};
+use crate::rccl::summary::{Excerpt, FileId, Summary};
 use crate::text::lists::natural_order;
 
 /// A line of a log, or with line 0 a whole file. Places sort by file name, then line.
@@ -21,7 +21,7 @@ impl<'a> Place<'a> {
         Some(self.line).filter(|&line| line > 0)
     }
 
-    pub fn in_log(summary: &'a Summary, log: &Log, line: u64) -> Self {
+    pub fn in_log(summary: &'a Summary, log: &Excerpt<'_>, line: u64) -> Self {
         Self::new(summary, log.file, line)
     }
 }

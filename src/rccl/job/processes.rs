@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use hashbrown::{HashMap, HashSet};
 
 use crate::rccl::ids::{ProcessId, indexes};
-use crate::rccl::summary::{Log, Map, Summary, Writer};
+use crate::rccl::summary::{Excerpt, Map, Summary, WriterExcerpt};
 use crate::text::lists::natural_order;
 
 /// Two names are both real if one has begun a line at least a quarter as often as the other.
@@ -34,8 +34,8 @@ pub(crate) struct Process<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct WriterInLog<'a> {
-    pub log: &'a Log,
-    pub writer: &'a Writer,
+    pub log: &'a Excerpt<'a>,
+    pub writer: &'a WriterExcerpt<'a>,
 }
 
 type Name<'a> = (&'a str, u32);
@@ -47,8 +47,8 @@ struct Evidence<'a> {
     clean_starts: u64,
 }
 
-pub(super) fn resolve<'a>(summary: &Summary, mut logs: Vec<&'a Log>) -> Vec<Process<'a>> {
-    let file = |log: &Log| &summary.files[log.file as usize];
+pub(super) fn resolve<'a>(summary: &Summary, mut logs: Vec<&'a Excerpt<'a>>) -> Vec<Process<'a>> {
+    let file = |log: &Excerpt<'_>| &summary.files[log.file as usize];
     logs.sort_by(|a, b| natural_order(file(a), file(b)).then(a.lines.cmp(&b.lines)));
     let parts = || {
         logs.iter()
@@ -58,7 +58,7 @@ pub(super) fn resolve<'a>(summary: &Summary, mut logs: Vec<&'a Log>) -> Vec<Proc
     let mut names: Map<Name<'_>, Evidence<'_>> = Map::default();
     for part in parts() {
         if let Some(pid) = part.writer.pid {
-            let evidence = names.entry((&part.writer.host, pid)).or_default();
+            let evidence = names.entry((part.writer.host, pid)).or_default();
             evidence.parts.push(part);
             evidence.records += part.writer.records;
             evidence.clean_starts += part.writer.clean_starts;
@@ -68,12 +68,12 @@ pub(super) fn resolve<'a>(summary: &Summary, mut logs: Vec<&'a Log>) -> Vec<Proc
     names.sort_by_cached_key(|(host, pid), _| (by_bytes[host], *pid));
     let real = real_names(&names);
     let real_name =
-        |writer: &Writer| real[names.get_index_of(&(writer.host.as_str(), writer.pid?))?];
+        |writer: &WriterExcerpt<'_>| real[names.get_index_of(&(writer.host, writer.pid?))?];
 
     let mut processes: Map<_, Process<'_>> = Map::default();
     for part @ WriterInLog { log, writer } in parts() {
         let name = real_name(writer);
-        let host = match (writer.pid, writer.host.as_str()) {
+        let host = match (writer.pid, writer.host) {
             (Some(_), _) => name.map(|(host, _)| host),
             (None, "") => only(log.writers.iter().filter_map(real_name).map(|(host, _)| host)),
             (None, host) => Some(host),
@@ -177,7 +177,7 @@ fn stands_on_its_own(weak: &Evidence<'_>, strong: &Evidence<'_>) -> bool {
         && (weak.clean_starts >= 2
             || (weak.clean_starts == strong.clean_starts && !weak.is_in_damaged_log()));
     let members = |evidence: &'_ Evidence<'_>| {
-        let members = evidence.parts.iter().flat_map(|part| &part.writer.members);
+        let members = evidence.parts.iter().flat_map(|part| part.writer.members);
         members
             .filter_map(|member| member.identity.comm_id.zip(member.rank))
             .collect::<HashMap<_, _>>()

@@ -6,7 +6,7 @@ use super::place::Place;
 use super::processes::Process;
 use crate::rccl::ids::{CommNumber, ProcessId};
 use crate::rccl::parse::{Identity, Stage};
-use crate::rccl::summary::{LastCall, Log, LoggedMembership, Summary, Writer};
+use crate::rccl::summary::{Excerpt, LastCall, LoggedMembership, Summary, WriterExcerpt};
 
 pub(crate) struct Membership<'a> {
     pub process: ProcessId,
@@ -28,8 +28,8 @@ pub(crate) struct Membership<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct MembershipInLog<'a> {
-    pub log: &'a Log,
-    pub writer: &'a Writer,
+    pub log: &'a Excerpt<'a>,
+    pub writer: &'a WriterExcerpt<'a>,
     pub member: &'a LoggedMembership,
 }
 
@@ -64,7 +64,7 @@ impl<'a> Membership<'a> {
         self.collectives() + self.sum(|member| member.calls.point_to_point)
     }
 
-    pub fn last_call(&self) -> Option<(&'a Log, LastCall)> {
+    pub fn last_call(&self) -> Option<(&'a Excerpt<'a>, LastCall)> {
         self.pieces.iter().rev().find_map(|piece| Some((piece.log, piece.member.calls.last?)))
     }
 

@@ -111,7 +111,7 @@ impl<'a> Roster<'a> {
     pub fn new(job: &Job<'a>) -> Self {
         let mut roster = Self::default();
         let incidents =
-            || job.logs().flat_map(|log| &log.incidents).filter(|one| one.kind != Kind::Kernel);
+            || job.logs().flat_map(|log| log.incidents).filter(|one| one.kind != Kind::Kernel);
         for incident in incidents().filter(|incident| incident.kind == Kind::Identity) {
             roster.aliases.learn(incident.detail.as_deref(), incident.who.host.as_deref());
         }
@@ -137,7 +137,7 @@ impl<'a> Roster<'a> {
         for incident in incidents() {
             tasks_of(incident).for_each(|task| roster.learn(roster.as_told(&incident.who, task)));
         }
-        let watches = job.logs().flat_map(|log| &log.watches);
+        let watches = job.logs().flat_map(|log| log.watches.iter());
         roster.ranks.extend(watches.filter_map(|seen| seen.watch.world_rank));
         let stated = incidents()
             .filter(|one| one.kind == Kind::WorldSize)

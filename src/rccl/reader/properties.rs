@@ -79,7 +79,8 @@ fn outcome<'a>(mut reader: Reader, chunks: impl Iterator<Item = &'a [u8]>) -> Ve
     chunks.for_each(|chunk| lines.feed(chunk, &mut sink).unwrap());
     lines.finish(&mut sink).unwrap();
     let summary = reader.finish().summary;
-    let job = Job::new(&summary, None);
+    let logs = summary.whole_logs();
+    let job = Job::new(&summary, &logs, None);
     seen.extend(
         Inquest::hold(&job, (1, 1), false).findings.into_iter().map(|finding| finding.message),
     );

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use hashbrown::HashMap;
 
 use crate::rccl::parse::{Incident, Kind, Stage, WatchdogReport};
-use crate::rccl::summary::{Log, LoggedMembership, WatchdogLine, Writer};
+use crate::rccl::summary::{Excerpt, LoggedMembership, WatchdogLine, WriterExcerpt};
 use crate::text::Time;
 
 /// Launchers that report each of their children once.
@@ -32,7 +32,7 @@ const SOONEST_RESTART_SECONDS: f64 = 5.0;
 
 /// A process from its first init to its last record.
 struct Life<'a> {
-    writer: &'a Writer,
+    writer: &'a WriterExcerpt<'a>,
     members: &'a [LoggedMembership],
     last_line: u64,
 }
@@ -58,7 +58,7 @@ enum Claim<'a> {
 #[derive(Default)]
 struct Attempt<'a> {
     claims: HashMap<Claim<'a>, Option<Time>>,
-    comm_ids: HashMap<u64, &'a Writer>,
+    comm_ids: HashMap<u64, &'a WriterExcerpt<'a>>,
     last_record: u64,
     timeouts: Vec<(u64, Time)>,
     /// The launcher's latest word of an end, and whether any other mark has come since.
@@ -73,15 +73,16 @@ struct Attempt<'a> {
     is_restarting: bool,
 }
 
-pub(super) fn cut(log: &Log) -> Vec<Cow<'_, Log>> {
-    match starts(log) {
-        starts if !starts.is_empty() => slices(log, &starts).into_iter().map(Cow::Owned).collect(),
-        _ => by_time(log).unwrap_or_else(|| vec![Cow::Borrowed(log)]),
-    }
+pub(super) fn cut<'a>(log: &'a Excerpt<'a>) -> Vec<Cow<'a, Excerpt<'a>>> {
+    let parts = match starts(log) {
+        starts if starts.is_empty() => by_time(log),
+        starts => Some(log.split(&starts)),
+    };
+    parts.map_or_else(|| vec![Cow::Borrowed(log)], |all| all.into_iter().map(Cow::Owned).collect())
 }
 
 /// The first line of each attempt but the first.
-fn starts(log: &Log) -> Vec<u64> {
+fn starts(log: &Excerpt<'_>) -> Vec<u64> {
     let mut marks = Vec::from_iter(
         log.writers
             .iter()
@@ -224,14 +225,14 @@ fn is_agents_own(incident: &Incident) -> bool {
     incident.text.starts_with("torch.distributed.elastic.")
 }
 
-fn has_reused_pid(writer: &Writer) -> bool {
+fn has_reused_pid(writer: &WriterExcerpt<'_>) -> bool {
     writer.members.iter().any(|member| member.pid_was_reused)
 }
 
 fn claim<'a>(mark: &Mark<'a>) -> Option<Claim<'a>> {
     match mark {
         Mark::Life(Life { writer, members: [first, ..], .. }) => {
-            let lone_on = (first.nranks == 1).then_some((writer.host.as_str(), first.gpu));
+            let lone_on = (first.nranks == 1).then_some((writer.host, first.gpu));
             Some(Claim::Init { rank: first.rank, nranks: first.nranks, lone_on })
         }
         Mark::Life(_) => None,
@@ -256,7 +257,7 @@ fn claim<'a>(mark: &Mark<'a>) -> Option<Claim<'a>> {
 }
 
 /// Several if a restart in a container gave a new process the same pid.
-fn lives(writer: &Writer) -> Vec<Life<'_>> {
+fn lives<'a>(writer: &'a WriterExcerpt<'a>) -> Vec<Life<'a>> {
     let is_root = |member: &LoggedMembership| {
         member.began != Stage::Unknown && member.identity.parent.is_none()
     };
@@ -290,7 +291,7 @@ fn runs_backward<'a>(timeouts: impl Iterator<Item = &'a WatchdogLine> + Clone) -
 }
 
 /// A log that was joined rank by rank has its attempts mixed. Its last timeouts are set apart.
-fn by_time(log: &Log) -> Option<Vec<Cow<'_, Log>>> {
+fn by_time<'a>(log: &Excerpt<'a>) -> Option<Vec<Excerpt<'a>>> {
     let mut previous = HashMap::new();
     let timeouts = log.watches.iter().filter(|seen| seen.watch.work.is_some());
     let restarts = timeouts.filter_map(|seen| {
@@ -300,83 +301,8 @@ fn by_time(log: &Log) -> Option<Vec<Cow<'_, Log>>> {
     let (again, gap) = restarts.last()?;
     let is_late =
         |time: Option<Time>| time.is_none_or(|time| again.seconds_since(time) < gap / 2.0);
-    let (late, watches) = log.watches.iter().cloned().partition(|seen| is_late(seen.time));
-    let early = Log { file: log.file, watches, ..Log::default() };
-    Some(vec![Cow::Owned(early), Cow::Owned(Log { watches: late, ..log.clone() })])
-}
-
-fn slices(log: &Log, starts: &[u64]) -> Vec<Log> {
-    let attempt_of = |line: u64| starts.partition_point(|&start| start <= line);
-    let Log { file, first_folded, is_torn, .. } = *log;
-    let ends = starts.iter().map(|start| start - 1);
-    let mut slices = Vec::from_iter(ends.map(|lines| Log {
-        file,
-        lines,
-        first_folded,
-        is_torn,
-        ..Log::default()
-    }));
-    let Log { lines, ends_in_failure, ends_in_record, is_cut_short, last_fact, .. } = *log;
-    slices.push(Log {
-        file,
-        lines,
-        first_folded,
-        is_torn,
-        ends_in_failure,
-        ends_in_record,
-        is_cut_short,
-        last_fact,
-        ..Log::default()
-    });
-    log.watches.iter().for_each(|seen| slices[attempt_of(seen.line)].watches.push(seen.clone()));
-    log.incidents.iter().for_each(|one| slices[attempt_of(one.line)].incidents.push(one.clone()));
-    log.tests.iter().for_each(|run| slices[attempt_of(run.line)].tests.push(run.clone()));
-    for writer in &log.writers {
-        for (attempt, mut part) in parts_of(writer, attempt_of) {
-            let slice = &mut slices[attempt];
-            part.last_line = part.last_line.min(slice.lines);
-            slice.last_record = slice.last_record.max(part.last_line);
-            slice.first_damage =
-                slice.first_damage.or(log.first_damage.filter(|_| part.damaged > 0));
-            slice.writers.push(part);
-        }
-    }
-    slices
-}
-
-/// What `writer` did in each attempt in which it began a communicator or warned, or else in its last.
-fn parts_of(writer: &Writer, attempt_of: impl Fn(u64) -> usize) -> HashMap<usize, Writer> {
-    let blank = || {
-        let (host, facts) = (writer.host.clone(), writer.facts.clone());
-        Writer { host, facts, members: Vec::new(), warnings: Default::default(), ..*writer }
-    };
-    let mut parts = HashMap::new();
-    for member in &writer.members {
-        let members = &mut parts.entry(attempt_of(member.first_line)).or_insert_with(blank).members;
-        // Most have one, and there may be hundreds of attempts.
-        members.reserve_exact(usize::from(members.is_empty()));
-        members.push(without_shapes(member));
-    }
-    for (pattern, warning) in &writer.warnings {
-        let part = parts.entry(attempt_of(warning.line)).or_insert_with(blank);
-        part.warnings.insert(pattern.clone(), warning.clone());
-    }
-    if parts.is_empty() {
-        let firsts = writer.facts.values().map(|tally| tally.first_line);
-        parts.insert(attempt_of(firsts.fold(writer.last_line, u64::max)), blank());
-    }
-    parts
-}
-
-/// Rings and trees are most of a member's size, and no verdict rests on them.
-fn without_shapes(member: &LoggedMembership) -> LoggedMembership {
-    LoggedMembership {
-        init_seconds: member.init_seconds.clone(),
-        calls: member.calls.clone(),
-        links: member.links.clone(),
-        ring_orders: Vec::new(),
-        ring_steps: Vec::new(),
-        tree_nodes: Vec::new(),
-        ..*member
-    }
+    let (late, early): (Vec<_>, Vec<_>) =
+        log.watches.iter().cloned().partition(|seen| is_late(seen.time));
+    let early = Excerpt { file: log.file, watches: early.into(), ..Excerpt::default() };
+    Some(vec![early, Excerpt { watches: late.into(), ..log.clone() }])
 }

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use hashbrown::{HashMap, HashSet};
 
 use super::parse::Kind;
-use super::summary::{Log, Summary};
+use super::summary::{Excerpt, Summary};
 use crate::text::Timescale;
 use crate::text::lists::natural_order;
 use traits::Traits;
@@ -22,12 +22,12 @@ const CANDIDATES: usize = 32;
 pub(super) struct Run<'a> {
     pub job: u32,
     pub attempt: u32,
-    pub logs: Vec<Cow<'a, Log>>,
+    pub logs: Vec<Cow<'a, Excerpt<'a>>>,
 }
 
 /// One attempt's stretch of one log.
 struct Stretch<'a> {
-    log: Cow<'a, Log>,
+    log: Cow<'a, Excerpt<'a>>,
     file: &'a str,
     origin: usize,
     number: Option<usize>,
@@ -41,12 +41,11 @@ struct Cluster<'p> {
 }
 
 /// By job, the latest last. Never empty.
-pub(super) fn divide(summary: &Summary) -> Vec<Run<'_>> {
-    let file = |log: &Log| summary.files[log.file as usize].as_str();
-    let (kernel_logs, mut logs): (Vec<_>, Vec<_>) =
-        summary.logs.iter().partition(|log| is_kernels(log));
+pub(super) fn divide<'a>(summary: &'a Summary, logs: &'a [Excerpt<'a>]) -> Vec<Run<'a>> {
+    let file = |log: &Excerpt<'_>| summary.files[log.file as usize].as_str();
+    let (kernel_logs, mut logs): (Vec<_>, Vec<_>) = logs.iter().partition(|log| is_kernels(log));
     logs.sort_by(|a, b| natural_order(file(a), file(b)).then(a.lines.cmp(&b.lines)));
-    let mut parts = Vec::new();
+    let (mut parts, files) = (Vec::new(), logs.len());
     for (origin, log) in logs.into_iter().enumerate() {
         let (slices, file) = (attempts::cut(log), file(log));
         let are_several = slices.len() > 1;
@@ -54,8 +53,9 @@ pub(super) fn divide(summary: &Summary) -> Vec<Run<'_>> {
             |(number, log)| Stretch { log, file, origin, number: are_several.then_some(number) };
         parts.extend(slices.into_iter().enumerate().map(part));
     }
-    let jobs = match parts.len() {
-        0 | 1 => vec![vec![Vec::from_iter(0..parts.len())]],
+    let jobs = match files {
+        0 => vec![vec![Vec::new()]],
+        1 => vec![(0..parts.len()).map(|part| vec![part]).collect()],
         _ => into_jobs(into_attempts(bonded(summary, &parts), &parts)),
     };
     let mut logs = Vec::from_iter(parts.into_iter().map(|part| Some(part.log)));
@@ -71,9 +71,10 @@ pub(super) fn divide(summary: &Summary) -> Vec<Run<'_>> {
     runs
 }
 
-fn is_kernels(log: &Log) -> bool {
+fn is_kernels(log: &Excerpt<'_>) -> bool {
     let has = |wanted: fn(Kind) -> bool| log.incidents.iter().any(|incident| wanted(incident.kind));
-    !log.has_records()
+    log.watches.is_empty()
+        && log.writers.iter().all(|writer| writer.records + writer.damaged == 0)
         && has(|kind| kind == Kind::Kernel)
         && !has(|kind| kind.is_ending() || kind == Kind::Uncaught)
 }

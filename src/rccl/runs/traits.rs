@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use hashbrown::{HashMap, HashSet};
 
 use crate::rccl::parse::{Kind, Stage};
-use crate::rccl::summary::{Log, Summary, Writer};
+use crate::rccl::summary::{Excerpt, Summary, WriterExcerpt};
 use crate::text::lists::short_host;
 use crate::text::{Cursor, Time};
 
@@ -77,7 +77,12 @@ fn hashed(value: impl Hash) -> u64 {
 
 impl<'a> Traits<'a> {
     /// `log` is attempt `number` of the input log at `origin`, if that has several.
-    pub fn of(summary: &'a Summary, log: &'a Log, origin: usize, number: Option<usize>) -> Self {
+    pub fn of(
+        summary: &'a Summary,
+        log: &'a Excerpt<'a>,
+        origin: usize,
+        number: Option<usize>,
+    ) -> Self {
         let mut traits = Self { number, names: vec![JobName::Log(origin)], ..Self::default() };
         traits.slots.insert(Slot::Log(origin), hashed(number));
         traits.read_path(&summary.files[log.file as usize]);
@@ -88,7 +93,7 @@ impl<'a> Traits<'a> {
         traits.slots.extend(log.dump.as_ref().map(|dump| (Slot::Dump(dump.rank), dump.time)));
         traits.dumped_world = log.dump.as_ref().and_then(|dump| dump.world_size());
         traits.slots.extend(log.tests.first().map(|_| (Slot::Test, own)));
-        for seen in &log.watches {
+        for seen in log.watches.iter() {
             traits.widen(seen.time);
             if let Some((rank, _)) = seen.watch.world_rank.zip(seen.watch.work.as_ref()) {
                 traits.slots.entry(Slot::Timeout(rank)).or_insert(hashed(seen.time));
@@ -99,15 +104,21 @@ impl<'a> Traits<'a> {
     }
 
     /// `own` is a value that no other log or attempt has.
-    fn read_writer(&mut self, summary: &Summary, writer: &'a Writer, own: u64, is_whole_log: bool) {
+    fn read_writer(
+        &mut self,
+        summary: &Summary,
+        writer: &'a WriterExcerpt<'a>,
+        own: u64,
+        is_whole_log: bool,
+    ) {
         let Some(pid) = writer.pid else { return };
-        self.hosts.insert(&writer.host);
-        self.processes.insert((&writer.host, pid));
+        self.hosts.insert(writer.host);
+        self.processes.insert((writer.host, pid));
         writer.warnings.values().for_each(|warning| self.widen(warning.time));
-        self.bonds.push(Bond::Process(&writer.host, pid));
+        self.bonds.push(Bond::Process(writer.host, pid));
         let is_birth = |fact: &u32| summary.facts[*fact as usize].is_said_once();
         if is_whole_log && writer.facts.keys().any(is_birth) {
-            self.slots.insert(Slot::Birth(&writer.host, pid), own);
+            self.slots.insert(Slot::Birth(writer.host, pid), own);
         }
         let roots = (writer.members.iter())
             .filter(|member| member.began != Stage::Unknown && member.identity.parent.is_none());
@@ -117,19 +128,18 @@ impl<'a> Traits<'a> {
                 .entry((member.identity.comm_id, member.nranks))
                 .or_default()
                 .insert(member.rank);
-            self.joined_on
-                .extend(member.rank.map(|rank| ((member.nranks, rank), writer.host.as_str())));
+            self.joined_on.extend(member.rank.map(|rank| ((member.nranks, rank), writer.host)));
         }
         // A rotated log may have the end of an init whose start is in another.
         if let Some(first) = roots
             .take(1)
             .find(|first| first.began == Stage::Started || first.identity.comm_id.is_none())
         {
-            self.slots.insert(Slot::Init(&writer.host, first.gpu, first.rank, first.nranks), own);
+            self.slots.insert(Slot::Init(writer.host, first.gpu, first.rank, first.nranks), own);
         }
     }
 
-    fn read_incidents(&mut self, log: &'a Log, own: u64) {
+    fn read_incidents(&mut self, log: &'a Excerpt<'a>, own: u64) {
         let all = || log.incidents.iter().map(|incident| &incident.who);
         let are_tasks_ranks = all().any(|who| who.task == who.rank && who.rank > Some(0))
             && all().all(|who| who.task.zip(who.rank).is_none_or(|(task, rank)| task == rank));

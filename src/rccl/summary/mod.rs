@@ -3,6 +3,7 @@
 //! Nothing here depends on another log having been read, so summaries merge in any order.
 
 mod dump;
+mod excerpt;
 mod merge;
 mod packed;
 mod test_run;
@@ -18,6 +19,7 @@ use super::parse::{
 };
 use crate::text::Time;
 pub(super) use dump::{Collective, Dump, Front, Lane, Stride};
+pub(super) use excerpt::{Excerpt, WriterExcerpt};
 pub(super) use merge::Merger;
 pub(super) use test_run::{Measure, TestRun};
 pub(super) use track::{Position, Recording, Step, Track};
@@ -40,6 +42,10 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
+    pub fn whole_logs(&self) -> Vec<Excerpt<'_>> {
+        self.logs.iter().map(Excerpt::whole).collect()
+    }
+
     /// Whether anything but a bare version banner was found.
     pub fn has_records(&self) -> bool {
         self.logs.iter().any(Log::has_records)
