@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use hashbrown::{HashMap, HashSet};
 
 use crate::rccl::ids::{ProcessId, indexes};
-use crate::rccl::summary::{Excerpt, Map, Summary, WriterExcerpt};
+use crate::rccl::summary::{Excerpt, Set, Summary, WriterExcerpt};
 use crate::text::lists::natural_order;
 
 /// Two names are both real if one has begun a line at least a quarter as often as the other.
@@ -40,9 +40,14 @@ pub(crate) struct WriterInLog<'a> {
 
 type Name<'a> = (&'a str, u32);
 
-#[derive(Default)]
-struct Evidence<'a> {
-    parts: Vec<WriterInLog<'a>>,
+/// A writer, and the name of the process that it stands for, if that is known.
+type Resolved<'a> = (WriterInLog<'a>, Option<Name<'a>>);
+
+/// A name, and all that was written under it.
+struct Evidence<'p, 'a> {
+    name: Name<'a>,
+    /// Each with its place among all the writers.
+    parts: &'p [(usize, WriterInLog<'a>)],
     records: u64,
     clean_starts: u64,
 }
@@ -50,121 +55,132 @@ struct Evidence<'a> {
 pub(super) fn resolve<'a>(summary: &Summary, mut logs: Vec<&'a Excerpt<'a>>) -> Vec<Process<'a>> {
     let file = |log: &Excerpt<'_>| &summary.files[log.file as usize];
     logs.sort_by(|a, b| natural_order(file(a), file(b)).then(a.lines.cmp(&b.lines)));
-    let parts = || {
-        logs.iter()
-            .flat_map(|&log| log.writers.iter().map(move |writer| WriterInLog { log, writer }))
-    };
-
-    let mut names: Map<Name<'_>, Evidence<'_>> = Map::default();
-    for part in parts() {
-        if let Some(pid) = part.writer.pid {
-            let evidence = names.entry((part.writer.host, pid)).or_default();
-            evidence.parts.push(part);
-            evidence.records += part.writer.records;
-            evidence.clean_starts += part.writer.clean_starts;
+    let mut parts = Vec::new();
+    for log in logs {
+        parts.extend(log.writers.iter().map(|writer| (WriterInLog { log, writer }, None)));
+    }
+    find_names(&mut parts);
+    let mut placed = Vec::with_capacity(parts.len());
+    for own in parts.chunk_by(|a, b| std::ptr::eq(a.0.log, b.0.log)) {
+        placed.extend(own.iter().map(|&(part, name)| match (part.writer.pid, part.writer.host) {
+            (Some(_), _) => (name.unzip(), part),
+            (None, "") => ((only(own.iter().filter_map(|other| Some(other.1?.0))), None), part),
+            (None, host) => ((Some(host), None), part),
+        }));
+    }
+    sort_by_host(&mut placed, |((host, pid), _)| (host.unwrap_or(""), *pid), natural_order);
+    let process = |own: &[((Option<&'a str>, Option<u32>), WriterInLog<'a>)]| {
+        let ((host, pid), parts) = (own[0].0, own.iter().map(|(_, part)| *part).collect());
+        let (mut records, mut damaged) = (0, 0);
+        for (_, WriterInLog { writer, .. }) in own {
+            let is_made_up =
+                writer.pid.is_some() && host.is_none_or(|host| host.len() > writer.host.len());
+            records += if is_made_up { 0 } else { writer.records };
+            damaged += if is_made_up { writer.records.max(writer.damaged) } else { writer.damaged };
         }
-    }
-    let by_bytes = places_in_order(names.keys().map(|name| name.0), Ord::cmp);
-    names.sort_by_cached_key(|(host, pid), _| (by_bytes[host], *pid));
-    let real = real_names(&names);
-    let real_name =
-        |writer: &WriterExcerpt<'_>| real[names.get_index_of(&(writer.host, writer.pid?))?];
-
-    let mut processes: Map<_, Process<'_>> = Map::default();
-    for part @ WriterInLog { log, writer } in parts() {
-        let name = real_name(writer);
-        let host = match (writer.pid, writer.host) {
-            (Some(_), _) => name.map(|(host, _)| host),
-            (None, "") => only(log.writers.iter().filter_map(real_name).map(|(host, _)| host)),
-            (None, host) => Some(host),
-        };
-        let pid = name.map(|(_, pid)| pid);
-        let process = (processes.entry((host, pid))).or_insert_with(|| Process {
-            host,
-            pid,
-            parts: Vec::new(),
-            records: 0,
-            damaged: 0,
-        });
-        process.parts.push(part);
-        let is_made_up =
-            writer.pid.is_some() && name.is_none_or(|(host, _)| host.len() > writer.host.len());
-        process.records += if is_made_up { 0 } else { writer.records };
-        process.damaged +=
-            if is_made_up { writer.records.max(writer.damaged) } else { writer.damaged };
-    }
-    let mut processes: Vec<_> = processes.into_values().collect();
-    let host = |process: &Process<'a>| process.host.unwrap_or("");
-    let by_name = places_in_order(processes.iter().map(host), natural_order);
-    processes.sort_by_cached_key(|process| (by_name[host(process)], process.pid));
-    processes
+        Process { host, pid, parts, records, damaged }
+    };
+    placed.chunk_by(|a, b| a.0 == b.0).map(process).collect()
 }
 
-/// Hosts are far fewer than processes, and names cost more to compare than numbers.
-fn places_in_order<'a>(
-    hosts: impl Iterator<Item = &'a str>,
+fn find_names<'a>(parts: &mut [Resolved<'a>]) {
+    let all = parts.iter().map(|(part, _)| *part).enumerate();
+    let mut named = Vec::from_iter(all.filter(|(_, part)| part.writer.pid.is_some()));
+    let name = |(_, part): &(usize, WriterInLog<'a>)| (part.writer.host, part.writer.pid);
+    sort_by_host(&mut named, name, Ord::cmp);
+    let names = Vec::from_iter(named.chunk_by(|a, b| name(a) == name(b)).map(Evidence::of));
+    for (evidence, real) in names.iter().zip(real_names(&names)) {
+        evidence.parts.iter().for_each(|(place, _)| parts[*place].1 = real);
+    }
+}
+
+/// By host and then pid. Hosts are far fewer than items, and cost more to compare than numbers.
+fn sort_by_host<'a, T: Copy>(
+    items: &mut Vec<T>,
+    name: impl Fn(&T) -> (&'a str, Option<u32>),
     order: fn(&str, &str) -> Ordering,
-) -> HashMap<&'a str, u32> {
-    let mut hosts = Vec::from_iter(HashSet::<_>::from_iter(hosts));
-    hosts.sort_unstable_by(|a, b| order(a, b));
-    hosts.into_iter().zip(0..).collect()
+) {
+    let mut hosts = Set::default();
+    let key = |(index, item)| {
+        let (host, pid) = name(item);
+        (hosts.insert_full(host).0, pid, index)
+    };
+    let mut keys = Vec::from_iter(items.iter().enumerate().map(key));
+    let mut sorted = Vec::from_iter(0..hosts.len());
+    sorted.sort_unstable_by(|&a, &b| order(hosts[a], hosts[b]));
+    let mut places = vec![0; hosts.len()];
+    sorted.into_iter().enumerate().for_each(|(place, host)| places[host] = place);
+    keys.iter_mut().for_each(|key| key.0 = places[key.0]);
+    keys.sort_unstable();
+    *items = keys.into_iter().map(|(.., index)| items[index]).collect();
 }
 
 fn only<'a>(mut hosts: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     hosts.next().filter(|&first| hosts.all(|host| host == first))
 }
 
-/// For each name, the process that it stands for. None if it stands for no known one.
-fn real_names<'a>(names: &Map<Name<'a>, Evidence<'a>>) -> Vec<Option<Name<'a>>> {
-    // Of two names with one pid, where one ends with the other, the weaker is usually damage.
-    let strength = |index: usize| {
-        let ((host, _), evidence) = names.get_index(index).expect("an index of this map");
-        (evidence.clean_starts, evidence.records, usize::MAX - host.len())
-    };
-    let mut stronger: Vec<usize> = (0..names.len()).collect();
-    let named = HashSet::<_>::from_iter(names.keys().map(|&(host, _)| host));
-    let shorter = |host| Vec::from_iter(suffixes(host).skip(1).filter(|end| named.contains(end)));
-    let shorter = HashMap::<_, _>::from_iter(named.iter().map(|&host| (host, shorter(host))));
-    for (long, &(host, pid)) in names.keys().enumerate() {
-        for short in shorter[host].iter().filter_map(|&end| names.get_index_of(&(end, pid))) {
-            let (weak, strong) =
-                if strength(long) < strength(short) { (long, short) } else { (short, long) };
-            if !stands_on_its_own(&names[weak], &names[strong])
-                && strength(strong) > strength(stronger[weak])
-            {
-                stronger[weak] = strong;
-            }
-        }
-    }
-    let mut records: Vec<u64> = names.values().map(|evidence| evidence.records).collect();
+/// For each of `names`, which are sorted, the process that it stands for. None if no known one.
+fn real_names<'a>(names: &[Evidence<'_, 'a>]) -> Vec<Option<Name<'a>>> {
+    let stronger = stronger_names(names);
+    let mut records = Vec::from_iter(names.iter().map(|evidence| evidence.records));
     records.sort_unstable();
     let typical = weighted_median(&records);
-    let is_real = |&(index, (_, evidence)): &(usize, (_, &Evidence<'_>))| {
+    let is_real = |&(index, evidence): &(usize, &Evidence<'_, '_>)| {
         stronger[index] == index && evidence.clean_starts > 0 && !is_splice(evidence, typical)
     };
-    let hosts: HashSet<&str> =
-        names.iter().enumerate().filter(is_real).map(|(_, (name, _))| name.0).collect();
-    let by_index: HashMap<usize, Name<'a>> = (names.iter().enumerate())
-        .filter_map(|(index, (&(host, pid), evidence))| {
-            let host = match evidence.clean_starts {
-                0 => suffixes(host).find(|suffix| hosts.contains(suffix)).or_else(|| {
-                    // An odd prefix on every line makes no record look clean.
-                    (hosts.is_empty() || (evidence.records > 1 && !is_splice(evidence, typical)))
-                        .then(|| host.trim_start_matches(['-', '.']))
-                })?,
-                _ if is_splice(evidence, typical) => return None,
-                _ => host,
-            };
-            Some((index, (host, pid)))
-        })
-        .collect();
-    let root = |mut index: usize| {
+    let mut hosts =
+        Vec::from_iter(names.iter().enumerate().filter(is_real).map(|(_, real)| real.name.0));
+    hosts.dedup();
+    let real_name = |mut index: usize| {
         while stronger[index] != index {
             index = stronger[index];
         }
-        index
+        let evidence @ Evidence { name: (host, pid), .. } = &names[index];
+        let host = match evidence.clean_starts {
+            0 => {
+                suffixes(host).find(|suffix| hosts.binary_search(suffix).is_ok()).or_else(|| {
+                    // An odd prefix on every line makes no record look clean.
+                    (hosts.is_empty() || (evidence.records > 1 && !is_splice(evidence, typical)))
+                        .then(|| host.trim_start_matches(['-', '.']))
+                })?
+            }
+            _ if is_splice(evidence, typical) => return None,
+            _ => host,
+        };
+        Some((host, *pid))
     };
-    (0..names.len()).map(|index| by_index.get(&root(index)).copied()).collect()
+    (0..names.len()).map(real_name).collect()
+}
+
+/// Of two names with one pid, where one ends with the other, the weaker is usually damage.
+fn stronger_names(names: &[Evidence<'_, '_>]) -> Vec<usize> {
+    let strength = |index: usize| {
+        let Evidence { name: (host, _), records, clean_starts, .. } = names[index];
+        (clean_starts, records, usize::MAX - host.len())
+    };
+    let by_host = || names.chunk_by(|a, b| a.name.0 == b.name.0);
+    let hosts = HashSet::<_>::from_iter(by_host().map(|own| own[0].name.0));
+    let (mut stronger, mut start) = (Vec::from_iter(0..names.len()), 0);
+    for own in by_host() {
+        let shorter =
+            Vec::from_iter(suffixes(own[0].name.0).skip(1).filter(|end| hosts.contains(end)));
+        for long in start..start + own.len() {
+            let with_pid = |&host| {
+                names.binary_search_by_key(&(host, names[long].name.1), |other| other.name).ok()
+            };
+            for short in shorter.iter().filter_map(with_pid) {
+                let (weak, strong) =
+                    if strength(long) < strength(short) { (long, short) } else { (short, long) };
+                if !stands_on_its_own(&names[weak], &names[strong])
+                    && strength(strong) > strength(stronger[weak])
+                {
+                    stronger[weak] = strong;
+                }
+            }
+        }
+        start += own.len();
+    }
+    stronger
 }
 
 fn suffixes(host: &str) -> impl Iterator<Item = &str> {
@@ -172,12 +188,12 @@ fn suffixes(host: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Containers give the same pids on every host, and hosts can be named `n1` and `gpun1`.
-fn stands_on_its_own(weak: &Evidence<'_>, strong: &Evidence<'_>) -> bool {
+fn stands_on_its_own(weak: &Evidence<'_, '_>, strong: &Evidence<'_, '_>) -> bool {
     let is_comparable = weak.clean_starts * COMPARABLE_WITHIN > strong.clean_starts
         && (weak.clean_starts >= 2
             || (weak.clean_starts == strong.clean_starts && !weak.is_in_damaged_log()));
-    let members = |evidence: &'_ Evidence<'_>| {
-        let members = evidence.parts.iter().flat_map(|part| part.writer.members);
+    let members = |evidence: &'_ Evidence<'_, '_>| {
+        let members = evidence.writers().flat_map(|writer| writer.members);
         members
             .filter_map(|member| member.identity.comm_id.zip(member.rank))
             .collect::<HashMap<_, _>>()
@@ -190,9 +206,9 @@ fn stands_on_its_own(weak: &Evidence<'_>, strong: &Evidence<'_>) -> bool {
 }
 
 /// Whether a name has too few records, in a damaged log, to be more than two halves of heads.
-fn is_splice(evidence: &Evidence<'_>, typical_records: u64) -> bool {
-    let writers = || evidence.parts.iter().map(|part| part.writer);
-    let has_own_story = writers()
+fn is_splice(evidence: &Evidence<'_, '_>, typical_records: u64) -> bool {
+    let has_own_story = evidence
+        .writers()
         .any(|writer| !writer.warnings.is_empty() || writer.facts.len() >= FEWEST_OWN_FACTS);
     // The same splice seldom happens twice, so the bar rises fast with the count.
     let is_rare =
@@ -200,9 +216,24 @@ fn is_splice(evidence: &Evidence<'_>, typical_records: u64) -> bool {
     is_rare && !has_own_story && evidence.is_in_damaged_log()
 }
 
-impl Evidence<'_> {
+impl<'p, 'a> Evidence<'p, 'a> {
+    fn of(parts: &'p [(usize, WriterInLog<'a>)]) -> Self {
+        let sum = |count: fn(&WriterExcerpt<'_>) -> u64| {
+            parts.iter().map(|(_, part)| count(part.writer)).sum()
+        };
+        let (first, records) = (parts[0].1.writer, sum(|writer| writer.records));
+        let name = (first.host, first.pid.unwrap_or_default());
+        Self { name, parts, records, clean_starts: sum(|writer| writer.clean_starts) }
+    }
+
+    fn writers(&self) -> impl Iterator<Item = &'a WriterExcerpt<'a>> {
+        self.parts.iter().map(|(_, part)| part.writer)
+    }
+
     fn is_in_damaged_log(&self) -> bool {
-        self.parts.iter().all(|part| part.log.first_damage.is_some() && part.log.writers.len() > 1)
+        self.parts
+            .iter()
+            .all(|(_, part)| part.log.first_damage.is_some() && part.log.writers.len() > 1)
     }
 }
 
