@@ -72,25 +72,29 @@ impl<const WIDTH: usize> Sieve<WIDTH> {
             let ends = _mm512_cmpeq_epi8_mask(load(0), _mm512_set1_epi8(b'\n' as i8));
             (_mm512_test_epi8_mask(buckets, buckets), ends)
         };
-        let (mut start, mut newlines) = (0, 0);
-        while start < text.len() {
-            let (mut candidates, ends) = match text[start..].get(..LANES + WIDTH) {
-                Some(window) => classify(window),
-                None => {
-                    let mut padded = [b' '; 2 * LANES];
-                    padded[..text.len() - start].copy_from_slice(&text[start..]);
-                    classify(&padded)
+        let (mut rest, mut newlines) = (text, 0);
+        while !rest.is_empty() {
+            // This loop calls nothing, so that all its values stay in registers.
+            let (mut candidates, ends) = loop {
+                let Some(window) = rest.get(..LANES + WIDTH) else {
+                    break classify(&padded::<{ 2 * LANES }>(rest));
+                };
+                match classify(window) {
+                    (0, ends) => newlines += u64::from(ends.count_ones()),
+                    found => break found,
                 }
+                rest = &rest[LANES..];
             };
             while candidates != 0 {
                 let lane = candidates.trailing_zeros() as usize;
-                if text.get(start + lane..).is_some_and(|rest| self.starts_with_needle(rest)) {
+                if rest.get(lane..).is_some_and(|rest| self.starts_with_needle(rest)) {
                     newlines += u64::from((ends & ((1 << lane) - 1)).count_ones());
-                    return Sifted { length: start + lane, newlines };
+                    return Sifted { length: text.len() - rest.len() + lane, newlines };
                 }
                 candidates &= candidates - 1;
             }
-            (start, newlines) = (start + LANES, newlines + u64::from(ends.count_ones()));
+            newlines += u64::from(ends.count_ones());
+            rest = rest.get(LANES..).unwrap_or_default();
         }
         Sifted { length: text.len(), newlines }
     }
@@ -112,6 +116,14 @@ impl<const WIDTH: usize> Sieve<WIDTH> {
         }
         false
     }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[cold]
+fn padded<const N: usize>(end: &[u8]) -> [u8; N] {
+    let mut padded = [b' '; N];
+    padded[..end.len()].copy_from_slice(end);
+    padded
 }
 
 #[cfg(test)]
