@@ -4,6 +4,8 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 
+use hashbrown::HashSet;
+
 const MAX_EXPANDED_HOSTS: usize = 1 << 20;
 
 pub(crate) fn join(items: impl IntoIterator<Item = impl Display>, between: &str) -> String {
@@ -37,15 +39,13 @@ fn fold_padded(mut numbers: Vec<(usize, u64)>) -> String {
 /// A host list that `sbatch --exclude` and `pdsh -w` accept.
 pub(crate) fn fold_hosts<'a>(hosts: impl IntoIterator<Item = &'a str>) -> String {
     let mut families: BTreeMap<(&str, bool), Vec<&str>> = BTreeMap::new();
-    for host in hosts {
+    for host in HashSet::<_>::from_iter(hosts) {
         let stem = host.trim_end_matches(|c: char| c.is_ascii_digit());
         let is_numbered = !stem.is_empty() && (1..=9).contains(&(host.len() - stem.len()));
         let (stem, digits) = host.split_at(if is_numbered { stem.len() } else { host.len() });
         families.entry((stem, is_numbered)).or_default().push(digits);
     }
-    let folded = families.into_iter().map(|((stem, _), mut suffixes)| {
-        suffixes.sort_unstable();
-        suffixes.dedup();
+    let folded = families.into_iter().map(|((stem, _), suffixes)| {
         if let [only] = suffixes[..] {
             return format!("{stem}{only}");
         }
@@ -125,7 +125,7 @@ pub(crate) fn numbers_in(list: &str) -> impl Iterator<Item = u32> {
 
 /// A host up to its first dot, as NCCL prints it. An address stays whole.
 pub(crate) fn short_host(host: &str) -> &str {
-    if is_address(host) { host } else { host.split('.').next().unwrap_or(host) }
+    host.split_once('.').filter(|_| !is_address(host)).map_or(host, |(name, _)| name)
 }
 
 pub(crate) fn is_address(host: &str) -> bool {

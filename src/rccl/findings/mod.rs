@@ -31,6 +31,7 @@ mod timeouts;
 mod victims;
 mod waiting;
 mod waits;
+mod warnings;
 mod watchdog;
 
 use super::job::Job;
@@ -38,10 +39,10 @@ pub(super) use cause::Verdict;
 use evidence::{Case, Check, Evidence};
 use finding::Basis;
 pub(super) use finding::{Finding, Role, Suspects};
-pub(super) use signs::{Sign, Source, Standing};
 pub(super) use sweep::slow_hosts;
 pub(super) use timeline::Moment;
 pub(super) use waits::Wait;
+pub(super) use warnings::{Warned, Warnings};
 
 /// Their order is only that of findings of equal severity.
 const CHECKS: [(Basis, Check); 11] = [
@@ -67,8 +68,7 @@ pub(super) struct Inquest<'a> {
     pub findings: Vec<Finding<'a>>,
     pub timeline: Vec<Moment<'a>>,
     pub waits: Vec<Wait<'a>>,
-    /// Those of WARN records, the earliest first.
-    pub warnings: Vec<Sign<'a>>,
+    pub warnings: Warnings<'a>,
 }
 
 impl<'a> Inquest<'a> {
@@ -82,8 +82,7 @@ impl<'a> Inquest<'a> {
         let cause = findings.first().filter(|first| first.role == Role::Cause);
         let (timeline, waits) =
             (timeline::moments(&evidence, cause), waits::gather(&evidence, cause));
-        let mut warnings = evidence.signs;
-        warnings.retain(|sign| sign.warning().is_some());
+        let warnings = warnings::by_pattern(&evidence.signs);
         Self { job: number, attempt, verdict, findings, timeline, waits, warnings }
     }
 

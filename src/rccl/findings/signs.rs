@@ -195,28 +195,30 @@ fn of_warnings<'a>(
 ) -> HashMap<*const Excerpt<'a>, Vec<Sign<'a>>> {
     let (mut by_log, mut rules_by_pattern) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
     for (index, process) in ProcessId::all().zip(&job.processes) {
-        let (host, pid) = (process.host, process.pid);
+        let (host, pid, mut latest) = (process.host, process.pid, None);
+        let on_device = |device| {
+            let rank = job.world_rank(index, device);
+            roster.complete(Identity {
+                host,
+                pid,
+                rank,
+                process: Some(index),
+                ..Identity::default()
+            })
+        };
         for part in &process.parts {
+            let own = by_log.entry(std::ptr::from_ref(part.log)).or_default();
             for (pattern, warning) in part.writer.warnings {
-                let rank = job.world_rank(index, warning.device);
-                let who = roster.complete(Identity {
-                    host,
-                    pid,
-                    rank,
-                    process: Some(index),
-                    ..Identity::default()
-                });
+                latest.take_if(|(device, _)| *device != warning.device);
+                let (_, who) =
+                    *latest.get_or_insert_with(|| (warning.device, on_device(warning.device)));
                 let rule = *rules_by_pattern
                     .entry(pattern)
                     .or_insert_with(|| rules::of_warning(&warning.message));
                 let (source, at) =
                     (Source::Warning(warning, pattern), (warning.line, warning.time));
                 let sign = Sign::new(job, part.log, source, at, (rule, &warning.message));
-                by_log.entry(std::ptr::from_ref(part.log)).or_default().push(Sign {
-                    who,
-                    records: warning.records,
-                    ..sign
-                });
+                own.push(Sign { who, records: warning.records, ..sign });
             }
         }
     }

@@ -2,10 +2,8 @@
 
 use super::declarations::ERRORS;
 use crate::error::Result;
-use crate::rccl::findings::{Inquest, Sign, Source, Standing, Suspects};
+use crate::rccl::findings::{Inquest, Warned, Warnings};
 use crate::rccl::job::Job;
-use crate::rccl::rules::Weight;
-use crate::rccl::summary::Map;
 use crate::table::{Output, row};
 
 const RESULTS: [&str; 9] = [
@@ -41,38 +39,24 @@ pub(super) fn stats(job: &Job<'_>, output: &mut Output) -> Result<()> {
 }
 
 pub(super) fn errors(inquests: &[Inquest<'_>], output: &mut Output) -> Result<()> {
-    const ROLES: [&str; 3] = ["cause", "follower", "advisory"];
-    let role_of = |sign: &Sign<'_>| match (sign.rule.weight, sign.standing) {
-        (Weight::Harmless, _) => 2,
-        (Weight::LostPeer, _) | (_, Standing::Follower) => 1,
-        _ => 0,
-    };
-    let mut by_pattern: Map<&str, Vec<&Sign<'_>>> = Map::default();
-    for sign in inquests.iter().flat_map(|inquest| &inquest.warnings) {
-        if let Source::Warning(_, pattern) = sign.source {
-            by_pattern.entry(pattern).or_default().push(sign);
-        }
+    let mut all = Warnings::default();
+    for (pattern, later) in inquests.iter().flat_map(|inquest| &inquest.warnings) {
+        all.entry(pattern).and_modify(|known| known.add(later)).or_insert_with(|| later.clone());
     }
-    let role = |signs: &[&Sign<'_>]| signs.iter().map(|sign| role_of(sign)).min().unwrap_or(0);
     // The times of different jobs say nothing of each other.
-    let is_by_place = inquests.len() > 1
-        || inquests.iter().flat_map(|inquest| &inquest.warnings).any(|sign| sign.time.is_none());
-    if is_by_place {
-        by_pattern.values_mut().for_each(|signs| signs.sort_by_key(|sign| sign.place));
-    }
-    by_pattern.sort_by_cached_key(|_, signs| (role(signs), is_by_place.then_some(signs[0].place)));
+    let is_by_place = inquests.len() > 1 || all.values().any(|warned| !warned.are_all_timed);
+    all.sort_by_key(|_, warned| (warned.role, is_by_place.then_some(warned.first_by_place.0)));
     output.begin(&ERRORS)?;
-    for signs in by_pattern.values() {
-        let Some(first) = signs[0].warning() else { continue };
-        let (writers, place) = (Suspects::of(signs.iter().map(|sign| sign.who)), signs[0].place);
+    for Warned { earliest, first_by_place, role, records, writers, .. } in all.values() {
+        let (place, first) = if is_by_place { first_by_place } else { earliest };
         let result = first.result.map(|code| match RESULTS.get(usize::from(code)) {
             Some(name) => format!("{code} ({name})"),
             None => code.to_string(),
         });
         output.row(row![
-            ROLES[role(signs)],
+            role.name(),
             &*first.message,
-            signs.iter().map(|sign| sign.records).sum::<u64>(),
+            *records,
             writers.hosts(),
             place.file,
             place.line,
