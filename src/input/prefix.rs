@@ -54,12 +54,12 @@ impl<'a> Prefix<'a> {
     /// The prefix that `line` may start with. Much other text has these shapes too, so the caller
     /// must judge, or use `split`.
     pub fn first(line: &'a [u8]) -> Option<Self> {
-        Self::first_of(line, true)
+        Self::first_of(line, true, true)
     }
 
     /// The tests below have a sample of each form.
     #[inline]
-    fn first_of(line: &'a [u8], may_be_name: bool) -> Option<Self> {
+    fn first_of(line: &'a [u8], may_be_name: bool, is_outermost: bool) -> Option<Self> {
         let start = Cursor::new(line.trim_ascii_start());
         let read = |form: fn(&mut Cursor<'a>) -> Option<Self>| {
             let mut at = start;
@@ -67,6 +67,10 @@ impl<'a> Prefix<'a> {
             at.skip(" ");
             Some(Self { body: at.rest, ..prefix })
         };
+        // Large jobs have this one on every line.
+        if may_be_name && let Some(prefix) = read(task) {
+            return Some(prefix);
+        }
         let marked = || match start.rest.first()? {
             b'[' => read(bracket),
             b'(' => read(process),
@@ -75,15 +79,16 @@ impl<'a> Prefix<'a> {
             _ => None,
         };
         let name = || read(host_and_task).or_else(|| read(named));
-        read(clock).or_else(marked).or_else(|| may_be_name.then(name)?)
+        let job = || is_outermost.then(|| read(job_and_clock))?;
+        read(clock).or_else(job).or_else(marked).or_else(|| may_be_name.then(name)?)
     }
 
     /// All the prefixes of `line` that surely are some, and what they say together.
     pub fn split(line: &'a [u8]) -> Self {
         let mut all = Self { body: line, ..Self::default() };
-        for _ in 0..MOST_STACKED {
+        for depth in 0..MOST_STACKED {
             let may_be_name = all.name.is_empty() || all.host.is_some();
-            let next = Self::first_of(all.body, may_be_name);
+            let next = Self::first_of(all.body, may_be_name, depth == 0);
             let Some(next) = next.filter(|next| next.is_sure(&all)) else { break };
             all = Self {
                 name: if next.name.is_empty() { all.name } else { next.name },
@@ -175,17 +180,19 @@ fn whole_number(text: &[u8]) -> Option<u32> {
     at.number().filter(|_| at.is_empty())
 }
 
-/// A date or a time of day. GitHub puts the job and the step before it, and GitLab a stream after.
+/// GitHub puts the job and the step before the date.
+fn job_and_clock<'a>(at: &mut Cursor<'a>) -> Option<Prefix<'a>> {
+    let start = &at.rest[..at.rest.len().min(LONGEST_NAME)];
+    at.take(memchr::memchr_iter(b'\t', start).nth(1)? + 1);
+    clock(at).filter(|prefix| prefix.time.is_some_and(|time| time.zone.is_some()))
+}
+
+/// A date or a time of day. GitLab puts a stream after it.
 fn clock<'a>(at: &mut Cursor<'a>) -> Option<Prefix<'a>> {
-    let take_date = |at: &mut Cursor<'_>| {
-        let is_glog = matches!(at.rest, [b'A'..=b'Z', b'0'..=b'9', ..]);
-        if is_glog { None } else { Time::take(at) }
-    };
-    let mut time = take_date(at);
-    if time.is_none() && time_of_day(at).is_none() {
-        let start = &at.rest[..at.rest.len().min(LONGEST_NAME)];
-        at.take(memchr::memchr_iter(b'\t', start).nth(1)? + 1);
-        time = Some(take_date(at).filter(|time| time.zone.is_some())?);
+    let is_glog = matches!(at.rest, [b'A'..=b'Z', b'0'..=b'9', ..]);
+    let time = if is_glog { None } else { Time::take(at) };
+    if time.is_none() {
+        time_of_day(at)?;
     }
     if let [b' ', b'0'..=b'9', b'0'..=b'9', b'O' | b'E', b' ' | b'+', ..] = at.rest {
         at.take(4);
@@ -265,6 +272,15 @@ fn build_step<'a>(at: &mut Cursor<'a>) -> Option<Prefix<'a>> {
 
 fn quote<'a>(at: &mut Cursor<'a>) -> Option<Prefix<'a>> {
     at.skip(">").then(|| Prefix::new(Shape::Quote, b""))
+}
+
+/// `srun -l` and Flux.
+fn task<'a>(at: &mut Cursor<'a>) -> Option<Prefix<'a>> {
+    let start = at.rest;
+    let task = Some(at.number()?);
+    let name = &start[..start.len() - at.rest.len()];
+    let is_label = at.skip(":") && matches!(at.rest, [] | [b' ', ..]);
+    is_label.then(|| Prefix { task, ..Prefix::new(Shape::Label, name) })
 }
 
 /// PALS.

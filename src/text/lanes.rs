@@ -78,11 +78,10 @@ pub(crate) fn find(line: &[u8], marker: &[u8]) -> Option<usize> {
     };
     let inner = usize::from(marker[0] == b' ' && last > 1);
     let outer = last - usize::from(marker[last] == b' ' && last > inner + 1);
-    let mut start = 0;
-    loop {
-        let window = &line[start..start + last + LANES];
-        let has = |offset| Lanes::at(window, offset).are_any_of(&[marker[offset]]);
-        let mut candidates = bits(has(inner) & has(outer));
+    let (inners, outers) = (&line[inner..][..starts], &line[outer..][..starts]);
+    let first_in = |start: usize, inners: &[u8; LANES], outers: &[u8; LANES]| {
+        let has = |chunk, offset: usize| Lanes::new(chunk).are_any_of(&[marker[offset]]);
+        let mut candidates = bits(has(inners, inner) & has(outers, outer));
         while candidates != 0 {
             let at = start + candidates.trailing_zeros() as usize;
             if is_there(&at) {
@@ -90,11 +89,17 @@ pub(crate) fn find(line: &[u8], marker: &[u8]) -> Option<usize> {
             }
             candidates &= candidates - 1;
         }
-        if start == last_chunk {
-            return None;
-        }
-        start = last_chunk.min(start + LANES);
-    }
+        None
+    };
+    let chunks = inners.as_chunks().0.iter().zip(outers.as_chunks().0);
+    let found = chunks.enumerate().find_map(|(index, (a, b))| first_in(index * LANES, a, b));
+    found.or_else(|| first_in(last_chunk, inners.last_chunk()?, outers.last_chunk()?))
+}
+
+/// Every digit becomes a nine, and no other byte does. No byte becomes a zero.
+#[inline]
+pub(crate) fn without_digits(chunk: &[u8; LANES]) -> u8x16 {
+    (u8x16::new(*chunk) - u8x16::splat(b'0')).max(u8x16::splat(9))
 }
 
 /// `a == b`, without the call that costs more than comparing two short names.

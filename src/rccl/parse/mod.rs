@@ -27,7 +27,7 @@ pub(super) use call::{Call, CallRecord};
 pub(super) use channel::{Direction, Link, RingOrder, RingStep, TreeNode, split_channel};
 pub(super) use comm::{CommDetail, Identity, Lifecycle, Stage};
 pub(super) use fact::{Fact, Graph, PeerTransfer, Transfer, Tuning};
-pub(super) use forms::{Candidates, Matched, Part, signal_name, write_outline};
+pub(super) use forms::{Candidates, Matched, Part, signal_name};
 pub(super) use frame::user_frame;
 pub(super) use head::Head;
 pub(super) use incident::{Incident, Kind, Who};

@@ -27,6 +27,8 @@ pub(crate) enum Event<'a> {
     Hole,
     /// A line with a word that may tell of trouble.
     Notable(&'a [u8]),
+    /// One line, with at most a task's number on it.
+    Blank(&'a [u8]),
     /// One or more lines of anything else.
     Text(&'a [u8]),
 }
@@ -113,6 +115,7 @@ const DIGEST: &str = "CCL-DIGEST ";
 const FATAL: &str = "[FATAL ERROR]:";
 
 const HOLE: &str = "\0\0\0\0";
+const LONGEST_LABEL: usize = "100000: ".len();
 const LONGEST_TORCH_PREFIX: usize = 256;
 
 pub(crate) struct Scanner {
@@ -137,7 +140,7 @@ impl Scanner {
         while start < text.len() {
             if self.is_fast
                 && let Some(length) =
-                    lone_record(&text[start..], &mut recent, |event| emit(line, event))
+                    usual_line(&text[start..], &mut recent, |event| emit(line, event))
             {
                 (start, line) = (start + length + 1, line + 1);
                 continue;
@@ -282,14 +285,19 @@ fn stops(line: &[u8]) -> impl Iterator<Item = usize> {
 }
 
 /// The fast path: emits the first line of `text` and returns its length, if it is one whole INFO
-/// or WARN record.
+/// or WARN record, or the empty line that NCCL puts before a WARN.
 #[inline]
-fn lone_record<'a>(
+fn usual_line<'a>(
     text: &'a [u8],
     recent: &mut Option<Arguments<'a>>,
     emit: impl FnOnce(&Event<'a>),
 ) -> Option<usize> {
-    let (before, rest) = text.split_at(next_stop(text).checked_sub(1)?);
+    let stop = next_stop(text);
+    if stop <= LONGEST_LABEL && text.get(stop) == Some(&b'\n') && is_blank_or_label(&text[..stop]) {
+        emit(&Event::Blank(&text[..=stop]));
+        return Some(stop);
+    }
+    let (before, rest) = text.split_at(stop.checked_sub(1)?);
     let (marker, rest) = rest.split_first_chunk()?;
     let start = text.len() - rest.len();
     let (level, (lead, head)) = match marker {
@@ -319,6 +327,11 @@ fn lone_record<'a>(
     let opening = Opening { lead: Some(lead), head, level };
     emit(&Event::Record(opening.record(&text[start..end], RecordEnd::Whole)));
     Some(end)
+}
+
+fn is_blank_or_label(line: &[u8]) -> bool {
+    let number = line.strip_suffix(b": ").unwrap_or(line);
+    number.iter().all(|byte| matches!(byte, b' ' | b'0'..=b'9'))
 }
 
 /// Without a head, `NCCL ERROR` and `NCCL CALL` are as likely to be an application's own words.

@@ -32,6 +32,9 @@ impl Recorder {
 
     /// Looks through lines that hold no record for the rest of an open banner.
     pub fn banner_lines(&mut self, first_line: u64, text: &[u8]) {
+        if self.banners.open.is_empty() {
+            return;
+        }
         for (line, text) in (first_line..).zip(text.lines()) {
             if self.banners.open.last().is_none_or(|banner| line - banner.line > MAX_LINES) {
                 return;

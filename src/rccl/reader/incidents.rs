@@ -50,6 +50,7 @@ static LAST_HALF: LazyLock<Regex> = LazyLock::new(|| {
     ])
 });
 
+const LAST_ERROR: &[u8] = b"Last error:";
 const NO_START: &str = "the start is missing";
 
 /// What is open for one writer.
@@ -76,6 +77,8 @@ pub(super) struct Incidents {
     echo: Echo,
     outlines: Outlines,
     reruns: Reruns,
+    /// Only in the tests that compare the fast paths with the general ones.
+    pub are_short_cuts_off: bool,
 }
 
 impl Incidents {
@@ -143,34 +146,33 @@ impl Incidents {
         if self.reruns.begins_one(line, said) {
             self.add(line, Incident { kind: Kind::Rerun, time: said.time, ..Incident::default() });
         }
-        let text = said.body.trim_ascii();
+        let (text, outline) = (said.body.trim_ascii(), self.outlines.of(said.body));
+        let is_step = self.steps.is_some() && outline.is_step(said.body);
+        let may_open = outline.may_bear_on_traceback || text == LAST_ERROR || line <= OPENING_LINES;
+        // Thousands of writers print nothing that needs a report.
+        if !(may_open || self.are_short_cuts_off) && !self.reports.contains_key(&said.who) {
+            return match outline.read(said.body) {
+                Some(matched) => self.take_matched(line, said, matched, before),
+                None if text.is_empty() => {}
+                None => self.look_for_progress(line, said, is_step),
+            };
+        }
         let report = self.reports.entry_ref(&said.who).or_default();
-        let awaited = std::mem::take(&mut report.awaits_last_error);
-        if text == b"Last error:" {
-            report.awaits_last_error = true;
+        let awaited = std::mem::replace(&mut report.awaits_last_error, text == LAST_ERROR);
+        if report.awaits_last_error {
             return;
         }
-        let is_headless =
-            line <= OPENING_LINES && said.is_from_hook && !report.tracebacks.has_begun();
         let step = report.tracebacks.take(line, said);
-        let complaint = report.complaint;
-        if is_headless && !report.tracebacks.has_begun() {
+        let is_frame = matches!(step, Step::Within)
+            && !(text.starts_with(b"what():") || text.starts_with(b".. ") || is_field(text));
+        let (matched, complaint) =
+            (if is_frame { None } else { outline.read(said.body) }, report.complaint);
+        if line <= OPENING_LINES && said.is_from_hook && !report.tracebacks.has_begun() {
             self.add_gap(line, NO_START);
         }
-        let matched = match step {
-            Step::Within
-                if !text.starts_with(b"what():")
-                    && !text.starts_with(b".. ")
-                    && !is_field(text) =>
-            {
-                if !text.is_empty() {
-                    self.stay_alert(line);
-                }
-                return;
-            }
-            _ => self.outlines.read(said.body),
-        };
         match (step, matched) {
+            _ if text.is_empty() => {}
+            _ if is_frame => self.stay_alert(line),
             (Step::Exception(kind, exception), matched)
                 if matched.as_ref().is_none_or(|found| found.incident.kind.is_complaint()) =>
             {
@@ -183,7 +185,7 @@ impl Incidents {
             }
             (_, Some(matched)) => self.take_matched(line, said, matched, before),
             (_, None) if line == 1 && LAST_HALF.is_match(text) => self.add_gap(line, NO_START),
-            (_, None) => self.look_for_progress(line, said),
+            (_, None) => self.look_for_progress(line, said, is_step),
         }
     }
 
@@ -295,9 +297,9 @@ impl Incidents {
         }
     }
 
-    fn look_for_progress(&mut self, line: u64, said: &Utterance<'_>) {
+    fn look_for_progress(&mut self, line: u64, said: &Utterance<'_>, is_step: bool) {
         let Some(steps) = self.steps.as_mut() else { return };
-        *steps += u32::from(self.outlines.was_step());
+        *steps += u32::from(is_step);
         if *steps == TELLING_STEPS || has(said.body, SERVED) {
             (self.steps, self.alert_until) = (None, line);
             self.add(

@@ -41,6 +41,7 @@ impl Reader {
     #[cfg(test)]
     fn without_fast_paths(mut self) -> Self {
         (self.scanner, self.recorder.memos.are_off) = (Scanner::without_fast_paths(), true);
+        self.recorder.incidents.are_short_cuts_off = true;
         self
     }
 

@@ -1,41 +1,68 @@
 //! What a line may be, whatever its numbers. Each rank and each step prints the same words.
 
+use std::hash::{BuildHasher, Hasher};
 use std::sync::LazyLock;
 
+use hashbrown::{DefaultHashBuilder, HashMap};
 use regex_automata::meta::Regex;
 
-use super::memo::Memo;
-use crate::rccl::parse::{Candidates, Matched, compile, write_outline};
+use super::traceback;
+use crate::rccl::parse::{Candidates, Matched, compile};
+use crate::text::lanes::{LANES, without_digits};
+
+/// Past this, it starts afresh.
+const MOST_OUTLINES: usize = 7000;
 
 static STEP: LazyLock<Regex> = LazyLock::new(|| {
     compile(&[r#"(?i)\b(?:loss|iteration|iter|step|epoch)['"]?[ :=\[/]+\d|_loss['"]?[ :=]+\d"#])
 });
 
+#[derive(Clone)]
+pub(super) struct Outline {
+    candidates: Candidates,
+    pub may_bear_on_traceback: bool,
+    /// Few lines are asked this.
+    is_step: Option<bool>,
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Outlines {
-    candidates: Memo<Candidates>,
-    steps: Memo<bool>,
-    /// That of the latest line.
-    outline: Vec<u8>,
+    /// By a hash in which all digits count as the same.
+    known: HashMap<u64, Outline>,
+    hasher: DefaultHashBuilder,
 }
 
 impl Outlines {
-    pub fn read(&mut self, body: &[u8]) -> Option<Matched> {
-        let Self { candidates, outline: text, .. } = self;
-        text.clear();
-        write_outline(body, text);
-        match candidates.get(text) {
-            Some(known) => known.read(body),
-            None => candidates.insert(text, Candidates::of_outline(text)).read(body),
+    pub fn of(&mut self, body: &[u8]) -> &mut Outline {
+        let mut hasher = self.hasher.build_hasher();
+        let mut add = |chunk| hasher.write_u128(bytemuck::cast(without_digits(chunk)));
+        let (chunks, end) = body.as_chunks();
+        chunks.iter().for_each(&mut add);
+        let mut padded = [b'\n'; LANES];
+        add(body.last_chunk().unwrap_or_else(|| {
+            padded[..end.len()].copy_from_slice(end);
+            &padded
+        }));
+        hasher.write_usize(body.len());
+        if self.known.len() == MOST_OUTLINES {
+            self.known.clear();
         }
+        let new = || Outline {
+            candidates: Candidates::of(body),
+            may_bear_on_traceback: traceback::may_begin_with(body),
+            is_step: None,
+        };
+        self.known.entry(hasher.finish()).or_insert_with(new)
+    }
+}
+
+impl Outline {
+    pub fn read(&self, body: &[u8]) -> Option<Matched> {
+        self.candidates.read(body)
     }
 
-    /// Whether the line that was read last tells of a step of the program's work.
-    pub fn was_step(&mut self) -> bool {
-        let Self { steps, outline, .. } = self;
-        steps
-            .get(outline)
-            .copied()
-            .unwrap_or_else(|| *steps.insert(outline, STEP.is_match(&outline[..])))
+    /// Whether `body` tells of a step of the program's work.
+    pub fn is_step(&mut self, body: &[u8]) -> bool {
+        *self.is_step.get_or_insert_with(|| STEP.is_match(body))
     }
 }

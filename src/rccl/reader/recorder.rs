@@ -41,7 +41,7 @@ impl Recorder {
             Event::Record(_) => {}
             Event::Hole => self.incidents.add_gap(line, "a run of NUL bytes"),
             Event::Digest(text) => self.digests.take_line(line, text),
-            Event::Text(text) | Event::Notable(text) => {
+            Event::Text(text) | Event::Blank(text) | Event::Notable(text) => {
                 if self.tests.is_open() || matches!(event, Event::Notable(_)) {
                     self.test_lines(line, text);
                 }
@@ -54,7 +54,10 @@ impl Recorder {
                         .zip(text.lines())
                         .for_each(|(line, text)| self.digests.take_line(line, text));
                 }
-                self.other_text(line, text);
+                match event {
+                    Event::Blank(_) => self.blank_line(text),
+                    _ => self.other_text(line, text),
+                }
                 self.banner_lines(line, text);
                 self.epilogue.push(text);
             }

@@ -89,16 +89,19 @@ impl Recorder {
         }
     }
 
+    /// `other_text`, for a line that is known to be no part of a record.
+    pub fn blank_line(&mut self, text: &[u8]) {
+        if self.seams.previous.is_some() {
+            self.seams.short_line.clear();
+            self.seams.short_line.extend_from_slice(&text[..text.len() - 1]);
+            self.seams.between = Between::Text;
+        }
+    }
+
     /// Takes lines that hold no record.
     pub fn other_text(&mut self, line: u64, text: &[u8]) {
         let text = text.strip_suffix(b"\n").unwrap_or(text);
         if self.seams.previous.is_none() {
-            return;
-        }
-        // NCCL puts an empty line before each warning.
-        if text.is_empty() {
-            self.seams.short_line.clear();
-            self.seams.between = Between::Text;
             return;
         }
         if matches!(self.seams.between, Between::Nothing | Between::Splice) {

@@ -74,7 +74,7 @@ impl Tracebacks {
         }
         if let Some(start) = places_of(START, body).next() {
             self.kind = kind_of(said, body[..start].trim_ascii(), self.announced());
-            self.is_interrupted &= self.is_chained();
+            self.is_interrupted &= is_chaining(&self.previous);
             self.previous.clear();
             let count = places_of(START, body).count() as u32;
             (self.open, self.last_line) = (self.open.saturating_add(count), line);
@@ -112,25 +112,8 @@ impl Tracebacks {
         Step::Other
     }
 
-    fn is_chained(&self) -> bool {
-        ["During handling of", "The above exception"]
-            .iter()
-            .any(|start| self.previous.starts_with_str(start))
-    }
-
     fn announced(&self) -> Option<Kind> {
-        let text = &self.previous;
-        if self.is_chained() {
-            return Some(self.kind);
-        }
-        if text.starts_with(b"Exception in thread") {
-            return Some(Kind::Logged);
-        }
-        let is_harmless = ["rror", "xception", "ail"].iter().any(|word| text.contains_str(word))
-            && text.len() < LONGEST_ANNOUNCEMENT
-            && !has(text, "Warning:")
-            && HARMLESS.is_match(text);
-        is_harmless.then_some(Kind::Ignored)
+        if is_chaining(&self.previous) { Some(self.kind) } else { announced_by(&self.previous) }
     }
 
     fn close(&mut self, said: &Utterance<'_>, exception: &[u8]) -> Kind {
@@ -146,6 +129,31 @@ impl Tracebacks {
         self.follows_frame = false;
         kind
     }
+}
+
+/// False if `body` means nothing to a writer that has had no traceback, whatever its digits.
+pub(super) fn may_begin_with(body: &[u8]) -> bool {
+    let text = body.trim_ascii();
+    has(body, START)
+        || may_be_named(text.strip_prefix(b"| ").unwrap_or(text))
+        || is_chaining(text)
+        || announced_by(&text[..text.len().min(LONGEST_ANNOUNCEMENT)]).is_some()
+}
+
+fn is_chaining(text: &[u8]) -> bool {
+    ["During handling of", "The above exception"].iter().any(|start| text.starts_with_str(start))
+}
+
+/// What a traceback is that follows the line `text`.
+fn announced_by(text: &[u8]) -> Option<Kind> {
+    if text.starts_with(b"Exception in thread") {
+        return Some(Kind::Logged);
+    }
+    let is_harmless = text.len() < LONGEST_ANNOUNCEMENT
+        && ["rror", "xception", "ail"].iter().any(|word| has(text, word))
+        && !has(text, "Warning:")
+        && HARMLESS.is_match(text);
+    is_harmless.then_some(Kind::Ignored)
 }
 
 /// `lead` is the text before the word `Traceback` on its line.

@@ -67,17 +67,20 @@ impl Recorder {
 
     /// A known `host:pid` that this record's name ends with, if the rest is surely other text.
     fn writer_under_glue(&self, record: &Record<'_>) -> Option<WriterId> {
+        let call = record.call.or_else(|| CallRecord::parse(record.message));
+        if record.stands_alone && call.is_none() {
+            return None;
+        }
         let name = record.head.who;
         let mut suffixes = (1..Head::split(name).0.len()).map(|start| &name[start..]);
         let writer_id = *suffixes.find_map(|suffix| self.names.by_name.get(suffix))?;
         // `n1` and `gpun1` may both be real and share a pid, but not a run of calls.
-        let continues_calls =
-            record.call.or_else(|| CallRecord::parse(record.message)).is_some_and(|call| {
-                let member = self.states[writer_id].live.get(&call.pointer);
-                let last = member
-                    .and_then(|&member| self.log.writers[writer_id].members[member].calls.last);
-                last.is_some_and(|last| last.op_count.checked_add(1) == Some(call.op_count))
-            });
+        let continues_calls = call.is_some_and(|call| {
+            let member = self.states[writer_id].live.get(&call.pointer);
+            let last =
+                member.and_then(|&member| self.log.writers[writer_id].members[member].calls.last);
+            last.is_some_and(|last| last.op_count.checked_add(1) == Some(call.op_count))
+        });
         (!record.stands_alone || continues_calls).then_some(writer_id)
     }
 

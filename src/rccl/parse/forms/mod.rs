@@ -81,15 +81,9 @@ static FORMS: LazyLock<Forms> = LazyLock::new(|| {
     Forms { all: forms().map(|form| (form, OnceLock::new())).collect(), needles }
 });
 
-/// Appends `text` with every digit a zero. Lines with one outline may be of the same forms.
-pub(crate) fn write_outline(text: &[u8], out: &mut Vec<u8>) {
-    out.extend(text.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte }));
-}
-
+/// `text` with every digit a zero. Lines with one outline may be of the same forms.
 fn outline(text: &[u8]) -> Vec<u8> {
-    let mut outline = Vec::new();
-    write_outline(text, &mut outline);
-    outline
+    text.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte }).collect()
 }
 
 /// The forms that the lines of one outline may be of, in their order. A pattern with no digit in
@@ -98,7 +92,8 @@ fn outline(text: &[u8]) -> Vec<u8> {
 pub(crate) struct Candidates(Vec<(usize, Option<Captures>)>);
 
 impl Candidates {
-    pub fn of_outline(outline: &[u8]) -> Self {
+    pub fn of(body: &[u8]) -> Self {
+        let outline = &outline(body);
         let all = FORMS.needles.find_overlapping_iter(outline);
         let mut forms = Vec::from_iter(all.map(|found| found.pattern().as_usize()));
         forms.sort_unstable();
@@ -137,7 +132,7 @@ impl Forms {
 
 impl Matched {
     pub fn find(body: &[u8]) -> Option<Self> {
-        Candidates::of_outline(&outline(body)).read(body)
+        Candidates::of(body).read(body)
     }
 
     fn read(form: &Form, found: &Captures, body: &[u8]) -> Option<Self> {
