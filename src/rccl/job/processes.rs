@@ -40,8 +40,13 @@ pub(crate) struct WriterInLog<'a> {
 
 type Name<'a> = (&'a str, u32);
 
-/// A writer, and the name of the process that it stands for, if that is known.
-type Resolved<'a> = (WriterInLog<'a>, Option<Name<'a>>);
+/// A writer, with the host and pid of the process that it stands for.
+#[derive(Clone, Copy)]
+struct Resolved<'a> {
+    part: WriterInLog<'a>,
+    host: Option<&'a str>,
+    pid: Option<u32>,
+}
 
 /// A name, and all that was written under it.
 struct Evidence<'p, 'a> {
@@ -55,42 +60,48 @@ struct Evidence<'p, 'a> {
 pub(super) fn resolve<'a>(summary: &Summary, mut logs: Vec<&'a Excerpt<'a>>) -> Vec<Process<'a>> {
     let file = |log: &Excerpt<'_>| &summary.files[log.file as usize];
     logs.sort_by(|a, b| natural_order(file(a), file(b)).then(a.lines.cmp(&b.lines)));
-    let mut parts = Vec::new();
+    let mut all = Vec::new();
     for log in logs {
-        parts.extend(log.writers.iter().map(|writer| (WriterInLog { log, writer }, None)));
+        let parts = log.writers.iter().map(|writer| WriterInLog { log, writer });
+        all.extend(parts.map(|part| Resolved { part, host: None, pid: None }));
     }
-    find_names(&mut parts);
-    let mut placed = Vec::with_capacity(parts.len());
-    for own in parts.chunk_by(|a, b| std::ptr::eq(a.0.log, b.0.log)) {
-        placed.extend(own.iter().map(|&(part, name)| match (part.writer.pid, part.writer.host) {
-            (Some(_), _) => (name.unzip(), part),
-            (None, "") => ((only(own.iter().filter_map(|other| Some(other.1?.0))), None), part),
-            (None, host) => ((Some(host), None), part),
-        }));
-    }
-    sort_by_host(&mut placed, |((host, pid), _)| (host.unwrap_or(""), *pid), natural_order);
-    let process = |own: &[((Option<&'a str>, Option<u32>), WriterInLog<'a>)]| {
-        let ((host, pid), parts) = (own[0].0, own.iter().map(|(_, part)| *part).collect());
-        let (mut records, mut damaged) = (0, 0);
-        for (_, WriterInLog { writer, .. }) in own {
+    resolve_pids(&mut all);
+    all.chunk_by_mut(|a, b| std::ptr::eq(a.part.log, b.part.log)).for_each(resolve_without_pids);
+    sort_by_host(&mut all, |one| (one.host.unwrap_or(""), one.pid), natural_order);
+    all.chunk_by(|a, b| (a.pid, a.host) == (b.pid, b.host)).map(Process::of).collect()
+}
+
+impl<'a> Process<'a> {
+    fn of(own: &[Resolved<'a>]) -> Self {
+        let (Resolved { host, pid, .. }, mut records, mut damaged) = (own[0], 0, 0);
+        for writer in own.iter().map(|one| one.part.writer) {
             let is_made_up =
                 writer.pid.is_some() && host.is_none_or(|host| host.len() > writer.host.len());
             records += if is_made_up { 0 } else { writer.records };
             damaged += if is_made_up { writer.records.max(writer.damaged) } else { writer.damaged };
         }
-        Process { host, pid, parts, records, damaged }
-    };
-    placed.chunk_by(|a, b| a.0 == b.0).map(process).collect()
+        Self { host, pid, parts: own.iter().map(|one| one.part).collect(), records, damaged }
+    }
 }
 
-fn find_names<'a>(parts: &mut [Resolved<'a>]) {
-    let all = parts.iter().map(|(part, _)| *part).enumerate();
-    let mut named = Vec::from_iter(all.filter(|(_, part)| part.writer.pid.is_some()));
+fn resolve_pids<'a>(all: &mut [Resolved<'a>]) {
+    let parts = all.iter().map(|one| one.part).enumerate();
+    let mut named = Vec::from_iter(parts.filter(|(_, part)| part.writer.pid.is_some()));
     let name = |(_, part): &(usize, WriterInLog<'a>)| (part.writer.host, part.writer.pid);
     sort_by_host(&mut named, name, Ord::cmp);
     let names = Vec::from_iter(named.chunk_by(|a, b| name(a) == name(b)).map(Evidence::of));
     for (evidence, real) in names.iter().zip(real_names(&names)) {
-        evidence.parts.iter().for_each(|(place, _)| parts[*place].1 = real);
+        for &(place, _) in evidence.parts {
+            (all[place].host, all[place].pid) = real.unzip();
+        }
+    }
+}
+
+/// `own` are the writers of one log. One with no name is on that log's host, if it has only one.
+fn resolve_without_pids(own: &mut [Resolved<'_>]) {
+    let lone_host = only(own.iter().filter_map(|one| one.host));
+    for one in own.iter_mut().filter(|one| one.part.writer.pid.is_none()) {
+        one.host = Some(one.part.writer.host).filter(|host| !host.is_empty()).or(lone_host);
     }
 }
 

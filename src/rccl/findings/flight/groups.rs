@@ -30,10 +30,9 @@ pub(crate) struct Group<'a> {
 
 impl<'a> Flight<'a> {
     pub fn of(job: &Job<'a>) -> Self {
-        let mut found =
-            Vec::from_iter(job.logs().filter_map(|log| {
-                Some((log.dump.as_deref()?, Place::in_log(job.summary, log, 0)))
-            }));
+        let mut found = Vec::from_iter(
+            job.logs().filter_map(|log| Some((log.dump?, Place::in_log(job.summary, log, 0)))),
+        );
         // Of a rank's two forms, the pickle has the stacks.
         found.sort_by_key(|(dump, place)| (dump.rank, dump.last_location.is_none(), *place));
         found.dedup_by_key(|(dump, _)| dump.rank);
