@@ -6,6 +6,7 @@ use super::state::{Banner, Recorder};
 use crate::input::Prefix;
 use crate::rccl::ids::WriterId;
 use crate::rccl::parse::{BannerLine, Record, banner, banner_line};
+use crate::rccl::summary::FactId;
 
 /// Lines of other ranks may come between those of a banner, but not without end.
 const MAX_LINES: u64 = 4096;
@@ -13,7 +14,16 @@ const MAX_OPEN: usize = 1024;
 
 impl Recorder {
     pub fn bare_banner(&mut self, line: u64, lead: &[u8], text: &[u8]) {
+        if let Some(&id) = self.memos.banners.get(text) {
+            let writer_id = self.writer_named(b"");
+            return self.count_fact(line, writer_id, id);
+        }
         let Some(facts) = banner(text) else { return };
+        if let [fact] = &facts[..]
+            && !(has_more_lines(text) || self.memos.are_off)
+        {
+            self.memos.banners.insert(text, self.facts.insert_full(fact.clone()).0 as FactId);
+        }
         let facts = facts.into_iter().map(|fact| (line, fact)).collect();
         let banner = Banner { line, lead: untimed(lead).to_vec(), writer_id: None, facts };
         if has_more_lines(text) { self.keep_open(banner) } else { self.close(banner) }

@@ -150,7 +150,7 @@ impl Incidents {
         let is_step = self.steps.is_some() && outline.is_step(said.body);
         let may_open = outline.may_bear_on_traceback || text == LAST_ERROR || line <= OPENING_LINES;
         // Thousands of writers print nothing that needs a report.
-        if !(may_open || self.are_short_cuts_off) && !self.reports.contains_key(&said.who) {
+        if !(may_open || self.reports.contains_key(&said.who) || self.are_short_cuts_off) {
             return match outline.read(said.body) {
                 Some(matched) => self.take_matched(line, said, matched, before),
                 None if text.is_empty() => {}

@@ -178,7 +178,7 @@ impl Recorder {
         result.map_or(RecordKind::Other, |_| RecordKind::Known("backtrace"))
     }
 
-    fn count_fact(&mut self, line: u64, writer_id: WriterId, id: FactId) {
+    pub fn count_fact(&mut self, line: u64, writer_id: WriterId, id: FactId) {
         let tallies = &mut self.log.writers[writer_id].facts;
         tallies.entry(id).or_insert(Tally { records: 0, first_line: line }).records += 1;
     }

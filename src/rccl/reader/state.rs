@@ -48,6 +48,8 @@ pub(super) struct Memos {
     /// By what follows the channel's number, since each link is printed for every channel.
     pub channels: Memo<Message>,
     pub warnings: Memo<Arc<Wording>>,
+    /// Those of one line, which each rank may print for each communicator.
+    pub banners: Memo<FactId>,
     /// Only in the tests that compare the fast paths with the general ones.
     pub are_off: bool,
 }
