@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use compact_str::{CompactString, ToCompactString};
+use compact_str::CompactString;
 
 use super::nest::{Loop, Nest, Sequence, Series, Term};
 use super::syntax::dimensions;
@@ -77,15 +77,25 @@ pub(super) struct Side {
 }
 
 impl Side {
-    /// The sizes and the strides, as they are written.
-    pub fn extents(&self) -> (Vec<CompactString>, Vec<CompactString>) {
-        let mut names = self.unknowns.iter().cloned();
-        let spell =
-            |extent: &Option<i64>| extent.map(|n| n.to_compact_string()).or_else(|| names.next());
-        let mut sizes = Vec::with_capacity(self.shape.extents.len());
-        sizes.extend(self.shape.extents.iter().filter_map(spell));
-        let strides = sizes.split_off(self.shape.rank());
-        (sizes, strides)
+    /// The sizes and the strides, as they are written, with `between` between those of each.
+    pub fn extents(&self, between: &str) -> [CompactString; 2] {
+        let (mut names, mut digits) = (self.unknowns.iter(), itoa::Buffer::new());
+        let (sizes, strides) = self.shape.extents.split_at(self.shape.rank());
+        [sizes, strides].map(|extents| {
+            let mut list = CompactString::default();
+            for extent in extents {
+                list.push_str(if list.is_empty() { "" } else { between });
+                list.push_str(match extent {
+                    Some(number) => digits.format(*number),
+                    None => names.next().map_or("", |name| name),
+                });
+            }
+            list
+        })
+    }
+
+    pub fn has_unit_strides(&self) -> bool {
+        self.shape.extents[self.shape.rank()..].iter().all(|stride| *stride == Some(1))
     }
 }
 
@@ -320,43 +330,33 @@ impl Chain {
     pub fn signature(&self) -> String {
         let [part, dest, source] = [self.fragment_type(), self.dest_type(), self.source_type()]
             .map(Option::unwrap_or_default);
-        let extents = |side: &Option<Side>| side.as_ref().map(Side::extents).unwrap_or_default();
-        let ((read_sizes, read_strides), (sizes, strides)) =
-            (extents(&self.read), extents(&self.write));
-        let (read_sizes, sizes) = (read_sizes.join(", "), sizes.join(","));
+        let extents = |side: &Option<Side>, between| {
+            side.as_ref().map(|side| side.extents(between)).unwrap_or_default()
+        };
+        let ([read_sizes, _], [sizes, strides]) =
+            (extents(&self.read, ", "), extents(&self.write, ","));
         let name = self.read.as_ref().map_or("", |side| &side.name);
-        let unless_unit = |label: &str, strides: &[CompactString]| {
-            if strides.iter().all(|s| s == "1") {
-                String::new()
-            } else {
-                format!("|{label}_strides={}", strides.join(","))
+        let unless_unit = |label: &str, side: &Option<Side>| match side {
+            Some(side) if !side.has_unit_strides() => {
+                format!("|{label}_strides={}", side.extents(",")[1])
             }
+            _ => String::new(),
         };
         let combines = if self.combines() { "|combines" } else { "" };
         let unusual =
-            unless_unit("extract", &read_strides) + &unless_unit("insert", &strides) + combines;
-        let strides = strides.join(",");
-        match self.kind {
-            ChainKind::ExtractToInsert => format!(
-                "extract_insert:{source}->{dest}|extract_sizes={read_sizes}|insert_sizes={sizes}|src={name}{unusual}"
-            ),
-            ChainKind::ExtractToSend => {
-                format!(
-                    "extract_send:{source}->{dest}|extract_sizes={read_sizes}|src={name}{unusual}"
-                )
+            unless_unit("extract", &self.read) + &unless_unit("insert", &self.write) + combines;
+        let read = |kind| [kind, source, "->", dest, "|extract_sizes=", &read_sizes];
+        let written = |kind| [kind, part, "->", dest, "|sizes=", &sizes];
+        let (start, end): (_, &[&str]) = match self.kind {
+            ChainKind::ExtractToInsert => {
+                (read("extract_insert:"), &["|insert_sizes=", &sizes, "|src=", name, &unusual])
             }
-            ChainKind::ReceiveToInsert => {
-                format!("recv_insert:{part}->{dest}|sizes={sizes}|strides={strides}")
-            }
-            ChainKind::ExtractToConcat => {
-                format!(
-                    "extract_concat:{source}->{dest}|extract_sizes={read_sizes}|src={name}{unusual}"
-                )
-            }
-            ChainKind::ConcatRun => format!("concat_run:{part}->{dest}|sizes={sizes}"),
-            ChainKind::InsertRun => {
-                format!("insert_run:{part}->{dest}|sizes={sizes}|strides={strides}{combines}")
-            }
-        }
+            ChainKind::ExtractToSend => (read("extract_send:"), &["|src=", name, &unusual]),
+            ChainKind::ExtractToConcat => (read("extract_concat:"), &["|src=", name, &unusual]),
+            ChainKind::ReceiveToInsert => (written("recv_insert:"), &["|strides=", &strides]),
+            ChainKind::ConcatRun => (written("concat_run:"), &[]),
+            ChainKind::InsertRun => (written("insert_run:"), &["|strides=", &strides, combines]),
+        };
+        [&start, end].concat().concat()
     }
 }

@@ -102,7 +102,8 @@ fn note_unexamined(summary: &Summary, report: &Report) {
         summary.dumps.iter().flat_map(|dump| dump.counts.iter().chain(&dump.operators)).copied();
     let unknown = counts.filter(|(op, _)| summary.ops.sounds_like_slice(*op));
     let mut totals: BTreeMap<&[u8], u64> = BTreeMap::new();
-    for (op, count) in unknown.chain(summary.unexamined.iter().map(|(op, count)| (*op, *count))) {
+    let known = summary.unexamined.iter().copied().enumerate().filter(|(_, count)| *count > 0);
+    for (op, count) in unknown.chain(known) {
         *totals.entry(summary.ops.name(op)).or_default() += count;
     }
     let mut totals = Vec::from_iter(totals);

@@ -1,19 +1,23 @@
 //! Sums of run-time values, so that `%i + 1` and `%i + 2` are known to be one apart.
 
+use smallvec::SmallVec;
+
 /// Longer sums are not followed, which bounds the work for each op.
 const MOST_PARTS: usize = 4;
+
+/// Each value and its factor, which is not 0, by ascending value.
+pub(super) type Sum = SmallVec<[(u32, i64); 2]>;
 
 /// A constant, plus multiples of values.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Linear {
     pub constant: i64,
-    /// Each value and its factor, which is not 0, by ascending value.
-    pub parts: Vec<(u32, i64)>,
+    pub parts: Sum,
 }
 
 impl Linear {
     pub fn known(constant: i64) -> Self {
-        Self { constant, parts: Vec::new() }
+        Self { constant, parts: Sum::new() }
     }
 
     pub fn number(&self) -> Option<i64> {
@@ -22,7 +26,7 @@ impl Linear {
 
     pub fn plus(mut self, other: Self) -> Option<Self> {
         self.constant = self.constant.checked_add(other.constant)?;
-        for (value, factor) in other.parts {
+        for &(value, factor) in &other.parts {
             match self.parts.binary_search_by_key(&value, |(value, _)| *value) {
                 Ok(at) => self.parts[at].1 = self.parts[at].1.checked_add(factor)?,
                 Err(at) => self.parts.insert(at, (value, factor)),

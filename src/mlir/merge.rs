@@ -16,12 +16,21 @@ pub(super) struct Merger {
     history: History,
     series_start: usize,
     sightings: Sightings,
+    /// By dump: its place, if it is a file of a tree.
+    waiting: Vec<Option<TreePlace>>,
 }
 
 impl Merger {
     pub fn new(ops: Ops, selection: Selection) -> Self {
         let (history, sightings) = Default::default();
-        Self { ops, summary: Summary::new(selection), history, series_start: 0, sightings }
+        Self {
+            ops,
+            summary: Summary::new(selection),
+            history,
+            series_start: 0,
+            sightings,
+            waiting: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, FileSummary { summary: mut file, stands_alone, .. }: FileSummary) {
@@ -37,11 +46,13 @@ impl Merger {
             self.sightings.end_dump();
         }
         // The turn of a tree's file is known only once all the files of that tree have come.
-        let waits = matches!(&file.dumps[..], [only] if tree_place(only).is_some());
+        let place = if let [only] = &file.dumps[..] { tree_place(only) } else { None };
+        let (start, waits) = (self.summary.dumps.len(), place.is_some());
         if waits {
             self.end_series();
         }
-        let start = self.summary.dumps.len();
+        self.waiting.push(place);
+        self.waiting.resize_with(start + file.dumps.len(), || None);
         self.summary.append(file);
         if waits || stands_alone {
             self.series_start = self.summary.dumps.len();
@@ -70,8 +81,7 @@ impl Merger {
 
     /// Puts the files of each `--mlir-print-ir-tree-dir` in the order that their passes ran.
     fn compare_trees(&mut self) {
-        let waiting = |dump: &Dump| tree_place(dump).filter(|_| dump.code.is_none());
-        let places = Vec::from_iter(self.summary.dumps.iter().map(waiting));
+        let places = take(&mut self.waiting);
         let mut order = Vec::from_iter(0..places.len());
         let root = |at: &usize| places[*at].as_ref().map(|place| &place.root);
         let mut trees = Vec::new();

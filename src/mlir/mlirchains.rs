@@ -111,6 +111,9 @@ impl Mlirchains {
             limit: if output.shows(&tables::CHAINS) { limit } else { Some(0) },
             min_fragments: self.min_fragments,
             first_sightings_only: is_overview,
+            compares_dumps: is_overview
+                || output.shows(&tables::PASSES)
+                || output.shows(&tables::TIMING),
             repeats: rows_of(&tables::REPEATS),
             sources: rows_of(&tables::SOURCES),
         }

@@ -18,7 +18,11 @@ use crate::text::lists::join;
 
 /// `text` ends with a newline.
 fn read(text: &str) -> (Summary, Vec<Warning>) {
-    let draft = Draft::new(Ops::new(&[], &[]), Selection::default(), "-");
+    let draft = Draft::new(
+        Ops::new(&[], &[]),
+        Selection { compares_dumps: true, ..Selection::default() },
+        "-",
+    );
     let mut scanner =
         Scanner::new(Reader::new(draft, (Chains::default(), Some(Census::new(true)))));
     scanner.feed(Block { text: text.as_bytes(), end: BlockEnd::Newline }).unwrap();
@@ -31,8 +35,8 @@ fn describe(chain: &Chain) -> String {
     let start = |axes: std::ops::Range<usize>| join(chain.start[axes].iter().map(spell), ",");
     let side = |side: &Option<Side>, axes| {
         let Some(side) = side else { return String::new() };
-        let (sizes, strides) = side.extents();
-        format!("{}[{}][{}][{}]", side.name, start(axes), sizes.join(","), strides.join(","))
+        let [sizes, strides] = side.extents(",");
+        format!("{}[{}][{sizes}][{strides}]", side.name, start(axes))
     };
     let loops = chain.loops().unwrap_or_default();
     format!(

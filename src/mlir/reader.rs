@@ -80,11 +80,11 @@ impl<A: Analysis> Reader<A> {
         let &Statement { text, line, opens_region, .. } = statement;
         let Some(id) = self.identify(head, statement) else {
             if opens_region {
-                self.open_frame(None, &Op { body: &text[head.end..], ..Op::unknown(line) });
+                self.open_frame(None, &Op { body: &text[head.end()..], ..Op::unknown(line) });
             }
             return;
         };
-        let (body, is_generic) = (&text[head.end..], head.is_generic());
+        let (body, is_generic) = (&text[head.end()..], head.is_generic());
         let behind = match self.draft.ops.role(id) {
             Role::Operator => {
                 operator_name(body, is_generic).map(|name| self.draft.ops.intern(name))
@@ -92,7 +92,7 @@ impl<A: Analysis> Reader<A> {
             _ => None,
         };
         let (ops, dump, meant) = (&self.draft.ops, &self.draft.current, behind.unwrap_or(id));
-        let (results, has_one_result) = (&text[..head.results_end], head.has_one_result);
+        let (results, has_one_result) = (head.results(text), head.has_one_result);
         let (role, nature) = (ops.role(meant), ops.nature(meant));
         let op = Op { id: meant, role, nature, results, has_one_result, body, is_generic, line };
         if matches!(role, Role::Module)
@@ -126,18 +126,19 @@ impl<A: Analysis> Reader<A> {
         }
     }
 
+    #[inline]
     fn report(&mut self, flaw: Flaw, op: &Op<'_>) {
         match flaw {
             Flaw::Unreadable => self.draft.warn(op.line, UNREADABLE),
             Flaw::Redefinition => self.draft.warn(op.line, REDEFINED),
-            Flaw::Unexamined => *self.draft.summary.unexamined.entry(op.id).or_default() += 1,
+            Flaw::Unexamined => self.draft.summary.add_unexamined(op.id, 1),
         }
     }
 
     /// None for what only looks like an op, such as a file's name at the start of a message.
     #[inline(always)]
     fn identify(&mut self, head: Head, statement: &Statement<'_>) -> Option<OpId> {
-        let name = &statement.text[head.name_start..head.name_end];
+        let name = head.name(statement.text);
         let parent = self.frames.last();
         if parent.is_none_or(|parent| parent.id.is_none())
             && !is_op_outside_regions(head, statement)
@@ -168,6 +169,11 @@ impl<A: Analysis> Reader<A> {
         Some(self.draft.ops.intern(&name))
     }
 
+    /// They serve to compare one dump of a log with another.
+    fn keeps_symbols(&self) -> bool {
+        self.headers > 0 && self.draft.summary.selection.compares_dumps
+    }
+
     fn open_frame(&mut self, id: Option<OpId>, op: &Op<'_>) {
         let symbol = if op.results.is_empty() { op.symbol() } else { None };
         self.analysis.open(op, symbol.is_some(), &mut self.draft);
@@ -177,7 +183,7 @@ impl<A: Analysis> Reader<A> {
         let may_be_dumped = symbol.is_some()
             || matches!(op.role, Role::Module)
             || is_in_module && op.results.is_empty();
-        let before = (may_be_dumped && self.headers > 0).then(|| {
+        let before = (may_be_dumped && self.keeps_symbols()).then(|| {
             (dump.symbols.len(), dump.counts.iter().map(|(op, _)| self.counts[*op]).collect())
         });
         self.frames.push(Frame {
@@ -257,7 +263,7 @@ impl<A: Analysis> Reader<A> {
             list.iter_mut().for_each(|(op, count)| *count = std::mem::take(&mut by_op[*op]));
         }
         match (dump.symbol.clone(), dump.counts.first()) {
-            (Some(name), Some(&(first, _))) if self.headers > 0 => {
+            (Some(name), Some(&(first, _))) if self.keeps_symbols() => {
                 let counts = dump.counts.iter().map(|(op, count)| (*op, *count as i64)).collect();
                 let (family, is_module) = (self.draft.ops.family(first), dump.is_module);
                 dump.symbols.push(Symbol {
@@ -357,7 +363,7 @@ impl<A: Analysis> Listener for Reader<A> {
 
 /// Outside any region there may be any text, so a dotted word needs more to be taken for an op.
 fn is_op_outside_regions(head: Head, statement: &Statement<'_>) -> bool {
-    let body = &statement.text[head.end..];
+    let body = &statement.text[head.end()..];
     let mut text = Cursor::new(body);
     let word = text.bare_word();
     let has_operand = body.lines().next().is_some_and(|line| {
@@ -365,7 +371,7 @@ fn is_op_outside_regions(head: Head, statement: &Statement<'_>) -> bool {
     });
     let has_body = matches!(word, b"" | b"attributes")
         && (statement.opens_region && text.peek().is_none() || text.eat(b'{'));
-    head.results_end > 0
+    head.has_results()
         || head.is_generic()
         || has_operand
         || has_body

@@ -4,8 +4,6 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
-
 use super::chain::Chain;
 use super::dialects::{OpId, Ops};
 use super::dump::{Dump, Repeat, Warning};
@@ -18,6 +16,8 @@ pub(super) struct Selection {
     pub min_fragments: u64,
     /// Leave out a chain that an earlier dump of the log had too, or that is like an earlier one.
     pub first_sightings_only: bool,
+    /// Whether to find what each pass changed.
+    pub compares_dumps: bool,
     /// The most repeats, and the most source lines, of each dump.
     pub repeats: Option<usize>,
     pub sources: Option<usize>,
@@ -26,7 +26,7 @@ pub(super) struct Selection {
 impl Selection {
     /// Puts `chains` in their order, and cuts them to the limit.
     pub fn rank(&self, chains: &mut Vec<Chain>) {
-        chains.sort_by_key(|c| (Reverse(c.fragments), c.first_line, c.dump, c.last_line));
+        chains.sort_by_cached_key(|c| (Reverse(c.fragments), c.first_line, c.dump, c.last_line));
         chains.truncate(self.limit.unwrap_or(usize::MAX));
     }
 
@@ -70,8 +70,8 @@ pub(super) struct Summary {
     /// These two are among all chains, wanted or not.
     pub deepest: Option<Chain>,
     pub longest: Option<Chain>,
-    /// Ops of a dialect's table that were in a form that no chain is made of.
-    pub unexamined: HashMap<OpId, u64>,
+    /// By op: how many of a dialect's table were in a form that no chain is made of.
+    pub unexamined: Vec<u64>,
     pub timings: Vec<Timing>,
     pub has_timing_report: bool,
 }
@@ -91,13 +91,21 @@ impl Summary {
         }
     }
 
+    #[inline]
+    pub fn add_unexamined(&mut self, op: OpId, count: u64) {
+        if op >= self.unexamined.len() {
+            self.unexamined.resize(op + 1, 0);
+        }
+        self.unexamined[op] += count;
+    }
+
     pub fn append(&mut self, mut later: Self) {
         later.all_chains().for_each(|chain| chain.dump += self.dumps.len());
         for chain in later.deepest.iter().chain(&later.longest) {
             self.note_extremes(chain);
         }
-        for (op, count) in later.unexamined {
-            *self.unexamined.entry(op).or_default() += count;
+        for (op, count) in later.unexamined.into_iter().enumerate() {
+            self.add_unexamined(op, count);
         }
         if self.chains.is_empty() {
             self.chains = later.chains

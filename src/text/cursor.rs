@@ -14,6 +14,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A cursor just past the first `marker` in `text`.
+    #[inline]
     pub fn after(text: &'a [u8], marker: &str) -> Option<Self> {
         split_around(text, marker).map(|(_, rest)| Self::new(rest))
     }

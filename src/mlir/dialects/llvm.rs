@@ -4,6 +4,7 @@ use super::parts::{Parts, Window};
 use super::role::{Form, Role};
 use crate::mlir::syntax::{Tokens, element_type};
 use crate::text::Cursor;
+use crate::text::lanes::run_length;
 
 pub(super) const FORMS: &[Form] = &[
     Form {
@@ -60,10 +61,11 @@ pub(super) const FORMS: &[Form] = &[
 /// Whether an op's first type is a buffer's descriptor. A quarter of lowered code may be such ops,
 /// and no chain is made of them.
 pub(crate) fn is_on_descriptor(body: &[u8]) -> bool {
-    Cursor::after(body, " : ").is_some_and(|mut types| {
-        types.skip("(");
-        types.skip("!llvm.struct<(ptr, ptr, i64")
-    })
+    let mut types = Cursor::new(body);
+    types.take(run_length(body, |lanes| !lanes.are_any_of(b"!"), |byte| byte != b'!'));
+    let before = &body[..body.len() - types.rest.len()];
+    matches!(before, [.., b' ', b':', b' '] | [.., b' ', b':', b' ', b'('])
+        && types.skip("!llvm.struct<(ptr, ptr, i64")
 }
 
 fn extract_element<'a>(op: &Parts<'a>) -> Option<Window<'a>> {

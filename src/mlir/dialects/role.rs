@@ -18,7 +18,9 @@ pub(crate) struct Form {
     pub samples: &'static [(&'static str, &'static str)],
 }
 
+/// With a tag of a whole word, it is copied in one piece.
 #[derive(Clone, Copy)]
+#[repr(u64)]
 pub(crate) enum Role {
     Other,
     Module,

@@ -1,19 +1,23 @@
 //! Gives each op to the code for its role, and defines its results.
 
-use memchr::memchr;
+use memchr::memchr_iter;
 
 use super::state::Flow;
 use super::values::Meaning;
 use crate::mlir::analysis::{Flaw, Op};
 use crate::mlir::dialects::{Role, is_on_descriptor};
 use crate::mlir::shortcuts;
-use crate::mlir::syntax::{Access, Tokens, uses};
+use crate::mlir::syntax::{Access, Tokens, is_name_byte, uses};
 use crate::text::Cursor;
 
 impl Flow {
     /// Defines the arguments in `text`: each `%a =`, and each `%a:` if they are `typed`.
     pub fn define_arguments(&mut self, text: &[u8], typed: bool) {
-        if !typed && memchr(b'=', text).is_none() {
+        let follows_value = |at: usize| {
+            let before = text[..at].trim_ascii_end().iter();
+            matches!(before.rev().find(|byte| !is_name_byte(**byte)), Some(b'%' | b'#'))
+        };
+        if !typed && !memchr_iter(b'=', text).any(follows_value) {
             return;
         }
         for (argument, rest) in uses(text) {

@@ -1,5 +1,7 @@
 //! Folds the integer arithmetic that unrolling and tiling leave behind.
 
+use smallvec::SmallVec;
+
 use super::state::Flow;
 use super::values::{Meaning, Span};
 use crate::mlir::analysis::Op;
@@ -106,7 +108,7 @@ impl Flow {
     }
 
     pub(super) fn affine(&mut self, op: &Op<'_>, choose: fn(i64, i64) -> i64) -> Option<Meaning> {
-        let mut operands = Vec::new();
+        let mut operands = SmallVec::<[_; 4]>::new();
         for (operand, _) in uses(op.body) {
             let operand = self.values.resolve(operand);
             operands.push(self.values.linear(self.values.term_of(operand)));

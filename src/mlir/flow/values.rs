@@ -7,7 +7,7 @@ use compact_str::{CompactString, format_compact};
 use hashbrown::DefaultHashBuilder;
 use indexmap::IndexSet;
 
-use crate::mlir::linear::Linear;
+use crate::mlir::linear::{Linear, Sum};
 use crate::mlir::names::{Names, ValueId};
 use crate::mlir::nest::Term;
 use crate::mlir::syntax::{Entry, Use};
@@ -74,7 +74,7 @@ pub(super) struct Values {
     meanings: Vec<Meaning>,
     names: Names,
     /// The bases from `Term::FIRST_SUM` on.
-    pub sums: IndexSet<Vec<(ValueId, i64)>, DefaultHashBuilder>,
+    pub sums: IndexSet<Sum, DefaultHashBuilder>,
 }
 
 impl Values {
@@ -158,7 +158,7 @@ impl Values {
         let parts = term.base().map(|base| {
             let sum =
                 base.checked_sub(Term::FIRST_SUM).and_then(|at| self.sums.get_index(at as usize));
-            sum.cloned().unwrap_or_else(|| vec![(base, 1)])
+            sum.cloned().unwrap_or_else(|| Sum::from_slice(&[(base, 1)]))
         });
         Linear { constant: term.addend(), parts: parts.unwrap_or_default() }
     }

@@ -3,15 +3,16 @@
 use std::hash::{BuildHasher, Hasher};
 
 use hashbrown::DefaultHashBuilder;
-use wide::u8x16;
 
 use super::plain::{is_plain, lanes_from};
 use super::starts::{Head, awaits_dictionary, may_await_name, opens_region};
 use super::statement::Listener;
-use crate::text::lanes::{LANES, Lanes, bits};
+use crate::text::lanes::{LANES, Lanes, bits, without_digits};
 use crate::text::split_around;
 
-const REMEMBERED: usize = 8192;
+/// The table grows with the misses, since filling a large one costs more than reading a small file.
+const FEWEST_SLOTS: usize = 128;
+const MOST_SLOTS: usize = 16384;
 
 /// What follows an op's name, or the brace that ends a region.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -27,7 +28,7 @@ pub(super) enum Rest {
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct LineForm {
-    pub indent: usize,
+    indent: u32,
     /// Its places count from the end of the indent.
     pub head: Option<Head>,
     pub rest: Rest,
@@ -43,18 +44,21 @@ pub(super) struct LineForm {
 }
 
 impl LineForm {
-    #[inline(never)]
+    pub fn indent(&self) -> usize {
+        self.indent as usize
+    }
+
     fn of(whole: &[u8], listener: &mut impl Listener) -> Self {
         let line = whole.trim_ascii_start();
-        let indent = whole.len() - line.len();
+        let indent = (whole.len() - line.len()) as u32;
         let head = Head::read(line).map(|head| {
-            let name = &line[head.name_start..head.name_end];
+            let name = head.name(line);
             // Lines of one form may differ in any digit.
             let is_fixed = head.is_unmistakable(line) && !name.iter().any(u8::is_ascii_digit);
-            Head { number: is_fixed.then(|| listener.number_op(name)), ..head }
+            head.with_number(is_fixed.then(|| listener.number_op(name)))
         });
         let is_unfinished = line.trim_ascii_end().ends_with(b"=");
-        let start = head.map(|head| head.end).or(line.starts_with(b"}").then_some(1));
+        let start = head.map(|head| head.end()).or(line.starts_with(b"}").then_some(1));
         let (plain, rest) = match line {
             [plain @ .., b' ', b'(', b'{'] => (plain, Rest::RoundAndBrace),
             [plain @ .., b' ', b'{']
@@ -94,14 +98,19 @@ fn label_length(line: &[u8]) -> Option<u16> {
 }
 
 pub(super) struct LineForms {
-    /// Each with the hash of its line, in which all digits count as the same.
-    remembered: Box<[(u64, LineForm)]>,
+    /// Each with the hash of its line, in which all digits count as the same. A power of two.
+    slots: Vec<(u64, LineForm)>,
+    misses: usize,
     hasher: DefaultHashBuilder,
 }
 
 impl LineForms {
     pub fn new() -> Self {
-        Self { remembered: vec![Default::default(); REMEMBERED].into(), hasher: Default::default() }
+        Self {
+            slots: vec![Default::default(); FEWEST_SLOTS],
+            misses: 0,
+            hasher: Default::default(),
+        }
     }
 
     /// The first line of `text`, without its newline. One pass finds its end and its hash.
@@ -112,33 +121,46 @@ impl LineForms {
         listener: &mut impl Listener,
     ) -> (&'a [u8], &LineForm) {
         let (mut hasher, mut length) = (self.hasher.build_hasher(), 0);
-        let mut add = |chunk: &[u8; LANES]| {
-            // Every digit becomes a nine, and no other byte does.
-            let mut lanes = (u8x16::new(*chunk) - u8x16::splat(b'0')).max(u8x16::splat(9));
-            let newlines = bits(Lanes::new(chunk).are_any_of(b"\n"));
-            if newlines == 0 {
-                hasher.write_u128(u128::from_ne_bytes(lanes.to_array()));
-                length += LANES;
-                return false;
+        let (last, newlines) = loop {
+            let Some(chunk) = text[length..].first_chunk() else {
+                let chunk = padded(&text[length..]);
+                break (without_digits(&chunk), newlines_in(&chunk));
+            };
+            match newlines_in(chunk) {
+                0 => hasher.write_u128(bytemuck::cast(without_digits(chunk))),
+                newlines => break (without_digits(chunk), newlines),
             }
-            let end = newlines.trailing_zeros() as usize;
-            lanes &= !lanes_from(end);
-            hasher.write_u128(u128::from_ne_bytes(lanes.to_array()));
-            length += end;
-            true
+            length += LANES;
         };
-        let (chunks, end) = text.as_chunks();
-        if !chunks.iter().any(&mut add) {
-            add(&padded(end));
+        let end = newlines.trailing_zeros() as usize;
+        hasher.write_u128(bytemuck::cast(last & !lanes_from(end)));
+        let (line, hash) = (&text[..length + end], hasher.finish());
+        let mut slot = self.slot(hash);
+        if self.slots[slot].0 != hash {
+            slot = self.remember(hash, line, listener);
         }
-        hasher.write_usize(length);
-        let (line, hash) = (&text[..length], hasher.finish());
-        let slot = &mut self.remembered[hash as usize % REMEMBERED];
-        if slot.0 != hash {
-            *slot = (hash, LineForm::of(line, listener));
-        }
-        (line, &slot.1)
+        (line, &self.slots[slot].1)
     }
+
+    fn slot(&self, hash: u64) -> usize {
+        hash as usize & (self.slots.len() - 1)
+    }
+
+    #[cold]
+    fn remember(&mut self, hash: u64, line: &[u8], listener: &mut impl Listener) -> usize {
+        self.misses += 1;
+        if self.misses * 4 > self.slots.len() && self.slots.len() < MOST_SLOTS {
+            // Each form is then in the slot that its hash leads to, and in one that it does not.
+            self.slots.extend_from_within(..);
+        }
+        let slot = self.slot(hash);
+        self.slots[slot] = (hash, LineForm::of(line, listener));
+        slot
+    }
+}
+
+fn newlines_in(chunk: &[u8; LANES]) -> u32 {
+    bits(Lanes::new(chunk).are_any_of(b"\n"))
 }
 
 #[cold]

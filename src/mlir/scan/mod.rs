@@ -93,7 +93,7 @@ impl<L: Listener> Scanner<L> {
     ) -> Option<(&'a [u8], LineForm)> {
         let Self { splitter, forms, .. } = self;
         let (mut op, mut rest) = text.split_at(text.len().min(length + 1));
-        let (mut indent, mut head) = (form.indent, form.head?);
+        let (mut indent, mut head) = (form.indent(), form.head?);
         loop {
             splitter.line += 1;
             let (whole, next) = forms.first_line(rest, &mut splitter.listener);
@@ -107,7 +107,7 @@ impl<L: Listener> Scanner<L> {
                 return (!rest.is_empty()).then_some((whole, *next));
             };
             (op, rest) = rest.split_at(rest.len().min(whole.len() + 1));
-            (indent, head) = (next.indent, next_head);
+            (indent, head) = (next.indent(), next_head);
         }
     }
 
@@ -152,7 +152,7 @@ impl<L: Listener> Scanner<L> {
     /// Takes a line that starts the next op or block of a region or ends the region, as most do.
     #[inline]
     fn usual_line(&mut self, whole: &[u8], mut form: LineForm) -> Result<bool, Refusal> {
-        let mut line = &whole[form.indent..];
+        let mut line = &whole[form.indent()..];
         if !self.is_at_rest() {
             return Ok(false);
         }

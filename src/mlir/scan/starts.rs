@@ -19,14 +19,14 @@ const BARE_OPS: &[&str] = &[
 
 const TERMINATORS: [&str; 2] = ["yield", "return"];
 
-/// Where the parts of `%a, %b = dialect.op` or `"dialect.op"` lie.
+/// Where the parts of `%a, %b = dialect.op` or `"dialect.op"` lie. It is copied for every op, so
+/// it is kept small.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Head {
-    pub results_end: usize,
-    pub name_start: usize,
-    pub name_end: usize,
-    /// Where the operands start.
-    pub end: usize,
+    results_end: u32,
+    name_start: u32,
+    name_end: u32,
+    end: u32,
     pub has_dialect: bool,
     /// Whether the results are just `%name =`.
     pub has_one_result: bool,
@@ -65,14 +65,36 @@ impl Head {
             results_end > 0 || (has_dialect || is_bare_op(name)) && can_follow_name(cursor)
         };
         is_op.then_some(Self {
-            results_end,
-            name_start,
-            name_end,
-            end: at(&cursor),
+            results_end: results_end as u32,
+            name_start: name_start as u32,
+            name_end: name_end as u32,
+            end: at(&cursor).try_into().ok()?,
             has_dialect,
             has_one_result,
             number: None,
         })
+    }
+
+    pub fn with_number(self, number: Option<u32>) -> Self {
+        Self { number, ..self }
+    }
+
+    /// `%a, %b =`, or nothing.
+    pub fn results<'a>(&self, text: &'a [u8]) -> &'a [u8] {
+        &text[..self.results_end as usize]
+    }
+
+    pub fn has_results(&self) -> bool {
+        self.results_end > 0
+    }
+
+    pub fn name<'a>(&self, text: &'a [u8]) -> &'a [u8] {
+        &text[self.name_start as usize..self.name_end as usize]
+    }
+
+    /// Where the operands start.
+    pub fn end(&self) -> usize {
+        self.end as usize
     }
 
     pub fn is_generic(&self) -> bool {
@@ -81,12 +103,10 @@ impl Head {
 
     /// Whether this is an op even within brackets, which must then have been left open.
     pub fn is_unmistakable(&self, text: &[u8]) -> bool {
-        let mut rest = Cursor::new(&text[self.end..]);
+        let mut rest = Cursor::new(&text[self.end()..]);
         rest.eat(b'(');
         self.has_dialect
-            && (self.results_end > 0
-                || self.is_generic()
-                || matches!(rest.peek(), Some(b'%' | b'@')))
+            && (self.has_results() || self.is_generic() || matches!(rest.peek(), Some(b'%' | b'@')))
     }
 }
 
@@ -175,7 +195,7 @@ pub(super) fn could_end_op(text: &[u8]) -> bool {
 
 /// Whether the op that `head` seems to start is the name that `before` waits for.
 pub(super) fn is_named_by(head: Head, before: &[u8]) -> bool {
-    head.results_end == 0 && {
+    !head.has_results() && {
         let before = before.trim_ascii_end();
         before.ends_with(b"=") || head.is_generic() && before.ends_with(b"torch.operator")
     }
@@ -196,7 +216,7 @@ pub(super) fn may_await_name(text: &[u8]) -> bool {
 /// Whether `text` starts an op whatever came before it, unless that waits for a name.
 pub(super) fn is_sure_start(text: &[u8]) -> bool {
     Head::read(text).is_some_and(|head| {
-        let name = &text[head.name_start..head.name_end];
+        let name = head.name(text);
         head.is_unmistakable(text)
             || head.has_dialect && TERMINATORS.iter().any(|end| name.ends_with(end.as_bytes()))
     })
@@ -206,7 +226,7 @@ pub(super) fn is_sure_start(text: &[u8]) -> bool {
 pub(super) fn awaits_dictionary(text: &[u8]) -> bool {
     let text = text.trim_ascii();
     let is_slice = |head: Head| {
-        let name = &text[head.name_start..head.name_end];
+        let name = head.name(text);
         name.ends_with(b"_slice") || name.ends_with(b".subview")
     };
     // The regions of a generic op stand within round brackets.

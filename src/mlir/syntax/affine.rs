@@ -1,5 +1,7 @@
 //! Evaluates an affine map.
 
+use smallvec::SmallVec;
+
 use super::tokens::Tokens;
 use crate::mlir::linear::Linear;
 use crate::text::Cursor;
@@ -12,7 +14,7 @@ pub(in crate::mlir) fn evaluate(map: &[u8], operands: &[Linear]) -> Option<Vec<L
     let mut text = Cursor::new(map);
     text.keyword("affine_map")?;
     text.need(b'<')?;
-    let mut names = Vec::new();
+    let mut names = SmallVec::new();
     while matches!(text.peek()?, b'(' | b'[') {
         let list = text.group()?.split(|&byte| byte == b',');
         names.extend(list.map(<[u8]>::trim_ascii).filter(|name| !name.is_empty()));
@@ -45,7 +47,7 @@ fn divide(operator: &[u8], a: i64, b: i64) -> Option<i64> {
 
 struct Expression<'a> {
     text: Cursor<'a>,
-    names: Vec<&'a [u8]>,
+    names: SmallVec<[&'a [u8]; 8]>,
     operands: &'a [Linear],
 }
 
@@ -96,7 +98,7 @@ mod tests {
 
     fn value(expression: &str) -> Option<i64> {
         let map = format!("affine_map<(d0, d1)[s0] -> ({expression})>");
-        let unknown = Linear { constant: 0, parts: vec![(0, 1)] };
+        let unknown = Linear { constant: 0, parts: vec![(0, 1)].into() };
         evaluate(map.as_bytes(), &[Linear::known(-7), unknown, Linear::known(3)])?[0].number()
     }
 

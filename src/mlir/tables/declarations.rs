@@ -84,7 +84,7 @@ pub(super) static COUNTS: Table = Table {
 
 pub(super) static OPS: Table = Table { name: "ops", help: "every op, commonest first", ..COUNTS };
 
-pub(super) static PASSES: Table = Table {
+pub(crate) static PASSES: Table = Table {
     name: "passes",
     help: "the size of the IR at each pass dump",
     when_empty: "none; the stderr of --mlir-print-ir-after-all fills it",

@@ -145,14 +145,10 @@ impl Body<'_> {
     }
 
     fn slice(&self, side: &Side, axes: Range<usize>) -> String {
-        let (sizes, strides) = side.extents();
+        let [sizes, strides] = side.extents(", ");
         let offsets = join(axes.map(|axis| self.expression(axis)), ", ");
-        let text = format!("{}[{offsets}] [{}]", side.name, sizes.join(", "));
-        if strides.iter().all(|stride| stride == "1") {
-            text
-        } else {
-            format!("{text} [{}]", strides.join(", "))
-        }
+        let text = format!("{}[{offsets}] [{sizes}]", side.name);
+        if side.has_unit_strides() { text } else { format!("{text} [{strides}]") }
     }
 
     fn ids(&self) -> String {

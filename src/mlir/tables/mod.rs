@@ -21,7 +21,7 @@ use crate::error::Result;
 use crate::table::{Output, Table, View, row, tables_of};
 use crate::text::lists::join;
 use declarations::*;
-pub(super) use declarations::{CHAINS, REPEATS, SOURCES, TIMING};
+pub(super) use declarations::{CHAINS, PASSES, REPEATS, SOURCES, TIMING};
 pub(super) use overview::ROWS_IN_OVERVIEW;
 use passes::pass;
 pub(super) use place::{moment, within};

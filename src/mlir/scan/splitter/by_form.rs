@@ -19,7 +19,7 @@ impl<L: Listener> Splitter<L> {
                     return Ok(false);
                 }
                 self.begin(Pending::Known(Kind::Op(head)));
-                (line, head.end)
+                (line, head.end())
             }
             None if line.starts_with(b"}")
                 && !self.brace_waits

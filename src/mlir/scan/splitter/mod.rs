@@ -121,9 +121,7 @@ impl<L: Listener> Splitter<L> {
         }
         let before = self.text.trim_ascii_end();
         match Head::read(line) {
-            Some(head) if head.results_end == 0 && before.ends_with(b"=") => {
-                self.split_at_results()
-            }
+            Some(head) if !head.has_results() && before.ends_with(b"=") => self.split_at_results(),
             Some(head) if starts::is_named_by(head, before) => {}
             Some(head) if self.is_between_ops() => self.begin(Pending::Known(Kind::Op(head))),
             Some(head) if head.is_unmistakable(line) => {
@@ -254,7 +252,7 @@ impl<L: Listener> Splitter<L> {
             [b'}', ..] => self.close_brace(),
             [b'=', rest @ ..] => {
                 self.keep(b"=");
-                if Head::read(rest).is_some_and(|head| head.results_end == 0) {
+                if Head::read(rest).is_some_and(|head| !head.has_results()) {
                     self.split_at_results();
                 }
             }
@@ -405,7 +403,7 @@ impl<L: Listener> Splitter<L> {
             Pending::Nothing => None,
             Pending::Op => Some(Kind::Op(Head::read(text).unwrap_or_default())),
             // Damage can take back text that the head was read from.
-            Pending::Known(Kind::Op(head)) if head.end > text.len() => {
+            Pending::Known(Kind::Op(head)) if head.end() > text.len() => {
                 Some(Kind::Op(Head::default()))
             }
             Pending::Known(kind) => Some(kind),
