@@ -15,13 +15,17 @@ use crate::text::human;
 
 /// The rest is for a table that doubles, and for the rows made from what was read.
 const SHARE_FOR_READING: u64 = 4;
-const BYTES_BETWEEN_LOOKS: u64 = 1 << 20;
+/// A look costs a fifth of what reading this much does, so there are fewer while there is room.
+const FEWEST_BYTES_BETWEEN_LOOKS: u64 = 1 << 20;
+/// The most that is taken to be held for a byte that is read.
+const HELD_FOR_A_BYTE: u64 = 128;
 /// Less than this is no danger anywhere, which spares usual runs the search for the cap.
 const HARMLESS_BYTES: u64 = 8 << 20;
 
 #[derive(Default)]
 pub(crate) struct MemoryWatch {
     read: AtomicU64,
+    next_look: AtomicU64,
     is_full: AtomicBool,
 }
 
@@ -32,11 +36,12 @@ impl MemoryWatch {
 
     /// Counts `bytes` of text as read. Once it has failed, it always does.
     pub fn admit(&self, bytes: usize, place: impl std::fmt::Display) -> Result<()> {
-        let before = self.read.fetch_add(bytes as u64, Ordering::Relaxed);
-        let is_due = before % BYTES_BETWEEN_LOOKS + bytes as u64 >= BYTES_BETWEEN_LOOKS;
-        if is_due && resident().is_some_and(|held| held > HARMLESS_BYTES && held > memory_budget())
-        {
-            self.is_full.store(true, Ordering::Relaxed);
+        let read = self.read.fetch_add(bytes as u64, Ordering::Relaxed) + bytes as u64;
+        if read >= self.next_look.load(Ordering::Relaxed).max(FEWEST_BYTES_BETWEEN_LOOKS) {
+            let room = memory_budget().max(HARMLESS_BYTES).checked_sub(resident().unwrap_or(0));
+            let safe = (room.unwrap_or(0) / HELD_FOR_A_BYTE).max(FEWEST_BYTES_BETWEEN_LOOKS);
+            self.next_look.store(read + safe, Ordering::Relaxed);
+            self.is_full.fetch_or(room.is_none(), Ordering::Relaxed);
         }
         if !self.is_full() {
             return Ok(());
