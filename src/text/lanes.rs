@@ -96,6 +96,38 @@ pub(crate) fn find(line: &[u8], marker: &[u8]) -> Option<usize> {
     found.or_else(|| first_in(last_chunk, inners.last_chunk()?, outers.last_chunk()?))
 }
 
+/// Visits each place in `line` that `is_wanted` by its byte and the next. Blanks follow the last.
+#[inline]
+pub(crate) fn for_each_place(
+    line: &[u8],
+    is_wanted: impl Fn(Lanes, Lanes) -> u8x16,
+    mut visit: impl FnMut(usize),
+) {
+    let wanted =
+        |window: &[u8; LANES + 1]| bits(is_wanted(Lanes::at(window, 0), Lanes::at(window, 1)));
+    let mut start = 0;
+    while start < line.len() {
+        let mut places = match (line[start..].first_chunk(), line.last_chunk()) {
+            (Some(window), _) => wanted(window),
+            (None, Some(end)) => {
+                let end: &[u8; LANES] = end;
+                let next = (u128::from_le_bytes(*end) >> 8 | u128::from(b' ') << 120).to_le_bytes();
+                bits(is_wanted(Lanes::new(end), Lanes::new(&next))) >> (start + LANES - line.len())
+            }
+            (None, None) => {
+                let mut padded = [b' '; LANES + 1];
+                padded[..line.len()].copy_from_slice(line);
+                wanted(&padded) & ((1 << line.len()) - 1)
+            }
+        };
+        while places != 0 {
+            visit(start + places.trailing_zeros() as usize);
+            places &= places - 1;
+        }
+        start += LANES;
+    }
+}
+
 /// Every digit becomes a nine, and no other byte does. No byte becomes a zero.
 #[inline]
 pub(crate) fn without_digits(chunk: &[u8; LANES]) -> u8x16 {
@@ -147,6 +179,19 @@ mod tests {
                 let line = &near_miss[..length];
                 assert_eq!(find(line.as_bytes(), marker.as_bytes()), line.find(marker));
             }
+        }
+    }
+
+    #[test]
+    fn a_pair_is_visited_once_at_any_place_in_a_line_of_any_length() {
+        for (length, at) in (1..70).flat_map(|length| (0..length).map(move |at| (length, at))) {
+            let (mut line, mut places) = (b"a".repeat(length), Vec::new());
+            line[at] = b' ';
+            let is_pair =
+                |lanes: Lanes, next: Lanes| lanes.are_any_of(b"a") & next.are_any_of(b" ");
+            for_each_place(&line, is_pair, |place| places.push(place));
+            let ends_in_pair = (at + 1 < length).then_some(length - 1);
+            assert_eq!(places, Vec::from_iter(at.checked_sub(1).into_iter().chain(ends_in_pair)));
         }
     }
 

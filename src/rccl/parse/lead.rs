@@ -5,6 +5,7 @@ use memchr::memchr2;
 use super::incident::Who;
 use super::text;
 use crate::input::Prefix;
+use crate::text::lanes::{Lanes, for_each_place};
 use crate::text::{Cursor, Time, places_of, time_of_day};
 
 /// A line, or the part of one that a single writer printed.
@@ -24,6 +25,9 @@ impl<'a> Utterance<'a> {
     /// A progress bar's return, a hole, and another rank's `[rank3]:` each begin a new part.
     pub fn all_in(line: &'a [u8], mut take: impl FnMut(Self)) {
         let outer = Prefix::split(line);
+        if !may_have_parts(outer.body) {
+            return take(Self::new(&outer, &line[..line.len() - outer.body.len()], outer.body));
+        }
         let mut first = Some(&line[..line.len() - outer.body.len()]);
         let mut shared = outer;
         let mut body = outer.body;
@@ -61,9 +65,6 @@ impl<'a> Utterance<'a> {
             if is_before_hole {
                 shared = Prefix::default();
             }
-        }
-        if let Some(lead) = first {
-            take(Self::new(&outer, lead, b""));
         }
     }
 
@@ -114,6 +115,16 @@ impl<'a> Utterance<'a> {
         (self.level, self.time, self.body) = (Some(level), self.time.or(Some(time)), at.rest);
         Some(())
     }
+}
+
+/// One pass, in place of the two that find the parts.
+fn may_have_parts(body: &[u8]) -> bool {
+    let mut has_start = false;
+    let starts = |lanes: Lanes, next: Lanes| {
+        lanes.are_any_of(b"\r\0") | lanes.are_any_of(b"[") & next.are_any_of(b"r")
+    };
+    for_each_place(body, starts, |_| has_start = true);
+    has_start
 }
 
 fn is_rank(text: &[u8]) -> bool {

@@ -7,7 +7,7 @@ use super::Head;
 use super::call::{Arguments, CallRecord};
 use super::marks::{Marks, has_trouble};
 use crate::input::{Block, BlockEnd};
-use crate::text::lanes::{LANES, Lanes, bits};
+use crate::text::lanes::{LANES, Lanes, bits, for_each_place};
 use crate::text::sieve::Sifted;
 use crate::text::{has, places_of};
 
@@ -158,13 +158,13 @@ impl Scanner {
                     continue;
                 }
             }
-            let stop = start + next_stop(&text[start..]);
-            let end = memchr(b'\n', &text[stop..]).map_or(text.len(), |at| stop + at);
+            let end = memchr(b'\n', &text[hit..]).map_or(text.len(), |at| hit + at);
             let own = &text[start..end];
-            if stop == end && !has(own, FATAL) {
-                emit(line, &Event::Notable(own));
-            } else {
-                scan_line(Block { text: own, ..block }, &mut |event| emit(line, event));
+            match Survey::of(own) {
+                Survey { has_stop: false, fatal: None, .. } => emit(line, &Event::Notable(own)),
+                survey => {
+                    scan_line(Block { text: own, ..block }, survey, &mut |event| emit(line, event))
+                }
             }
             (start, line) = (end + 1, line + u64::from(end < text.len()));
         }
@@ -172,19 +172,47 @@ impl Scanner {
     }
 }
 
+/// What one pass over a line finds.
+#[derive(Default)]
+struct Survey {
+    /// Whether it has a `CCL`, a CR or a NUL.
+    has_stop: bool,
+    has_hole: bool,
+    is_digest: bool,
+    last_record: Option<usize>,
+    fatal: Option<usize>,
+}
+
+impl Survey {
+    fn of(line: &[u8]) -> Self {
+        let mut survey = Self::default();
+        let mut look_at = |at: usize| {
+            let (before, rest) = line.split_at(at);
+            survey.has_stop |= matches!(rest, [b'\r' | 0, ..] | [b'C', b'C', b'L', ..]);
+            survey.has_hole |= rest.starts_with_str(HOLE);
+            survey.is_digest |= rest.starts_with_str(DIGEST);
+            if before.ends_with(b"] N") && rest.starts_with(b"CCL ") {
+                survey.last_record = Some(at - "] N".len());
+            } else if rest.starts_with_str(FATAL) {
+                survey.fatal.get_or_insert(at);
+            }
+        };
+        for_each_place(
+            line,
+            |lanes, next| {
+                let is_pair = |[a, b]: [u8; 2]| lanes.are_any_of(&[a]) & next.are_any_of(&[b]);
+                lanes.are_any_of(b"\r\0") | is_pair(*b"CC") | is_pair(*b"[F")
+            },
+            &mut look_at,
+        );
+        survey
+    }
+}
+
 /// The general path: one line, without its newline, that may hold anything.
 #[inline(never)]
-fn scan_line<'a>(block: Block<'a>, emit: &mut dyn FnMut(&Event<'a>)) {
-    let line = block.text;
-    let (mut has_hole, mut is_digest, mut last_record) = (false, false, None);
-    for stop in stops(line) {
-        let (before, rest) = line.split_at(stop);
-        has_hole |= rest.starts_with_str(HOLE);
-        is_digest |= rest.starts_with_str(DIGEST);
-        if before.ends_with(b"] N") && rest.starts_with(b"CCL ") {
-            last_record = Some(stop - "] N".len());
-        }
-    }
+fn scan_line<'a>(block: Block<'a>, survey: Survey, emit: &mut dyn FnMut(&Event<'a>)) {
+    let (line, Survey { has_hole, is_digest, last_record, fatal, .. }) = (block.text, survey);
     if has_hole {
         emit(&Event::Hole);
     }
@@ -194,7 +222,7 @@ fn scan_line<'a>(block: Block<'a>, emit: &mut dyn FnMut(&Event<'a>)) {
     // The record whose message begins at `start`.
     let mut open: Option<Opening<'a>> = None;
     let (mut banner, mut start) = (None, 0);
-    for (at, marker) in markers(line) {
+    for (at, marker) in markers(line, fatal) {
         let Some(before) = line.get(start..at) else { continue };
         match (marker, open) {
             (Marker::Banner, None) => banner = Some(at),
@@ -237,8 +265,8 @@ fn scan_line<'a>(block: Block<'a>, emit: &mut dyn FnMut(&Event<'a>)) {
     });
 }
 
-fn markers(line: &[u8]) -> impl Iterator<Item = (usize, Marker)> {
-    let fatal = places_of(FATAL, line).next().filter(|_| !has(line, "NCCL "));
+fn markers(line: &[u8], fatal: Option<usize>) -> impl Iterator<Item = (usize, Marker)> {
+    let fatal = fatal.filter(|_| !has(line, "NCCL "));
     let fatal = fatal.map(|at| (at, Marker::Record { level: Level::Error, length: FATAL.len() }));
     fatal.into_iter().chain(places_of("CCL", line).filter_map(|hit| marker_at(line, hit)))
 }
@@ -277,11 +305,6 @@ fn next_stop(text: &[u8]) -> usize {
     let is_stop =
         |&at: &usize| matches!(text[at..], [b'\n' | b'\r' | 0, ..] | [b'C', b'C', b'L', ..]);
     (at..text.len()).find(is_stop).unwrap_or(text.len())
-}
-
-fn stops(line: &[u8]) -> impl Iterator<Item = usize> {
-    let first_from = |start| Some(start + next_stop(&line[start..])).filter(|&at| at < line.len());
-    std::iter::successors(first_from(0), move |stop| first_from(stop + 1))
 }
 
 /// The fast path: emits the first line of `text` and returns its length, if it is one whole INFO

@@ -9,11 +9,11 @@ use regex_automata::meta::Regex;
 use super::echo::Echo;
 use super::epilogue::Epilogue;
 use super::ledger::Ledger;
-use super::outlines::Outlines;
+use super::outlines::{Outlines, SignOfLife};
 use super::reruns::Reruns;
 use super::traceback::{Step, Tracebacks};
 use crate::rccl::parse::{Incident, Kind, Matched, Part, Utterance, Who, compile, text};
-use crate::text::{Cursor, Time, has};
+use crate::text::{Cursor, Time};
 
 /// The first lines are all read, for the time at which the log begins and for a missing start.
 const OPENING_LINES: u64 = 24;
@@ -25,8 +25,6 @@ const TELLING_STEPS: u32 = 3;
 /// A line with more than this is no message. Its ends are still read.
 const LONGEST_LINE: usize = 64 * 1024;
 
-/// A server that answers a request has outlived the error of an earlier one.
-const SERVED: &str = "HTTP/1.1\" 200 OK";
 /// Lines that only ever continue a message.
 const CONTINUATIONS: [&str; 8] = [
     "frame #",
@@ -62,6 +60,13 @@ struct OpenReport {
     /// Its latest complaint in the ledger, and whether its next line is NCCL's `Last error`.
     complaint: Option<usize>,
     awaits_last_error: bool,
+}
+
+impl OpenReport {
+    /// Takes a line that begins nothing. False if something is open that the line may go on with.
+    fn passes_over_line(&mut self) -> bool {
+        !self.awaits_last_error && self.tracebacks.passes_over_line()
+    }
 }
 
 #[derive(Clone, Default)]
@@ -147,14 +152,15 @@ impl Incidents {
             self.add(line, Incident { kind: Kind::Rerun, time: said.time, ..Incident::default() });
         }
         let (text, outline) = (said.body.trim_ascii(), self.outlines.of(said.body));
-        let is_step = self.steps.is_some() && outline.is_step(said.body);
+        let sign_of_life = self.steps.and_then(|_| outline.sign_of_life(said.body));
         let may_open = outline.may_bear_on_traceback || text == LAST_ERROR || line <= OPENING_LINES;
         // Thousands of writers print nothing that needs a report.
-        if !(may_open || self.reports.contains_key(&said.who) || self.are_short_cuts_off) {
+        if !(may_open || text.is_empty() || self.are_short_cuts_off)
+            && self.reports.get_mut(&said.who).is_none_or(OpenReport::passes_over_line)
+        {
             return match outline.read(said.body) {
                 Some(matched) => self.take_matched(line, said, matched, before),
-                None if text.is_empty() => {}
-                None => self.look_for_progress(line, said, is_step),
+                None => self.look_for_progress(line, said, sign_of_life),
             };
         }
         let report = self.reports.entry_ref(&said.who).or_default();
@@ -185,7 +191,7 @@ impl Incidents {
             }
             (_, Some(matched)) => self.take_matched(line, said, matched, before),
             (_, None) if line == 1 && LAST_HALF.is_match(text) => self.add_gap(line, NO_START),
-            (_, None) => self.look_for_progress(line, said, is_step),
+            (_, None) => self.look_for_progress(line, said, sign_of_life),
         }
     }
 
@@ -297,10 +303,10 @@ impl Incidents {
         }
     }
 
-    fn look_for_progress(&mut self, line: u64, said: &Utterance<'_>, is_step: bool) {
-        let Some(steps) = self.steps.as_mut() else { return };
-        *steps += u32::from(is_step);
-        if *steps == TELLING_STEPS || has(said.body, SERVED) {
+    fn look_for_progress(&mut self, line: u64, said: &Utterance<'_>, sign: Option<SignOfLife>) {
+        let Some((steps, sign)) = self.steps.as_mut().zip(sign) else { return };
+        *steps += 1;
+        if *steps == TELLING_STEPS || sign == SignOfLife::Answer {
             (self.steps, self.alert_until) = (None, line);
             self.add(
                 line,

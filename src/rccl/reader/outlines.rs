@@ -8,6 +8,7 @@ use regex_automata::meta::Regex;
 
 use super::traceback;
 use crate::rccl::parse::{Candidates, Matched, compile};
+use crate::text::has;
 use crate::text::lanes::{LANES, without_digits};
 
 /// Past this, it starts afresh.
@@ -17,12 +18,22 @@ static STEP: LazyLock<Regex> = LazyLock::new(|| {
     compile(&[r#"(?i)\b(?:loss|iteration|iter|step|epoch)['"]?[ :=\[/]+\d|_loss['"]?[ :=]+\d"#])
 });
 
+/// A server that answers a request has outlived the error of an earlier one.
+const ANSWERED: &str = "HTTP/1.1\" 200 OK";
+
+/// What shows that a program is at work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SignOfLife {
+    Step,
+    Answer,
+}
+
 #[derive(Clone)]
 pub(super) struct Outline {
     candidates: Candidates,
     pub may_bear_on_traceback: bool,
-    /// Few lines are asked this.
-    is_step: Option<bool>,
+    /// Whether it is a step, and whether it may be an answer. Few lines are asked.
+    life: Option<(bool, bool)>,
 }
 
 #[derive(Clone, Default)]
@@ -50,7 +61,7 @@ impl Outlines {
         let new = || Outline {
             candidates: Candidates::of(body),
             may_bear_on_traceback: traceback::may_begin_with(body),
-            is_step: None,
+            life: None,
         };
         self.known.entry(hasher.finish()).or_insert_with(new)
     }
@@ -61,8 +72,13 @@ impl Outline {
         self.candidates.read(body)
     }
 
-    /// Whether `body` tells of a step of the program's work.
-    pub fn is_step(&mut self, body: &[u8]) -> bool {
-        *self.is_step.get_or_insert_with(|| STEP.is_match(body))
+    pub fn sign_of_life(&mut self, body: &[u8]) -> Option<SignOfLife> {
+        let (is_step, is_http) =
+            *self.life.get_or_insert_with(|| (STEP.is_match(body), has(body, "HTTP/")));
+        if is_http && has(body, ANSWERED) {
+            Some(SignOfLife::Answer)
+        } else {
+            is_step.then_some(SignOfLife::Step)
+        }
     }
 }

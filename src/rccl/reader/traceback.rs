@@ -64,6 +64,15 @@ impl Tracebacks {
         self.location.take().filter(|_| self.open == 0)
     }
 
+    /// `take`, for a line that none `may_begin_with`. False if a traceback is open.
+    pub fn passes_over_line(&mut self) -> bool {
+        if self.open == 0 {
+            self.previous.clear();
+            self.follows_frame = false;
+        }
+        self.open == 0
+    }
+
     pub fn take<'a>(&mut self, line: u64, said: &Utterance<'a>) -> Step<'a> {
         let (body, text) = (said.body, said.body.trim_ascii());
         if text.is_empty() {
@@ -131,7 +140,7 @@ impl Tracebacks {
     }
 }
 
-/// False if `body` means nothing to a writer that has had no traceback, whatever its digits.
+/// False if `body` means nothing to a writer with no open traceback, whatever its digits.
 pub(super) fn may_begin_with(body: &[u8]) -> bool {
     let text = body.trim_ascii();
     has(body, START)

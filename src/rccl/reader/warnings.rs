@@ -14,6 +14,8 @@ use crate::text::{Cursor, Time, places_of};
 /// Past this many patterns from one process, every number is masked. Past twice as many, the
 /// rest share one entry.
 const MAX_PATTERNS: usize = 256;
+/// Comparing with so many costs less than a hash.
+const FEW_PATTERNS: usize = 8;
 const OVERFLOW: &str = "(further distinct warnings, folded)";
 const MAX_MESSAGE_BYTES: usize = 4096;
 
@@ -36,8 +38,12 @@ impl Recorder {
         wording: &Wording,
     ) {
         let warnings = &mut self.log.writers[writer_id].warnings;
-        if let Some(known) = warnings.get_mut(&wording.pattern) {
-            known.records += 1;
+        let known = match warnings.len() {
+            ..=FEW_PATTERNS => warnings.keys().position(|pattern| *pattern == wording.pattern),
+            _ => warnings.get_index_of(&wording.pattern),
+        };
+        if let Some(known) = known {
+            warnings[known].records += 1;
             self.states[writer_id].traced = None;
             return;
         }
