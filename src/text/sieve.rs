@@ -1,15 +1,24 @@
-//! Finds the first of many needles and counts the lines before it, in one pass with AVX-512.
+//! Finds the first of many needles and counts the lines before it, in one pass on x86-64.
 //!
-//! The crates' searches stop at AVX2 and take a pass each, which together cost about twice as much.
+//! The crates' searches take a pass for each of these jobs.
+#![cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::*;
 
 const BUCKETS: usize = 8;
 const ASCII: usize = 128;
+const NIBBLES: usize = 16;
+/// The places that are looked at in one step, each with a bit.
+const STEP: usize = u64::BITS as usize;
 
 /// It looks for the first `WIDTH` bytes of the needles, and then compares the rest.
 pub(crate) struct Sieve<const WIDTH: usize> {
     buckets: [Vec<&'static [u8]>; BUCKETS],
     /// By offset and by a byte's low seven bits: the buckets with a needle that has it there.
-    tables: [[u8; ASCII]; WIDTH],
+    fitting: [[u8; ASCII]; WIDTH],
+    /// By offset, and by a byte's low or high four bits: the buckets with no such needle.
+    unfitting: [[[u8; NIBBLES]; 2]; WIDTH],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,51 +28,65 @@ pub(crate) struct Sifted {
     pub newlines: u64,
 }
 
+type Way<const WIDTH: usize> = fn(&Sieve<WIDTH>, &[u8]) -> Sifted;
+
 impl<const WIDTH: usize> Sieve<WIDTH> {
     /// Needles whose numbers are equal modulo eight share a bucket. It stops to check at each
     /// mixture of their first bytes, so those should be rare.
     pub fn new(needles: impl IntoIterator<Item = (usize, &'static str)>) -> Self {
-        let mut sieve = Self { buckets: Default::default(), tables: [[0; ASCII]; WIDTH] };
+        let mut buckets = <[Vec<_>; BUCKETS]>::default();
+        let (mut fitting, mut unfitting) = ([[0; ASCII]; WIDTH], [[[u8::MAX; NIBBLES]; 2]; WIDTH]);
         for (number, needle) in needles {
-            let (bucket, needle) = (number % BUCKETS, needle.as_bytes());
-            sieve.buckets[bucket].push(needle);
-            for (offset, table) in sieve.tables.iter_mut().enumerate() {
-                match needle.get(offset) {
-                    Some(&byte) => table[usize::from(byte) % ASCII] |= 1 << bucket,
-                    None => table.iter_mut().for_each(|buckets| *buckets |= 1 << bucket),
+            let (bit, needle) = (1 << (number % BUCKETS), needle.as_bytes());
+            buckets[number % BUCKETS].push(needle);
+            for (offset, (table, [low, high])) in fitting.iter_mut().zip(&mut unfitting).enumerate()
+            {
+                let bytes = needle.get(offset).map_or(0..=u8::MAX, |&byte| byte..=byte);
+                for byte in bytes.map(usize::from) {
+                    table[byte % ASCII] |= bit;
+                    low[byte % NIBBLES] &= !bit;
+                    high[byte / NIBBLES] &= !bit;
                 }
             }
         }
-        sieve
+        Self { buckets, fitting, unfitting }
     }
 
     /// None if the processor lacks the instructions.
+    #[inline]
+    pub fn sift(&self, text: &[u8]) -> Option<Sifted> {
+        self.ways().next().map(|way| way(self, text))
+    }
+
+    /// Those that this processor has, the fastest first.
     #[cfg(target_arch = "x86_64")]
     #[allow(unsafe_code, reason = "only the running processor tells which instructions it has")]
     #[inline]
-    pub fn sift(&self, text: &[u8]) -> Option<Sifted> {
-        // SAFETY: the function needs these features, and nothing else.
-        (is_x86_feature_detected!("avx512vbmi")
-            && is_x86_feature_detected!("avx512bw")
-            && is_x86_feature_detected!("popcnt"))
-        .then(|| unsafe { self.sift_wide(text) })
+    fn ways(&self) -> impl Iterator<Item = Way<WIDTH>> {
+        let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt");
+        let has_vbmi =
+            is_x86_feature_detected!("avx512vbmi") && is_x86_feature_detected!("avx512bw");
+        // SAFETY: each is handed out only with the features that it needs.
+        let ways: [(bool, Way<WIDTH>); 2] = unsafe {
+            [
+                (has_avx2 && has_vbmi, |sieve, text| sieve.sift_with_avx512(text)),
+                (has_avx2, |sieve, text| sieve.sift_with_avx2(text)),
+            ]
+        };
+        ways.into_iter().filter_map(|(is_there, way)| is_there.then_some(way))
     }
 
     #[cfg(not(target_arch = "x86_64"))]
-    pub fn sift(&self, _: &[u8]) -> Option<Sifted> {
-        None
+    fn ways(&self) -> impl Iterator<Item = Way<WIDTH>> {
+        std::iter::empty()
     }
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx512vbmi,avx512bw,popcnt")]
-    fn sift_wide(&self, text: &[u8]) -> Sifted {
-        use std::arch::x86_64::*;
-        const LANES: usize = 64;
-
-        let tables = self.tables.map(bytemuck::cast::<_, [__m512i; 2]>);
-        // Bits for the places where a needle may start, and for the newlines.
-        let classify = |window: &[u8]| {
-            let load = |offset| bytemuck::pod_read_unaligned(&window[offset..offset + LANES]);
+    fn sift_with_avx512(&self, text: &[u8]) -> Sifted {
+        let tables = self.fitting.map(bytemuck::cast::<_, [__m512i; 2]>);
+        self.sift_by(text, |window| {
+            let load = |offset| bytemuck::pod_read_unaligned(&window[offset..offset + STEP]);
             let mut buckets = _mm512_set1_epi8(-1);
             for (offset, &[low, high]) in tables.iter().enumerate() {
                 let fitting = _mm512_permutex2var_epi8(low, load(offset), high);
@@ -71,19 +94,52 @@ impl<const WIDTH: usize> Sieve<WIDTH> {
             }
             let ends = _mm512_cmpeq_epi8_mask(load(0), _mm512_set1_epi8(b'\n' as i8));
             (_mm512_test_epi8_mask(buckets, buckets), ends)
+        })
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,popcnt")]
+    fn sift_with_avx2(&self, text: &[u8]) -> Sifted {
+        const HALF: usize = STEP / 2;
+        let tables = self.unfitting.map(|both| both.map(|table| bytemuck::cast([table; 2])));
+        let are = |lanes, byte: u8| {
+            let equal = _mm256_cmpeq_epi8(lanes, _mm256_set1_epi8(byte as i8));
+            u64::from(_mm256_movemask_epi8(equal) as u32)
         };
+        let classify = |window: &[u8]| {
+            let load = |offset| bytemuck::pod_read_unaligned(&window[offset..offset + HALF]);
+            let mut buckets = _mm256_setzero_si256();
+            for (offset, &[low, high]) in tables.iter().enumerate() {
+                // For a byte beyond ASCII this gives zero, which leaves it to the high bits.
+                let by_low = _mm256_shuffle_epi8(low, load(offset));
+                let bits =
+                    _mm256_and_si256(_mm256_srli_epi16(load(offset), 4), _mm256_set1_epi8(15));
+                let by_high = _mm256_shuffle_epi8(high, bits);
+                buckets = _mm256_or_si256(buckets, _mm256_or_si256(by_low, by_high));
+            }
+            (are(buckets, u8::MAX), are(load(0), b'\n'))
+        };
+        self.sift_by(text, |window| {
+            let (first, second) = (classify(window), classify(&window[HALF..]));
+            (!(first.0 | second.0 << HALF), first.1 | second.1 << HALF)
+        })
+    }
+
+    /// `classify` gives bits for the places of a step where a needle may start, and for its newlines.
+    #[inline(always)]
+    fn sift_by(&self, text: &[u8], classify: impl Fn(&[u8]) -> (u64, u64)) -> Sifted {
         let (mut rest, mut newlines) = (text, 0);
         while !rest.is_empty() {
             // This loop calls nothing, so that all its values stay in registers.
             let (mut candidates, ends) = loop {
-                let Some(window) = rest.get(..LANES + WIDTH) else {
-                    break classify(&padded::<{ 2 * LANES }>(rest));
+                let Some(window) = rest.get(..STEP + WIDTH) else {
+                    break classify(&padded::<{ 2 * STEP }>(rest));
                 };
                 match classify(window) {
                     (0, ends) => newlines += u64::from(ends.count_ones()),
                     found => break found,
                 }
-                rest = &rest[LANES..];
+                rest = &rest[STEP..];
             };
             while candidates != 0 {
                 let lane = candidates.trailing_zeros() as usize;
@@ -94,15 +150,14 @@ impl<const WIDTH: usize> Sieve<WIDTH> {
                 candidates &= candidates - 1;
             }
             newlines += u64::from(ends.count_ones());
-            rest = rest.get(LANES..).unwrap_or_default();
+            rest = rest.get(STEP..).unwrap_or_default();
         }
         Sifted { length: text.len(), newlines }
     }
 
-    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     #[inline]
     fn starts_with_needle(&self, text: &[u8]) -> bool {
-        let fitting = self.tables.iter().zip(text);
+        let fitting = self.fitting.iter().zip(text);
         let mut buckets =
             fitting.fold(u8::MAX, |all, (table, &byte)| all & table[usize::from(byte) % ASCII]);
         while let Some(needles) = self.buckets.get(buckets.trailing_zeros() as usize) {
@@ -118,7 +173,6 @@ impl<const WIDTH: usize> Sieve<WIDTH> {
     }
 }
 
-#[cfg(target_arch = "x86_64")]
 #[cold]
 fn padded<const N: usize>(end: &[u8]) -> [u8; N] {
     let mut padded = [b' '; N];
@@ -146,8 +200,14 @@ mod tests {
             let is_hit = |&at: &usize| needles.iter().any(|n| text[at..].starts_with(n.as_bytes()));
             let length = (0..text.len()).find(is_hit).unwrap_or(text.len());
             let newlines = text[..length].iter().filter(|&&byte| byte == b'\n').count() as u64;
-            let Some(sifted) = sieve.sift(&text) else { return };
-            assert_eq!(sifted, Sifted { length, newlines }, "{}", text.escape_ascii());
+            for way in sieve.ways() {
+                assert_eq!(
+                    way(&sieve, &text),
+                    Sifted { length, newlines },
+                    "{}",
+                    text.escape_ascii()
+                );
+            }
         }
     }
 }

@@ -21,19 +21,19 @@ pub(crate) use form::Part;
 /// Every line of a form, and every start of a traceback, holds one of these, unless it is looked
 /// for only after another.
 ///
-/// With at most 32 of at least four bytes, the search is at its fastest. It first looks for the
-/// mixed bytes of every eighth needle, so those stand in one row here, chosen so that their mixtures
-/// are rare in real logs. In another order it stopped to check 40 times as often.
+/// With at most 32 of at least four bytes, the search is at its fastest. It stops to check at any
+/// mixture of the bytes, and half bytes, of a row's needles. The rows were chosen by annealing, so
+/// that such mixtures are rare in real logs. In another order it stopped about 30 times as often.
 #[rustfmt::skip]
 const TROUBLE: [[&str; 4]; 8] = [
-    ["BORT", "algbw", "node_rank=", "bort"],
-    ["c10d]", " Pid ", "ceback", "exit"],
-    ["RUNNING AT", "No space", "Interrupt", "Assertion"],
-    ["ailure", "RROR", "rror", "quota"],
-    [" fault", "ignal", "illed", "\0\0\0\0"],
-    ["dumped", "nThread", "Suppressed", "erminat"],
-    [" SIG", "OMP_NUM_THREADS e", "NVRM", "run_st"],
-    ["Check f", "xcept", "Fatal", "hdog timeout ("],
+    ["node_rank=", "bort", " fault", "illed"],
+    ["No space", "Interrupt", "Assertion", "Fatal"],
+    ["algbw", "ceback", "ignal", "hdog timeout ("],
+    ["BORT", "quota", "dumped", "NVRM"],
+    ["RUNNING AT", "ailure", "nThread", "Suppressed"],
+    ["RROR", "rror", " SIG", "run_st"],
+    ["c10d]", " Pid ", "exit", "erminat"],
+    ["\0\0\0\0", "OMP_NUM_THREADS e", "Check f", "xcept"],
 ];
 
 const SIGNALS: [(i32, &str, &str); 13] = [
