@@ -4,8 +4,6 @@ use memchr::memchr3;
 
 const ESCAPE: u8 = 0x1B;
 const NO_BREAK_SPACE: &[u8] = "\u{A0}".as_bytes();
-/// Text that has none of these is clean.
-pub(super) const UNCLEAN: [&str; 3] = ["\x1B", "\r", "\u{A0}"];
 
 /// `text` without colour codes, CRLF and no-break spaces. Clean text, the usual case, is not copied.
 ///

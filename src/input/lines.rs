@@ -1,17 +1,15 @@
 //! Regroups chunks that are cut anywhere into blocks of whole lines, as their writers printed them.
 
-use std::sync::LazyLock;
-
 use memchr::{memchr, memchr2, memrchr};
 
 use super::block::{Block, BlockEnd, Sink, hand_on};
 use super::buffer::MAX_LINE_BYTES;
-use super::clean::{UNCLEAN, clean};
-use super::envelope::{Envelope, RECORD_START};
-use super::mpi_pieces::{Pieces, TAG_MIDDLE};
+use super::clean::clean;
+use super::envelope::Envelope;
+use super::mpi_pieces::Pieces;
+use super::plain::is_surely_plain;
 use super::subject::Subject;
 use crate::error::Result;
-use crate::text::sieve::Sieve;
 
 pub(crate) struct Lines {
     /// The unfinished line: no newline, and at most `MAX_LINE_BYTES` between calls.
@@ -32,7 +30,7 @@ impl Repairs {
     fn apply(&mut self, text: &[u8], end: BlockEnd, sink: &mut Sink<'_>) -> Result<()> {
         let is_idle = self.are_idle();
         let Self { cleaned, envelope, cleaned_inside, pieces } = self;
-        if is_idle && surely_needs_no_repair(text) {
+        if is_idle && is_surely_plain(text) {
             return sink(Block { text, end });
         }
         let block = Block { text: clean(text, cleaned), end };
@@ -60,14 +58,6 @@ impl Repairs {
     }
 }
 
-/// One pass in place of the search that each repair makes for itself.
-fn surely_needs_no_repair(text: &[u8]) -> bool {
-    static MARKS: LazyLock<Sieve<2>> = LazyLock::new(|| {
-        Sieve::new(UNCLEAN.into_iter().chain([RECORD_START, TAG_MIDDLE]).enumerate())
-    });
-    !text.starts_with(b"{") && MARKS.sift(text).is_some_and(|plain| plain.length == text.len())
-}
-
 impl Lines {
     /// `name` is for messages.
     pub fn new(subject: &'static Subject, name: &str) -> Self {
@@ -88,7 +78,7 @@ impl Lines {
 
     /// What `Lines` that are idle would make of whole lines, if those need no more than cleaning.
     pub(super) fn plain<'a>(text: &'a [u8], scratch: &'a mut Vec<u8>) -> Option<&'a [u8]> {
-        if surely_needs_no_repair(text) {
+        if is_surely_plain(text) {
             return Some(text);
         }
         Some(clean(text, scratch)).filter(|text| Self::are_plain(text))

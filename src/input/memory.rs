@@ -15,7 +15,7 @@ use crate::text::human;
 
 /// The rest is for a table that doubles, and for the rows made from what was read.
 const SHARE_FOR_READING: u64 = 4;
-/// A look costs a fifth of what reading this much does, so there are fewer while there is room.
+/// A look reads a file in `/proc`, so there are fewer while there is room.
 const FEWEST_BYTES_BETWEEN_LOOKS: u64 = 1 << 20;
 /// The most that is taken to be held for a byte that is read.
 const HELD_FOR_A_BYTE: u64 = 128;
@@ -85,24 +85,6 @@ pub(crate) fn check_room_for_json(json: &[u8]) -> Result<(), String> {
     let count = |byte| memchr::memchr_iter(byte, json).count();
     let values = count(b',') + count(b'[');
     check_room(count(b'{') * BYTES_FOR_AN_OBJECT + values * BYTES_FOR_A_VALUE + json.len() * COPIES)
-}
-
-/// How many threads fit under `ulimit -v`.
-pub(crate) fn most_threads() -> usize {
-    // The allocator reserves 64 MiB for each, which may take an eighth of the cap.
-    const ADDRESSES_FOR_A_THREAD: u64 = 512 << 20;
-    let cap = getrlimit(Resource::As).current;
-    cap.map_or(usize::MAX, |cap| (cap / ADDRESSES_FOR_A_THREAD).max(1) as usize)
-}
-
-/// Under `ulimit -v`, a thread that cannot reserve a heap of its own takes a page for each allocation.
-#[allow(unsafe_code, reason = "no safe wrapper sets glibc's options")]
-pub(crate) fn share_one_heap() {
-    #[cfg(target_env = "gnu")]
-    if getrlimit(Resource::As).current.is_some() {
-        // SAFETY: the call takes two numbers, and only sets a limit.
-        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
-    }
 }
 
 fn resident() -> Option<u64> {

@@ -10,11 +10,13 @@ mod clean;
 mod decode;
 mod entry;
 mod envelope;
+mod heap;
 mod interrupt;
 mod lines;
 mod memory;
 mod mpi_pieces;
 mod parallel;
+mod plain;
 mod prefix;
 mod progress;
 mod segments;
@@ -29,11 +31,10 @@ pub(crate) use buffer::{CHUNK_BYTES, aligned};
 pub(crate) use clean::clean;
 pub(crate) use entry::Entry;
 pub(crate) use envelope::unescaped;
+pub(crate) use heap::{most_threads, prefer_huge_pages, share_one_heap};
 pub(crate) use interrupt::is_ignored;
 pub(crate) use lines::Lines;
-pub(crate) use memory::{
-    MemoryWatch, check_room, check_room_for_json, memory_budget, most_threads, share_one_heap,
-};
+pub(crate) use memory::{MemoryWatch, check_room, check_room_for_json, memory_budget};
 pub(crate) use parallel::in_parallel;
 pub(crate) use prefix::{Prefix, Shape, is_host_byte};
 pub(crate) use segments::{Segments, Turn};

@@ -13,7 +13,7 @@ use super::buffer::MAX_LINE_BYTES;
 use crate::error::Result;
 use crate::text::{Cursor, Time};
 
-pub(super) const TAG_MIDDLE: &str = "]<std";
+const TAG_MIDDLE: &str = "]<std";
 static TAG: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(TAG_MIDDLE));
 /// Open MPI 5 puts the launcher's host and pid in the brackets.
 const LONGEST_TAG: usize = 128;

@@ -11,7 +11,7 @@ use super::view::ViewArgs;
 use super::{explain, tables};
 use crate::cli::{Ending, Report, Tool, refuse_overwriting};
 use crate::error::{Error, Result};
-use crate::input::{Input, Source, most_threads};
+use crate::input::{Input, Source, most_threads, prefer_huge_pages};
 use crate::table::{Destination, Table};
 
 const MOST_THREADS_UNASKED: usize = 8;
@@ -57,6 +57,7 @@ impl Tool for Rcclsum {
             let to = Destination::named(self.view.output.output.as_deref(), Destination::Stdout);
             return explain::write(code, &to).map(|()| Ending::Done);
         }
+        prefer_huge_pages();
         let hint = "name a log, or pipe one in: NCCL_DEBUG=INFO mpirun app 2>&1 | rcclsum";
         let sources = Source::all(&self.files, hint)?;
         let all_read = [self.view.read_baseline(report)?, sources.clone()].concat();

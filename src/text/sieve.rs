@@ -6,14 +6,15 @@
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
 
+/// It looks for so many first bytes of the needles, and then compares the rest.
+const WIDTH: usize = 4;
 const BUCKETS: usize = 8;
 const ASCII: usize = 128;
 const NIBBLES: usize = 16;
 /// The places that are looked at in one step, each with a bit.
 const STEP: usize = u64::BITS as usize;
 
-/// It looks for the first `WIDTH` bytes of the needles, and then compares the rest.
-pub(crate) struct Sieve<const WIDTH: usize> {
+pub(crate) struct Sieve {
     buckets: [Vec<&'static [u8]>; BUCKETS],
     /// By offset and by a byte's low seven bits: the buckets with a needle that has it there.
     fitting: [[u8; ASCII]; WIDTH],
@@ -28,9 +29,9 @@ pub(crate) struct Sifted {
     pub newlines: u64,
 }
 
-type Way<const WIDTH: usize> = fn(&Sieve<WIDTH>, &[u8]) -> Sifted;
+type Way = fn(&Sieve, &[u8]) -> Sifted;
 
-impl<const WIDTH: usize> Sieve<WIDTH> {
+impl Sieve {
     /// Needles whose numbers are equal modulo eight share a bucket. It stops to check at each
     /// mixture of their first bytes, so those should be rare.
     pub fn new(needles: impl IntoIterator<Item = (usize, &'static str)>) -> Self {
@@ -62,12 +63,12 @@ impl<const WIDTH: usize> Sieve<WIDTH> {
     #[cfg(target_arch = "x86_64")]
     #[allow(unsafe_code, reason = "only the running processor tells which instructions it has")]
     #[inline]
-    fn ways(&self) -> impl Iterator<Item = Way<WIDTH>> {
+    fn ways(&self) -> impl Iterator<Item = Way> {
         let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt");
         let has_vbmi =
             is_x86_feature_detected!("avx512vbmi") && is_x86_feature_detected!("avx512bw");
         // SAFETY: each is handed out only with the features that it needs.
-        let ways: [(bool, Way<WIDTH>); 2] = unsafe {
+        let ways: [(bool, Way); 2] = unsafe {
             [
                 (has_avx2 && has_vbmi, |sieve, text| sieve.sift_with_avx512(text)),
                 (has_avx2, |sieve, text| sieve.sift_with_avx2(text)),
@@ -77,7 +78,7 @@ impl<const WIDTH: usize> Sieve<WIDTH> {
     }
 
     #[cfg(not(target_arch = "x86_64"))]
-    fn ways(&self) -> impl Iterator<Item = Way<WIDTH>> {
+    fn ways(&self) -> impl Iterator<Item = Way> {
         std::iter::empty()
     }
 
@@ -188,8 +189,7 @@ mod tests {
     fn it_agrees_with_a_search_at_every_place() {
         let needles =
             ["ab", "\u{A0}", "b\na ", "cccc", "caba", "bbcab", "\0\0\0\0", "acb  ", "  ca"];
-        let (sieve, mut random) =
-            (Sieve::<4>::new((0..).zip(needles)), fastrand::Rng::with_seed(1));
+        let (sieve, mut random) = (Sieve::new((0..).zip(needles)), fastrand::Rng::with_seed(1));
         for _ in 0..20_000 {
             let mut text = vec![b'x'; random.usize(..200)];
             // The last three are needles' bytes with the high bit turned.

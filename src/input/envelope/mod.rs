@@ -23,7 +23,7 @@ use record::Records;
 pub(crate) use repr::unescaped;
 use rows::Columns;
 
-pub(super) const RECORD_START: &str = "\n{";
+const RECORD_START: &str = "\n{";
 /// A prompt or a heading may stand before the form shows.
 const OPENING_LINES: u64 = 16;
 

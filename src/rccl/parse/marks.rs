@@ -11,7 +11,7 @@ use crate::text::sieve::{Sieve, Sifted};
 /// The row of words of trouble with which it makes the rarest mixtures.
 const ROW_FOR_CCL: usize = 7;
 
-static BOTH: LazyLock<Sieve<4>> =
+static BOTH: LazyLock<Sieve> =
     LazyLock::new(|| Sieve::new(trouble_needles().enumerate().chain([(ROW_FOR_CCL, "CCL")])));
 static CCL: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("CCL"));
 static TROUBLE: LazyLock<AhoCorasick> = LazyLock::new(|| {
