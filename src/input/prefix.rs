@@ -67,10 +67,6 @@ impl<'a> Prefix<'a> {
             at.skip(" ");
             Some(Self { body: at.rest, ..prefix })
         };
-        // Large jobs have this one on every line.
-        if may_be_name && let Some(prefix) = read(task) {
-            return Some(prefix);
-        }
         let marked = || match start.rest.first()? {
             b'[' => read(bracket),
             b'(' => read(process),
@@ -80,13 +76,21 @@ impl<'a> Prefix<'a> {
         };
         let name = || read(host_and_task).or_else(|| read(named));
         let job = || is_outermost.then(|| read(job_and_clock))?;
-        read(clock).or_else(job).or_else(marked).or_else(|| may_be_name.then(name)?)
+        let may_be_clock = start.rest.first().is_some_and(u8::is_ascii_alphanumeric);
+        let time = may_be_clock.then(|| read(clock)).flatten();
+        time.or_else(job).or_else(marked).or_else(|| may_be_name.then(name)?)
     }
 
     /// All the prefixes of `line` that surely are some, and what they say together.
     pub fn split(line: &'a [u8]) -> Self {
-        let mut all = Self { body: line, ..Self::default() };
-        for depth in 0..MOST_STACKED {
+        let (usual, taken) = Self::usual(line);
+        if taken > 0 && starts_as_logger(usual.body) { usual } else { usual.with_further(taken) }
+    }
+
+    /// Adds the prefixes that the body starts with.
+    fn with_further(self, taken: usize) -> Self {
+        let mut all = self;
+        for depth in taken..MOST_STACKED {
             let may_be_name = all.name.is_empty() || all.host.is_some();
             let next = Self::first_of(all.body, may_be_name, depth == 0);
             let Some(next) = next.filter(|next| next.is_sure(&all)) else { break };
@@ -102,6 +106,24 @@ impl<'a> Prefix<'a> {
             };
         }
         all
+    }
+
+    /// The short cut for `3: [rank3]:`, or its first half, which large jobs have on every line.
+    /// It returns how many it took.
+    #[inline]
+    fn usual(line: &'a [u8]) -> (Self, usize) {
+        let mut at = Cursor::new(line.trim_ascii_start());
+        let Some((name, task)) = numbered(&mut at, "", ": ") else {
+            return (Self { body: line, ..Self::default() }, 0);
+        };
+        let label = Self { task: Some(task), body: at.rest, ..Self::new(Shape::Label, name) };
+        match at.expect("[").and_then(|at| numbered(at, "rank", "]:")) {
+            Some((name, rank)) => {
+                at.skip(" ");
+                (Self { shape: Shape::Bracket, name, rank: Some(rank), body: at.rest, ..label }, 2)
+            }
+            None => (label, 1),
+        }
     }
 
     /// Whether `lead` is nothing but prefixes.
@@ -274,13 +296,21 @@ fn quote<'a>(at: &mut Cursor<'a>) -> Option<Prefix<'a>> {
     at.skip(">").then(|| Prefix::new(Shape::Quote, b""))
 }
 
-/// `srun -l` and Flux.
-fn task<'a>(at: &mut Cursor<'a>) -> Option<Prefix<'a>> {
+/// A number between two literals: the text up to its end, and its value.
+#[inline]
+fn numbered<'a>(at: &mut Cursor<'a>, before: &str, after: &str) -> Option<(&'a [u8], u32)> {
     let start = at.rest;
-    let task = Some(at.number()?);
+    let number = at.expect(before)?.number()?;
     let name = &start[..start.len() - at.rest.len()];
-    let is_label = at.skip(":") && matches!(at.rest, [] | [b' ', ..]);
-    is_label.then(|| Prefix { task, ..Prefix::new(Shape::Label, name) })
+    at.skip(after).then_some((name, number))
+}
+
+/// `[W1024 10:15:03`, which is no prefix, and which follows one on most of PyTorch's lines.
+fn starts_as_logger(text: &[u8]) -> bool {
+    let [b'[', b'W' | b'E' | b'I', rest @ ..] = text else { return false };
+    let mut at = Cursor::new(rest);
+    at.take_while(|byte| byte.is_ascii_digit()).len() > 2
+        && matches!(at.rest, [b' ', b'0'..=b'9', ..])
 }
 
 /// PALS.
@@ -368,6 +398,36 @@ mod tests {
             ("node1\tx", "host=node1 |x"),
         ] {
             assert_eq!(described(line), want, "{line}");
+        }
+    }
+
+    #[test]
+    fn the_short_cuts_change_nothing() {
+        let pieces = [
+            "",
+            " ",
+            "7:",
+            "12: ",
+            "99999999999: ",
+            "[rank3]:",
+            "[rank3]",
+            "[rank]: ",
+            "n1: ",
+            "[W304 1",
+            "[W1024 10:15:03.1 a.cpp:9] ",
+            "[W304]:",
+            "[W304 ]:",
+            "[E12 10:15:03]",
+            "10:15:03 ",
+        ];
+        let longer = |lines: Vec<String>| {
+            Vec::from_iter(
+                lines.iter().flat_map(|line| pieces.map(|piece| format!("{line}{piece}"))),
+            )
+        };
+        for line in (0..4).fold(vec![String::new()], |lines, _| longer(lines)) {
+            let whole = Prefix { body: line.as_bytes(), ..Prefix::default() };
+            assert_eq!(Prefix::split(line.as_bytes()), whole.with_further(0), "{line}");
         }
     }
 

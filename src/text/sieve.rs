@@ -85,7 +85,7 @@ impl Sieve {
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx512vbmi,avx512bw,popcnt")]
     fn sift_with_avx512(&self, text: &[u8]) -> Sifted {
-        let tables = self.fitting.map(bytemuck::cast::<_, [__m512i; 2]>);
+        let tables: [[__m512i; 2]; WIDTH] = bytemuck::cast(self.fitting);
         self.sift_by(text, |window| {
             let load = |offset| bytemuck::pod_read_unaligned(&window[offset..offset + STEP]);
             let mut buckets = _mm512_set1_epi8(-1);
@@ -102,7 +102,7 @@ impl Sieve {
     #[target_feature(enable = "avx2,popcnt")]
     fn sift_with_avx2(&self, text: &[u8]) -> Sifted {
         const HALF: usize = STEP / 2;
-        let tables = self.unfitting.map(|both| both.map(|table| bytemuck::cast([table; 2])));
+        let twice = |table: [u8; NIBBLES]| _mm256_broadcastsi128_si256(bytemuck::cast(table));
         let are = |lanes, byte: u8| {
             let equal = _mm256_cmpeq_epi8(lanes, _mm256_set1_epi8(byte as i8));
             u64::from(_mm256_movemask_epi8(equal) as u32)
@@ -110,12 +110,12 @@ impl Sieve {
         let classify = |window: &[u8]| {
             let load = |offset| bytemuck::pod_read_unaligned(&window[offset..offset + HALF]);
             let mut buckets = _mm256_setzero_si256();
-            for (offset, &[low, high]) in tables.iter().enumerate() {
+            for (offset, &[low, high]) in self.unfitting.iter().enumerate() {
                 // For a byte beyond ASCII this gives zero, which leaves it to the high bits.
-                let by_low = _mm256_shuffle_epi8(low, load(offset));
+                let by_low = _mm256_shuffle_epi8(twice(low), load(offset));
                 let bits =
                     _mm256_and_si256(_mm256_srli_epi16(load(offset), 4), _mm256_set1_epi8(15));
-                let by_high = _mm256_shuffle_epi8(high, bits);
+                let by_high = _mm256_shuffle_epi8(twice(high), bits);
                 buckets = _mm256_or_si256(buckets, _mm256_or_si256(by_low, by_high));
             }
             (are(buckets, u8::MAX), are(load(0), b'\n'))

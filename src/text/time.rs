@@ -164,17 +164,25 @@ pub(crate) fn time_of_day(at: &mut Cursor<'_>) -> Option<(u32, Option<u32>)> {
     let second = fixed(ahead.expect(":")?, 2).filter(|&second| second <= 60)?;
     let nanosecond = matches!(ahead.rest, [b'.' | b',', b'0'..=b'9', ..]).then(|| {
         ahead.take(1);
-        let digits = ahead.take_while(|byte| byte.is_ascii_digit()).iter().chain(&[b'0'; 9]);
-        digits.take(9).fold(0, |value, digit| value * 10 + u32::from(digit - b'0'))
+        let digits = ahead.take_while(|byte| byte.is_ascii_digit());
+        let digits = &digits[..digits.len().min(9)];
+        value_of(digits) * 10_u32.pow(9 - digits.len() as u32)
     });
     *at = ahead;
     Some((hour * 3600 + minute * 60 + second, nanosecond))
 }
 
+#[inline]
 fn fixed(at: &mut Cursor<'_>, width: usize) -> Option<u32> {
     let digits = at.rest.get(..width).filter(|digits| digits.iter().all(u8::is_ascii_digit))?;
     at.take(width);
-    Cursor::new(digits).number()
+    Some(value_of(digits))
+}
+
+/// Of at most nine digits.
+#[inline]
+fn value_of(digits: &[u8]) -> u32 {
+    digits.iter().fold(0, |value, digit| value * 10 + u32::from(digit - b'0'))
 }
 
 fn on_day(year: Option<u32>, month: u32, day: u32, at: &mut Cursor<'_>) -> Option<Time> {
@@ -197,12 +205,12 @@ fn numeric(at: &mut Cursor<'_>) -> Option<Time> {
 
 /// `1798207218.272123`, as UCX prints it, and NCCL if it is told to.
 fn epoch(at: &mut Cursor<'_>) -> Option<Time> {
-    let mut ahead = *at;
-    let seconds =
-        fixed(&mut ahead, 10).filter(|seconds| (1_500_000_000..2_500_000_000).contains(seconds))?;
+    let mut ahead = Some(*at).filter(|at| !at.rest.starts_with(b"0"))?;
+    let seconds: u64 =
+        ahead.number().filter(|count| (1_500_000_000..2_500_000_000).contains(count))?;
     let microseconds = fixed(ahead.expect(".")?, 6)?;
     *at = ahead;
-    Time::from_epoch(u64::from(seconds) * 1_000_000 + u64::from(microseconds))
+    Time::from_epoch(seconds * 1_000_000 + u64::from(microseconds))
 }
 
 fn zone(at: &mut Cursor<'_>) -> Option<i16> {

@@ -207,7 +207,11 @@ fn of_warnings<'a>(
             })
         };
         for part in &process.parts {
-            let own = by_log.entry(std::ptr::from_ref(part.log)).or_default();
+            let own = by_log.entry(std::ptr::from_ref(part.log)).or_insert_with(|| {
+                let warnings = part.log.writers.iter().map(|writer| writer.warnings.len());
+                let troubles = part.log.incidents.iter().filter(|one| one.kind.is_trouble());
+                Vec::with_capacity(warnings.sum::<usize>() + troubles.count())
+            });
             for (pattern, warning) in part.writer.warnings {
                 latest.take_if(|(device, _)| *device != warning.device);
                 let (_, who) =

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 use memchr::{memchr, memchr2, memrchr};
+use smallvec::SmallVec;
 
 use super::Head;
 use super::call::{Arguments, CallRecord};
@@ -138,32 +139,38 @@ impl Scanner {
         let (text, mut marks) = (block.text, Marks::new(block.text, self.is_fast));
         let (mut start, mut line, mut recent) = (0, 0, None);
         while start < text.len() {
+            let stop = next_stop(&text[start..]);
             if self.is_fast
                 && let Some(length) =
-                    usual_line(&text[start..], &mut recent, |event| emit(line, event))
+                    usual_line(&text[start..], stop, &mut recent, |event| emit(line, event))
             {
                 (start, line) = (start + length + 1, line + 1);
                 continue;
             }
-            let Sifted { length, newlines } = marks.first_from(start);
-            let hit = start + length;
-            if hit == text.len() {
-                emit(line, &Event::Text(&text[start..]));
-                return line + newlines;
-            }
-            if let Some(last) = memrchr(b'\n', &text[start..hit]) {
-                emit(line, &Event::Text(&text[start..=start + last]));
-                (start, line) = (start + last + 1, line + newlines);
-                if text[hit..].starts_with(b"CCL") {
-                    continue;
+            let mut hit = start + stop;
+            if text.get(hit) != Some(&b'C') {
+                let Sifted { length, newlines } = marks.first_from(start);
+                hit = start + length;
+                if hit == text.len() {
+                    emit(line, &Event::Text(&text[start..]));
+                    return line + newlines;
+                }
+                if newlines > 0
+                    && let Some(last) = memrchr(b'\n', &text[start..hit])
+                {
+                    emit(line, &Event::Text(&text[start..=start + last]));
+                    (start, line) = (start + last + 1, line + newlines);
+                    if text[hit..].starts_with(b"CCL") {
+                        continue;
+                    }
                 }
             }
             let end = memchr(b'\n', &text[hit..]).map_or(text.len(), |at| hit + at);
             let own = &text[start..end];
             match Survey::of(own) {
-                Survey { has_stop: false, fatal: None, .. } => emit(line, &Event::Notable(own)),
+                survey if survey.is_empty() => emit(line, &Event::Notable(own)),
                 survey => {
-                    scan_line(Block { text: own, ..block }, survey, &mut |event| emit(line, event))
+                    scan_line(Block { text: own, ..block }, &survey, &mut |event| emit(line, event))
                 }
             }
             (start, line) = (end + 1, line + u64::from(end < text.len()));
@@ -175,8 +182,9 @@ impl Scanner {
 /// What one pass over a line finds.
 #[derive(Default)]
 struct Survey {
-    /// Whether it has a `CCL`, a CR or a NUL.
-    has_stop: bool,
+    /// Where `CCL` stands.
+    names: SmallVec<[usize; 4]>,
+    has_return_or_nul: bool,
     has_hole: bool,
     is_digest: bool,
     last_record: Option<usize>,
@@ -188,7 +196,10 @@ impl Survey {
         let mut survey = Self::default();
         let mut look_at = |at: usize| {
             let (before, rest) = line.split_at(at);
-            survey.has_stop |= matches!(rest, [b'\r' | 0, ..] | [b'C', b'C', b'L', ..]);
+            if rest.starts_with(b"CCL") {
+                survey.names.push(at);
+            }
+            survey.has_return_or_nul |= matches!(rest, [b'\r' | 0, ..]);
             survey.has_hole |= rest.starts_with_str(HOLE);
             survey.is_digest |= rest.starts_with_str(DIGEST);
             if before.ends_with(b"] N") && rest.starts_with(b"CCL ") {
@@ -207,12 +218,23 @@ impl Survey {
         );
         survey
     }
+
+    fn is_empty(&self) -> bool {
+        self.names.is_empty() && !self.has_return_or_nul && self.fatal.is_none()
+    }
+
+    fn markers(&self, line: &[u8]) -> impl Iterator<Item = (usize, Marker)> {
+        let fatal = self.fatal.filter(|_| !has(line, "NCCL "));
+        let fatal =
+            fatal.map(|at| (at, Marker::Record { level: Level::Error, length: FATAL.len() }));
+        fatal.into_iter().chain(self.names.iter().filter_map(|&hit| marker_at(line, hit)))
+    }
 }
 
 /// The general path: one line, without its newline, that may hold anything.
 #[inline(never)]
-fn scan_line<'a>(block: Block<'a>, survey: Survey, emit: &mut dyn FnMut(&Event<'a>)) {
-    let (line, Survey { has_hole, is_digest, last_record, fatal, .. }) = (block.text, survey);
+fn scan_line<'a>(block: Block<'a>, survey: &Survey, emit: &mut dyn FnMut(&Event<'a>)) {
+    let (line, &Survey { has_hole, is_digest, last_record, .. }) = (block.text, survey);
     if has_hole {
         emit(&Event::Hole);
     }
@@ -222,7 +244,7 @@ fn scan_line<'a>(block: Block<'a>, survey: Survey, emit: &mut dyn FnMut(&Event<'
     // The record whose message begins at `start`.
     let mut open: Option<Opening<'a>> = None;
     let (mut banner, mut start) = (None, 0);
-    for (at, marker) in markers(line, fatal) {
+    for (at, marker) in survey.markers(line) {
         let Some(before) = line.get(start..at) else { continue };
         match (marker, open) {
             (Marker::Banner, None) => banner = Some(at),
@@ -265,12 +287,6 @@ fn scan_line<'a>(block: Block<'a>, survey: Survey, emit: &mut dyn FnMut(&Event<'
     });
 }
 
-fn markers(line: &[u8], fatal: Option<usize>) -> impl Iterator<Item = (usize, Marker)> {
-    let fatal = fatal.filter(|_| !has(line, "NCCL "));
-    let fatal = fatal.map(|at| (at, Marker::Record { level: Level::Error, length: FATAL.len() }));
-    fatal.into_iter().chain(places_of("CCL", line).filter_map(|hit| marker_at(line, hit)))
-}
-
 impl<'a> Opening<'a> {
     #[inline(always)]
     fn record(self, message: &'a [u8], mut ending: RecordEnd) -> Record<'a> {
@@ -308,14 +324,14 @@ fn next_stop(text: &[u8]) -> usize {
 }
 
 /// The fast path: emits the first line of `text` and returns its length, if it is one whole INFO
-/// or WARN record, or the empty line that NCCL puts before a WARN.
+/// or WARN record, or the empty line that NCCL puts before a WARN. `stop` is its `next_stop`.
 #[inline]
 fn usual_line<'a>(
     text: &'a [u8],
+    stop: usize,
     recent: &mut Option<Arguments<'a>>,
     emit: impl FnOnce(&Event<'a>),
 ) -> Option<usize> {
-    let stop = next_stop(text);
     if stop <= LONGEST_LABEL && text.get(stop) == Some(&b'\n') && is_blank_or_label(&text[..stop]) {
         emit(&Event::Blank(&text[..=stop]));
         return Some(stop);
