@@ -1,6 +1,7 @@
 //! The `rcclsum` command.
 
 use std::io::{self, IsTerminal};
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use super::collect::Collector;
@@ -82,6 +83,8 @@ impl Tool for Rcclsum {
         };
         let input = input.finish(report);
         let shown = summary.and_then(|summary| {
+            // The process ends next, which is quicker than freeing what each rank left.
+            let summary = ManuallyDrop::new(summary);
             if !summary.has_evidence() && !report.had_error() {
                 report.error(&no_records(&sources, &summary));
             }

@@ -118,11 +118,15 @@ impl Sieve {
                 let by_high = _mm256_shuffle_epi8(twice(high), bits);
                 buckets = _mm256_or_si256(buckets, _mm256_or_si256(by_low, by_high));
             }
-            (are(buckets, u8::MAX), are(load(0), b'\n'))
+            (buckets, are(load(0), b'\n'))
         };
         self.sift_by(text, |window| {
             let (first, second) = (classify(window), classify(&window[HALF..]));
-            (!(first.0 | second.0 << HALF), first.1 | second.1 << HALF)
+            let ends = first.1 | second.1 << HALF;
+            if are(_mm256_and_si256(first.0, second.0), u8::MAX) == u64::from(u32::MAX) {
+                return (0, ends);
+            }
+            (!(are(first.0, u8::MAX) | are(second.0, u8::MAX) << HALF), ends)
         })
     }
 

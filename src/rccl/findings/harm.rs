@@ -23,6 +23,10 @@ pub(super) fn judge<'a>(job: &Job<'a>, signs: &mut [Sign<'a>], is_stopped: bool)
     for sign in signs.iter_mut().filter(|sign| course.was_survived(job, sign)) {
         sign.standing = Standing::Survived;
     }
+    // A job that ended well may leave a few warnings for each of thousands of ranks.
+    if !signs.iter().any(Sign::did_harm) {
+        return;
+    }
     excuse_unknown_warnings(signs, course.has_death || is_stopped);
     if !course.has_death {
         excuse_what_a_clean_exit_followed(job, signs);

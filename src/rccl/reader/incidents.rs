@@ -87,13 +87,17 @@ pub(super) struct Incidents {
 }
 
 impl Incidents {
+    /// Whether `line` is read even if it has no needle.
+    pub fn is_alert(&self, line: u64) -> bool {
+        line <= self.alert_until.max(OPENING_LINES)
+    }
+
     /// Lines in which no needle was found.
     #[inline]
     pub fn take_plain(&mut self, first_line: u64, text: &[u8], before: &Epilogue) {
-        let is_alert = |incidents: &Self, line| line <= incidents.alert_until.max(OPENING_LINES);
-        if is_alert(self, first_line) {
+        if self.is_alert(first_line) {
             for (line, text) in (first_line..).zip(text.lines()) {
-                if !is_alert(self, line) {
+                if !self.is_alert(line) {
                     break;
                 }
                 self.take_line(line, text, before);

@@ -17,6 +17,11 @@ impl Recorder {
     pub fn apply(&mut self, line: u64, event: &Event<'_>, listener: &mut Listener<'_, '_>) {
         match event {
             Event::Record(record) => self.record(line, record, listener),
+            // NCCL prints one before each warning.
+            Event::Blank(text) if !self.reads_every_line(line) => {
+                self.blank_line(text);
+                self.epilogue.push(text);
+            }
             other => self.apply_other(line, other),
         }
     }
@@ -33,6 +38,13 @@ impl Recorder {
         let Self { file, log, calls, facts, recording, digests, .. } = self;
         let (files, tracks) = ([file].into_iter().collect(), recording.tracks);
         Contents { summary: Summary { files, calls, facts, tracks, logs: vec![log] }, digests }
+    }
+
+    fn reads_every_line(&self, line: u64) -> bool {
+        self.incidents.is_alert(line)
+            || self.tests.is_open()
+            || self.digests.is_in_use()
+            || !self.banners.open.is_empty()
     }
 
     #[inline(never)]
@@ -54,10 +66,7 @@ impl Recorder {
                         .zip(text.lines())
                         .for_each(|(line, text)| self.digests.take_line(line, text));
                 }
-                match event {
-                    Event::Blank(_) => self.blank_line(text),
-                    _ => self.other_text(line, text),
-                }
+                self.other_text(line, text);
                 self.banner_lines(line, text);
                 self.epilogue.push(text);
             }
