@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 
 use super::baseline::Comparison;
 use super::collect::Collector;
-use super::findings::{Finding, Inquest, slow_hosts};
+use super::findings::{Brief, Finding, Inquest, slow_hosts};
 use super::job::Job;
 use super::load::{LOGS, Loader};
 use super::runs::{self, Run};
@@ -129,7 +129,8 @@ impl ViewArgs {
         }
         let runs = runs::divide(summary, &logs);
         let Comparison { changes, findings } = self.compare(&job);
-        let inquests = self.inquests(&job, &runs, findings);
+        let wants_timeline = output.is_on_screen() || output.shows(&tables::TIMELINE);
+        let inquests = self.inquests(&job, &runs, findings, wants_timeline);
         let is_shown =
             !self.dot && (output.shows(&tables::FINDINGS) || output.shows(&tables::VERDICT));
         self.check(&inquests, is_shown, report);
@@ -156,7 +157,7 @@ impl ViewArgs {
         let logs = summary.whole_logs();
         let (job, runs) =
             (Job::new(summary, &logs, self.hosts.as_ref()), runs::divide(summary, &logs));
-        let inquests = self.inquests(&job, &runs, Vec::new());
+        let inquests = self.inquests(&job, &runs, Vec::new(), false);
         if let Some((inquest, cause)) =
             inquests.iter().rev().find_map(|inquest| Some((inquest, inquest.cause()?)))
         {
@@ -181,7 +182,8 @@ impl ViewArgs {
             let logs = summary.whole_logs();
             let (job, runs) =
                 (Job::new(summary, &logs, self.hosts.as_ref()), runs::divide(summary, &logs));
-            self.check(&self.inquests(&job, &runs, self.compare(&job).findings), false, report);
+            let inquests = self.inquests(&job, &runs, self.compare(&job).findings, false);
+            self.check(&inquests, false, report);
         }
     }
 
@@ -191,11 +193,13 @@ impl ViewArgs {
         whole: &Job<'a>,
         runs: &'a [Run<'a>],
         regressions: Vec<Finding<'a>>,
+        wants_timeline: bool,
     ) -> Vec<Inquest<'a>> {
+        let brief = Brief { is_stopped: self.stopped, wants_timeline };
         let hold = |run: &'a Run<'a>| {
             let logs = run.logs.iter().map(AsRef::as_ref);
             let own = (runs.len() > 1).then(|| Job::new(whole.summary, logs, self.hosts.as_ref()));
-            Inquest::hold(own.as_ref().unwrap_or(whole), (run.job, run.attempt), self.stopped)
+            Inquest::hold(own.as_ref().unwrap_or(whole), (run.job, run.attempt), brief)
         };
         let mut inquests = Vec::from_iter(runs.iter().map(hold));
         if let Some(last) = inquests.last_mut() {

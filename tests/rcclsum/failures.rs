@@ -162,6 +162,40 @@ fn an_exception_is_a_cause_only_if_nothing_went_on_after_it() {
 }
 
 #[test]
+fn only_a_writers_last_line_can_call_its_traceback_harmless() {
+    let code = |between: String| {
+        let excuse = "0: Failed to load the cache, error ignored";
+        let traceback = format!("{TRACEBACK}KeyError: 'x'").replace('\n', "\n0: ");
+        let log = format!("{}{excuse}\n{between}0: {traceback}\n", steps(50));
+        Log::of(log).table("verdict", "code").concat()
+    };
+    assert_eq!(code(String::new()), "-");
+    assert_eq!(code("1: loading a shard\n".repeat(20)), "-");
+    assert_eq!(code("n1:7:7 [0] NCCL INFO Connected all rings\n".repeat(500)), "-");
+    assert_eq!(code("0: loading a shard\n".into()), "application-error");
+    for own in ["0: loading a shard\n", "0: setting signal handlers\n"] {
+        let others = "1: loading a shard\n".repeat(500);
+        assert_eq!(code(format!("{others}{own}")), "application-error", "{own}");
+    }
+}
+
+#[test]
+fn nccls_last_error_does_not_explain_an_exception_of_long_before() {
+    let last_error = "Last error:\nCuda failure 2 'out of memory'\nexit\n";
+    let chatter = "loading a shard\n".repeat(3000);
+    let log = format!("[rank0]: KeyError: 'x'\n{chatter}{last_error}");
+    assert_eq!(Log::of(log).table("verdict", "code evidence"), ["application-error|KeyError: 'x'"]);
+}
+
+#[test]
+fn a_line_that_says_nothing_by_itself_may_end_a_traceback_long_after_its_frames() {
+    let (others, last) = ("1: loading a shard\n".repeat(500), "0: Halt: got a signal\n");
+    let frames = format!("0: {}\n", TRACEBACK.trim_end().replace('\n', "\n0: "));
+    let log = format!("{}{last}{frames}{others}{last}", steps(50));
+    assert_eq!(Log::of(log).table("verdict", "evidence line"), ["Halt: got a signal|555"]);
+}
+
+#[test]
 fn a_traceback_is_read_behind_a_progress_bar_in_a_chain_and_among_others() {
     let evidence = |text: String| Log::of(text).table("verdict", "code ranks evidence").concat();
     let bar = "\r 2%|#  | 7/90 [00:10<01:00, 2.7s/it]";

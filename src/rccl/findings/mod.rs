@@ -71,17 +71,25 @@ pub(super) struct Inquest<'a> {
     pub warnings: Warnings<'a>,
 }
 
+/// What an inquest is told and asked.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Brief {
+    /// Whether the job is over, so that absence counts.
+    pub is_stopped: bool,
+    pub wants_timeline: bool,
+}
+
 impl<'a> Inquest<'a> {
-    /// `is_stopped` says that the job is over, so that absence counts.
-    pub fn hold(job: &Job<'a>, (number, attempt): (u32, u32), is_stopped: bool) -> Self {
-        let evidence = Evidence::gather(job, is_stopped);
+    pub fn hold(job: &Job<'a>, (number, attempt): (u32, u32), brief: Brief) -> Self {
+        let evidence = Evidence::gather(job, brief.is_stopped);
         let mut findings = Vec::from_iter(
             CHECKS.iter().flat_map(|&(basis, check)| Case::run(&evidence, basis, check)),
         );
         let verdict = cause::link(&evidence, &mut findings);
         let cause = findings.first().filter(|first| first.role == Role::Cause);
-        let (timeline, waits) =
-            (timeline::moments(&evidence, cause), waits::gather(&evidence, cause));
+        let timeline =
+            if brief.wants_timeline { timeline::moments(&evidence, cause) } else { Vec::new() };
+        let waits = waits::gather(&evidence, cause);
         let warnings = warnings::by_pattern(&evidence.signs);
         Self { job: number, attempt, verdict, findings, timeline, waits, warnings }
     }

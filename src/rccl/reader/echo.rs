@@ -13,7 +13,7 @@ pub(super) struct Echo {
     /// The last line that was looked at.
     line: u64,
     /// Whether that stands under the title of a table.
-    is_in_table: bool,
+    pub is_in_table: bool,
 }
 
 impl Echo {
@@ -28,6 +28,11 @@ impl Echo {
         }
         self.is_in_table || after_name(body).is_some_and(|rest| rest.starts_with(b"\t"))
     }
+}
+
+/// False if `body` is no part of our output, whatever came before.
+pub(super) fn may_include(body: &[u8]) -> bool {
+    is_indented(body) || after_name(body).is_some()
 }
 
 fn is_indented(body: &[u8]) -> bool {

@@ -9,7 +9,7 @@ use regex_automata::meta::Regex;
 use super::echo::Echo;
 use super::epilogue::Epilogue;
 use super::ledger::Ledger;
-use super::outlines::{Outlines, SignOfLife};
+use super::outlines::{LAST_ERROR, Outlines, SignOfLife};
 use super::reruns::Reruns;
 use super::traceback::{Step, Tracebacks};
 use crate::rccl::parse::{Incident, Kind, Matched, Part, Utterance, Who, compile, text};
@@ -48,7 +48,6 @@ static LAST_HALF: LazyLock<Regex> = LazyLock::new(|| {
     ])
 });
 
-const LAST_ERROR: &[u8] = b"Last error:";
 const NO_START: &str = "the start is missing";
 
 /// What is open for one writer.
@@ -57,8 +56,9 @@ struct OpenReport {
     tracebacks: Tracebacks,
     /// Whom the lines of a report have named so far, and its time.
     subject: (Who, Option<Time>),
-    /// Its latest complaint in the ledger, and whether its next line is NCCL's `Last error`.
-    complaint: Option<usize>,
+    /// Its latest complaint: the place in the ledger, and the line.
+    complaint: Option<(usize, u64)>,
+    /// Whether its next line is NCCL's `Last error`.
     awaits_last_error: bool,
 }
 
@@ -73,8 +73,14 @@ impl OpenReport {
 pub(super) struct Incidents {
     pub ledger: Ledger,
     reports: HashMap<Who, OpenReport>,
-    /// Every line up to this one is read.
-    alert_until: u64,
+    /// Every line up to this one is read, since a report may go on.
+    report_until: u64,
+    /// Up to this one, lines are also read for the program's steps and for later forms.
+    aftermath_until: u64,
+    /// No line has been passed over since this one.
+    pub read_since: u64,
+    /// The writers that are in a traceback, and the last line that was part of one.
+    in_traceback: (usize, u64),
     last_trouble: Option<u64>,
     /// Steps of the program since the last trouble, until there were enough.
     steps: Option<u32>,
@@ -89,24 +95,41 @@ pub(super) struct Incidents {
 impl Incidents {
     /// Whether `line` is read even if it has no needle.
     pub fn is_alert(&self, line: u64) -> bool {
-        line <= self.alert_until.max(OPENING_LINES)
+        self.is_in_report(line) || line <= self.aftermath_until
+    }
+
+    fn is_in_report(&self, line: u64) -> bool {
+        line <= self.report_until.max(OPENING_LINES)
     }
 
     /// Lines in which no needle was found.
     #[inline]
     pub fn take_plain(&mut self, first_line: u64, text: &[u8], before: &Epilogue) {
-        if self.is_alert(first_line) {
-            for (line, text) in (first_line..).zip(text.lines()) {
-                if !self.is_alert(line) {
-                    break;
-                }
-                self.take_line(line, text, before);
+        let mut lines = text.lines();
+        for line in first_line.. {
+            if !self.is_alert(line) {
+                self.read_since = if lines.as_bytes().is_empty() { self.read_since } else { line };
+                return;
             }
+            let Some(text) = lines.next() else { return };
+            self.take_line(line, text, before);
         }
     }
 
-    /// `before` has the lines that came before it. False if the line is of our own output.
+    /// Whether the line says nothing by itself, and no report is under way that it may be part of.
+    fn is_idle(&mut self, line: u64, text: &[u8]) -> bool {
+        let (writers, last_frame) = self.in_traceback;
+        let is_in_traceback = writers > 0 && line <= last_frame + AFTERMATH_LINES;
+        !(self.is_in_report(line) || is_in_traceback || self.echo.is_in_table)
+            && self.outlines.is_idle(text, self.steps.is_some())
+    }
+
+    /// `before` has the lines that came before it. False if the line is idle, or of our own output.
     pub fn take_line(&mut self, line: u64, text: &[u8], before: &Epilogue) -> bool {
+        if self.is_idle(line, text) {
+            self.read_since = line;
+            return false;
+        }
         let mut is_echo = false;
         Utterance::all_in(text.trim_ascii_end(), |mut said| {
             is_echo = is_echo || self.echo.includes(line, said.body, before.text());
@@ -130,8 +153,9 @@ impl Incidents {
             self.last_trouble = Some(line);
             self.stay_alert(line);
         } else if kind.is_trouble() && kind != Kind::Notice {
-            (self.alert_until, self.last_trouble, self.steps) =
+            (self.aftermath_until, self.last_trouble, self.steps) =
                 (line + AFTERMATH_LINES, Some(line), Some(0));
+            self.stay_alert(line);
         }
         index
     }
@@ -141,7 +165,7 @@ impl Incidents {
     }
 
     pub fn expect_at(&mut self, line: u64) {
-        self.alert_until = self.alert_until.max(line);
+        self.report_until = self.report_until.max(line);
     }
 
     fn stay_alert(&mut self, line: u64) {
@@ -157,7 +181,7 @@ impl Incidents {
         }
         let (text, outline) = (said.body.trim_ascii(), self.outlines.of(said.body));
         let sign_of_life = self.steps.and_then(|_| outline.sign_of_life(said.body));
-        let may_open = outline.may_bear_on_traceback || text == LAST_ERROR || line <= OPENING_LINES;
+        let may_open = outline.may_open_report || line <= OPENING_LINES;
         // Thousands of writers print nothing that needs a report.
         if !(may_open || text.is_empty() || self.are_short_cuts_off)
             && self.reports.get_mut(&said.who).is_none_or(OpenReport::passes_over_line)
@@ -170,15 +194,26 @@ impl Incidents {
         let report = self.reports.entry_ref(&said.who).or_default();
         let awaited = std::mem::replace(&mut report.awaits_last_error, text == LAST_ERROR);
         if report.awaits_last_error {
-            return;
+            return self.stay_alert(line);
         }
-        let step = report.tracebacks.take(line, said);
+        let was_open = report.tracebacks.is_open();
+        let step = report.tracebacks.take(line, said, self.read_since);
+        let (is_open, (writers, last_frame)) =
+            (report.tracebacks.is_open(), &mut self.in_traceback);
+        *writers = *writers + usize::from(is_open) - usize::from(was_open);
+        if is_open && matches!(step, Step::Within) {
+            *last_frame = line;
+        }
+        let is_announced = report.tracebacks.is_announced();
         let is_frame = matches!(step, Step::Within)
             && !(text.starts_with(b"what():") || text.starts_with(b".. ") || is_field(text));
         let (matched, complaint) =
             (if is_frame { None } else { outline.read(said.body) }, report.complaint);
         if line <= OPENING_LINES && said.is_from_hook && !report.tracebacks.has_begun() {
             self.add_gap(line, NO_START);
+        }
+        if is_announced {
+            self.stay_alert(line);
         }
         match (step, matched) {
             _ if text.is_empty() => {}
@@ -189,7 +224,8 @@ impl Incidents {
                 self.take_exception(line, said, kind, exception);
             }
             _ if awaited && !CONTINUATIONS.iter().any(|start| text.starts_with_str(start)) => {
-                if let Some(index) = complaint {
+                let is_recent = |at| at >= self.read_since || line - at <= AFTERMATH_LINES;
+                if let Some((index, _)) = complaint.filter(|&(_, at)| is_recent(at)) {
                     self.ledger.amend(index, self::text(text));
                 }
             }
@@ -303,7 +339,7 @@ impl Incidents {
         let index = self.add(line, incident);
         // The further lines of a C++ message lack PyTorch's prefix.
         for who in [&said.who, &Who { rank: None, ..said.who.clone() }] {
-            self.reports.entry_ref(who).or_default().complaint = Some(index);
+            self.reports.entry_ref(who).or_default().complaint = Some((index, line));
         }
     }
 
@@ -311,7 +347,7 @@ impl Incidents {
         let Some((steps, sign)) = self.steps.as_mut().zip(sign) else { return };
         *steps += 1;
         if *steps == TELLING_STEPS || sign == SignOfLife::Answer {
-            (self.steps, self.alert_until) = (None, line);
+            (self.steps, self.aftermath_until) = (None, line);
             self.add(
                 line,
                 Incident { kind: Kind::Progress, time: said.time, ..Incident::default() },

@@ -9,7 +9,7 @@ use proptest::test_runner::RngSeed;
 
 use super::Reader;
 use crate::input::{Block, Lines, Subject};
-use crate::rccl::findings::Inquest;
+use crate::rccl::findings::{Brief, Inquest};
 use crate::rccl::job::Job;
 use crate::rccl::{digest, dot};
 
@@ -82,7 +82,10 @@ fn outcome<'a>(mut reader: Reader, chunks: impl Iterator<Item = &'a [u8]>) -> Ve
     let logs = summary.whole_logs();
     let job = Job::new(&summary, &logs, None);
     seen.extend(
-        Inquest::hold(&job, (1, 1), false).findings.into_iter().map(|finding| finding.message),
+        Inquest::hold(&job, (1, 1), Brief::default())
+            .findings
+            .into_iter()
+            .map(|finding| finding.message),
     );
     seen.extend([
         dot::draw(&job, &[]).dot,

@@ -19,6 +19,7 @@ impl Recorder {
             Event::Record(record) => self.record(line, record, listener),
             // NCCL prints one before each warning.
             Event::Blank(text) if !self.reads_every_line(line) => {
+                self.incidents.read_since = line;
                 self.blank_line(text);
                 self.epilogue.push(text);
             }

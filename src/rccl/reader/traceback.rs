@@ -41,10 +41,17 @@ pub(super) struct Tracebacks {
     follows_frame: bool,
     /// Whether the latest exception was an interrupt, or the open one was raised in handling that.
     is_interrupted: bool,
-    /// The line before, which may say what a traceback that comes next is.
-    previous: Vec<u8>,
+    /// The line before, if it says what a traceback that comes next is, and that line's number.
+    announcement: Option<(Announcement, u64)>,
     /// The latest frame of the user's own code.
     location: Option<Text>,
+}
+
+#[derive(Clone, Copy)]
+enum Announcement {
+    /// It was raised in handling the last one.
+    Chained,
+    Of(Kind),
 }
 
 pub(super) enum Step<'a> {
@@ -67,13 +74,21 @@ impl Tracebacks {
     /// `take`, for a line that none `may_begin_with`. False if a traceback is open.
     pub fn passes_over_line(&mut self) -> bool {
         if self.open == 0 {
-            self.previous.clear();
-            self.follows_frame = false;
+            (self.announcement, self.follows_frame) = (None, false);
         }
         self.open == 0
     }
 
-    pub fn take<'a>(&mut self, line: u64, said: &Utterance<'a>) -> Step<'a> {
+    pub fn is_open(&self) -> bool {
+        self.open > 0
+    }
+
+    pub fn is_announced(&self) -> bool {
+        self.announcement.is_some()
+    }
+
+    /// Lines before `read_since` may have been passed over, and this writer's last among them.
+    pub fn take<'a>(&mut self, line: u64, said: &Utterance<'a>, read_since: u64) -> Step<'a> {
         let (body, text) = (said.body, said.body.trim_ascii());
         if text.is_empty() {
             return Step::Within;
@@ -81,15 +96,18 @@ impl Tracebacks {
         if line - self.last_line > PATIENCE_LINES {
             self.open = 0;
         }
+        let announcement = self.announcement.take().filter(|&(_, at)| at >= read_since);
         if let Some(start) = places_of(START, body).next() {
-            self.kind = kind_of(said, body[..start].trim_ascii(), self.announced());
-            self.is_interrupted &= is_chaining(&self.previous);
-            self.previous.clear();
+            let announced = announcement.map(|(announcement, _)| match announcement {
+                Announcement::Chained => self.kind,
+                Announcement::Of(kind) => kind,
+            });
+            self.kind = kind_of(said, body[..start].trim_ascii(), announced);
+            self.is_interrupted &= matches!(announcement, Some((Announcement::Chained, _)));
             let count = places_of(START, body).count() as u32;
             (self.open, self.last_line) = (self.open.saturating_add(count), line);
             return Step::Within;
         }
-        self.previous.clear();
         let is_indented = body[0] == b' ' || body[0] == b'\t';
         let follows_frame =
             std::mem::replace(&mut self.follows_frame, is_indented && self.open > 0);
@@ -117,12 +135,8 @@ impl Tracebacks {
             }
             return Step::Within;
         }
-        self.previous.extend_from_slice(&text[..text.len().min(LONGEST_ANNOUNCEMENT)]);
+        self.announcement = Announcement::in_line(text).zip(Some(line));
         Step::Other
-    }
-
-    fn announced(&self) -> Option<Kind> {
-        if is_chaining(&self.previous) { Some(self.kind) } else { announced_by(&self.previous) }
     }
 
     fn close(&mut self, said: &Utterance<'_>, exception: &[u8]) -> Kind {
@@ -145,24 +159,22 @@ pub(super) fn may_begin_with(body: &[u8]) -> bool {
     let text = body.trim_ascii();
     has(body, START)
         || may_be_named(text.strip_prefix(b"| ").unwrap_or(text))
-        || is_chaining(text)
-        || announced_by(&text[..text.len().min(LONGEST_ANNOUNCEMENT)]).is_some()
+        || Announcement::in_line(text).is_some()
 }
 
-fn is_chaining(text: &[u8]) -> bool {
-    ["During handling of", "The above exception"].iter().any(|start| text.starts_with_str(start))
-}
-
-/// What a traceback is that follows the line `text`.
-fn announced_by(text: &[u8]) -> Option<Kind> {
-    if text.starts_with(b"Exception in thread") {
-        return Some(Kind::Logged);
+impl Announcement {
+    fn in_line(text: &[u8]) -> Option<Self> {
+        if text.starts_with(b"During handling of") || text.starts_with(b"The above exception") {
+            return Some(Self::Chained);
+        } else if text.starts_with(b"Exception in thread") {
+            return Some(Self::Of(Kind::Logged));
+        }
+        let is_harmless = text.len() < LONGEST_ANNOUNCEMENT
+            && ["rror", "xception", "ail"].iter().any(|word| has(text, word))
+            && !has(text, "Warning:")
+            && HARMLESS.is_match(text);
+        is_harmless.then_some(Self::Of(Kind::Ignored))
     }
-    let is_harmless = text.len() < LONGEST_ANNOUNCEMENT
-        && ["rror", "xception", "ail"].iter().any(|word| has(text, word))
-        && !has(text, "Warning:")
-        && HARMLESS.is_match(text);
-    is_harmless.then_some(Kind::Ignored)
 }
 
 /// `lead` is the text before the word `Traceback` on its line.

@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::rccl::ids::CommNumber;
 use crate::table::{Cell, Output, Table, View, tables_of};
 use declarations::*;
-pub(super) use declarations::{CHANGES, EVENTS, FINDINGS, VERDICT};
+pub(super) use declarations::{CHANGES, EVENTS, FINDINGS, TIMELINE, VERDICT};
 
 enum Rows {
     OfJob(fn(&Job<'_>, &mut Output) -> Result<()>),

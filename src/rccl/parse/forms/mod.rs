@@ -107,6 +107,10 @@ impl Candidates {
         Self(forms.into_iter().filter_map(candidate).collect())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn read(&self, body: &[u8]) -> Option<Matched> {
         self.0.iter().find_map(|(index, known)| {
             let form = FORMS.all[*index].0;
