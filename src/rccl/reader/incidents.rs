@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use hashbrown::HashMap;
 use regex_automata::meta::Regex;
 
+use super::attention::{Attention, OPENING_LINES, REPORT_LINES};
 use super::echo::Echo;
 use super::epilogue::Epilogue;
 use super::ledger::Ledger;
@@ -15,11 +16,6 @@ use super::traceback::{Step, Tracebacks};
 use crate::rccl::parse::{Incident, Kind, Matched, Part, Utterance, Who, compile, text};
 use crate::text::{Cursor, Time};
 
-/// The first lines are all read, for the time at which the log begins and for a missing start.
-const OPENING_LINES: u64 = 24;
-/// How far a report goes on, and how far the program's going on is looked for after an error.
-const REPORT_LINES: u64 = 64;
-const AFTERMATH_LINES: u64 = 2000;
 /// One or two may have been on their way when a rank died.
 const TELLING_STEPS: u32 = 3;
 /// A line with more than this is no message. Its ends are still read.
@@ -73,14 +69,7 @@ impl OpenReport {
 pub(super) struct Incidents {
     pub ledger: Ledger,
     reports: HashMap<Who, OpenReport>,
-    /// Every line up to this one is read, since a report may go on.
-    report_until: u64,
-    /// Up to this one, lines are also read for the program's steps and for later forms.
-    aftermath_until: u64,
-    /// No line has been passed over since this one.
-    pub read_since: u64,
-    /// The writers that are in a traceback, and the last line that was part of one.
-    in_traceback: (usize, u64),
+    pub attention: Attention,
     last_trouble: Option<u64>,
     /// Steps of the program since the last trouble, until there were enough.
     steps: Option<u32>,
@@ -93,41 +82,26 @@ pub(super) struct Incidents {
 }
 
 impl Incidents {
-    /// Whether `line` is read even if it has no needle.
-    pub fn is_alert(&self, line: u64) -> bool {
-        self.is_in_report(line) || line <= self.aftermath_until
-    }
-
-    fn is_in_report(&self, line: u64) -> bool {
-        line <= self.report_until.max(OPENING_LINES)
-    }
-
     /// Lines in which no needle was found.
     #[inline]
-    pub fn take_plain(&mut self, first_line: u64, text: &[u8], before: &Epilogue) {
-        let mut lines = text.lines();
-        for line in first_line.. {
-            if !self.is_alert(line) {
-                self.read_since = if lines.as_bytes().is_empty() { self.read_since } else { line };
-                return;
+    pub fn take_plain(&mut self, first_line: u64, mut text: &[u8], before: &Epilogue) {
+        let mut line = first_line;
+        while !text.is_empty() {
+            if !self.attention.is_alert(line) {
+                return self.attention.pass_over(line);
             }
-            let Some(text) = lines.next() else { return };
-            self.take_line(line, text, before);
+            let own;
+            (own, text) = text.split_once_str("\n").unwrap_or((text, b""));
+            self.take_line(line, own, before);
+            line += 1;
         }
-    }
-
-    /// Whether the line says nothing by itself, and no report is under way that it may be part of.
-    fn is_idle(&mut self, line: u64, text: &[u8]) -> bool {
-        let (writers, last_frame) = self.in_traceback;
-        let is_in_traceback = writers > 0 && line <= last_frame + AFTERMATH_LINES;
-        !(self.is_in_report(line) || is_in_traceback || self.echo.is_in_table)
-            && self.outlines.is_idle(text, self.steps.is_some())
     }
 
     /// `before` has the lines that came before it. False if the line is idle, or of our own output.
     pub fn take_line(&mut self, line: u64, text: &[u8], before: &Epilogue) -> bool {
-        if self.is_idle(line, text) {
-            self.read_since = line;
+        let is_awaited = self.attention.awaits(line) || self.echo.is_in_table;
+        if !is_awaited && self.outlines.is_idle(text, self.steps.is_some()) {
+            self.attention.pass_over(line);
             return false;
         }
         let mut is_echo = false;
@@ -151,25 +125,16 @@ impl Incidents {
         self.ledger.epoch += u64::from(is_turn);
         if kind == Kind::Ignored {
             self.last_trouble = Some(line);
-            self.stay_alert(line);
+            self.attention.follow_report(line);
         } else if kind.is_trouble() && kind != Kind::Notice {
-            (self.aftermath_until, self.last_trouble, self.steps) =
-                (line + AFTERMATH_LINES, Some(line), Some(0));
-            self.stay_alert(line);
+            (self.last_trouble, self.steps) = (Some(line), Some(0));
+            self.attention.follow_trouble(line);
         }
         index
     }
 
     pub fn add_gap(&mut self, line: u64, how: &str) {
         self.add(line, Incident { kind: Kind::Gap, text: how.into(), ..Incident::default() });
-    }
-
-    pub fn expect_at(&mut self, line: u64) {
-        self.report_until = self.report_until.max(line);
-    }
-
-    fn stay_alert(&mut self, line: u64) {
-        self.expect_at(line + REPORT_LINES);
     }
 
     fn take(&mut self, line: u64, said: &Utterance<'_>, before: &Epilogue) {
@@ -194,17 +159,14 @@ impl Incidents {
         let report = self.reports.entry_ref(&said.who).or_default();
         let awaited = std::mem::replace(&mut report.awaits_last_error, text == LAST_ERROR);
         if report.awaits_last_error {
-            return self.stay_alert(line);
+            return self.attention.follow_report(line);
         }
         let was_open = report.tracebacks.is_open();
-        let step = report.tracebacks.take(line, said, self.read_since);
-        let (is_open, (writers, last_frame)) =
-            (report.tracebacks.is_open(), &mut self.in_traceback);
-        *writers = *writers + usize::from(is_open) - usize::from(was_open);
-        if is_open && matches!(step, Step::Within) {
-            *last_frame = line;
+        let step = report.tracebacks.take(line, said, &self.attention);
+        self.attention.count_traceback(was_open, report.tracebacks.is_open());
+        if report.tracebacks.is_announced() {
+            self.attention.follow_report(line);
         }
-        let is_announced = report.tracebacks.is_announced();
         let is_frame = matches!(step, Step::Within)
             && !(text.starts_with(b"what():") || text.starts_with(b".. ") || is_field(text));
         let (matched, complaint) =
@@ -212,20 +174,18 @@ impl Incidents {
         if line <= OPENING_LINES && said.is_from_hook && !report.tracebacks.has_begun() {
             self.add_gap(line, NO_START);
         }
-        if is_announced {
-            self.stay_alert(line);
-        }
         match (step, matched) {
             _ if text.is_empty() => {}
-            _ if is_frame => self.stay_alert(line),
+            _ if is_frame => self.attention.follow_frame(line),
             (Step::Exception(kind, exception), matched)
                 if matched.as_ref().is_none_or(|found| found.incident.kind.is_complaint()) =>
             {
                 self.take_exception(line, said, kind, exception);
             }
             _ if awaited && !CONTINUATIONS.iter().any(|start| text.starts_with_str(start)) => {
-                let is_recent = |at| at >= self.read_since || line - at <= AFTERMATH_LINES;
-                if let Some((index, _)) = complaint.filter(|&(_, at)| is_recent(at)) {
+                if let Some((index, start)) = complaint
+                    && self.attention.may_continue(start, line)
+                {
                     self.ledger.amend(index, self::text(text));
                 }
             }
@@ -294,7 +254,7 @@ impl Incidents {
                     std::mem::take(subject)
                 };
                 *subject = (incident.who.or(&earlier.0), incident.time.or(earlier.1));
-                return self.stay_alert(line);
+                return self.attention.follow_report(line);
             }
             Part::Predicate if subject.0 == Who::default() => return,
             Part::Predicate => {
@@ -303,7 +263,7 @@ impl Incidents {
             Part::Whole | Part::Heading | Part::Later => *subject = Default::default(),
         }
         if part == Part::Heading {
-            self.stay_alert(line);
+            self.attention.follow_report(line);
         }
         incident.time = incident.time.or(said.time);
         incident.who = match incident.kind {
@@ -347,7 +307,8 @@ impl Incidents {
         let Some((steps, sign)) = self.steps.as_mut().zip(sign) else { return };
         *steps += 1;
         if *steps == TELLING_STEPS || sign == SignOfLife::Answer {
-            (self.steps, self.aftermath_until) = (None, line);
+            self.steps = None;
+            self.attention.end_aftermath();
             self.add(
                 line,
                 Incident { kind: Kind::Progress, time: said.time, ..Incident::default() },

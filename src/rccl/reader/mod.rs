@@ -1,5 +1,6 @@
 //! Reads one log into a summary. This is where the order of lines matters.
 
+mod attention;
 mod banners;
 mod calls;
 mod contents;

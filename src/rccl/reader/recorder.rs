@@ -19,7 +19,7 @@ impl Recorder {
             Event::Record(record) => self.record(line, record, listener),
             // NCCL prints one before each warning.
             Event::Blank(text) if !self.reads_every_line(line) => {
-                self.incidents.read_since = line;
+                self.incidents.attention.pass_over(line);
                 self.blank_line(text);
                 self.epilogue.push(text);
             }
@@ -42,7 +42,7 @@ impl Recorder {
     }
 
     fn reads_every_line(&self, line: u64) -> bool {
-        self.incidents.is_alert(line)
+        self.incidents.attention.is_alert(line)
             || self.tests.is_open()
             || self.digests.is_in_use()
             || !self.banners.open.is_empty()
@@ -124,7 +124,7 @@ impl Recorder {
                 self.incidents.add_gap(row, "a row of the bandwidth test could not be read whole");
             }
             if is_own && !self.tests.is_open() {
-                return self.incidents.expect_at(line + 1);
+                return self.incidents.attention.expect_at(line + 1);
             }
         }
     }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex_automata::meta::Regex;
 
+use super::attention::Attention;
 use crate::input::is_host_byte;
 use crate::rccl::parse::{Kind, Text, Utterance, compile, user_frame};
 use crate::text::{Cursor, has, places_of};
@@ -87,8 +88,7 @@ impl Tracebacks {
         self.announcement.is_some()
     }
 
-    /// Lines before `read_since` may have been passed over, and this writer's last among them.
-    pub fn take<'a>(&mut self, line: u64, said: &Utterance<'a>, read_since: u64) -> Step<'a> {
+    pub fn take<'a>(&mut self, line: u64, said: &Utterance<'a>, attention: &Attention) -> Step<'a> {
         let (body, text) = (said.body, said.body.trim_ascii());
         if text.is_empty() {
             return Step::Within;
@@ -96,7 +96,8 @@ impl Tracebacks {
         if line - self.last_line > PATIENCE_LINES {
             self.open = 0;
         }
-        let announcement = self.announcement.take().filter(|&(_, at)| at >= read_since);
+        let announcement =
+            self.announcement.take().filter(|&(_, at)| attention.has_read_all_after(at));
         if let Some(start) = places_of(START, body).next() {
             let announced = announcement.map(|(announcement, _)| match announcement {
                 Announcement::Chained => self.kind,
