@@ -301,12 +301,6 @@ impl<A: Analysis> Listener for Reader<A> {
         }
     }
 
-    #[inline]
-    fn whole_op(&mut self, head: Head, text: &[u8], line: u64) {
-        let kind = Kind::Op(head);
-        self.op(head, &Statement { kind, text, line, opens_region: false, is_last: false });
-    }
-
     fn aside(&mut self, line: &[u8]) {
         self.timing.line(line);
     }

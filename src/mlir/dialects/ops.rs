@@ -9,7 +9,6 @@ use indexmap::{IndexMap, IndexSet};
 use super::channels::{self, ChannelOp};
 use super::role::{Form, Role};
 use super::{arith, iree, llvm, onnx, stablehlo, tensor, torch, tosa, vector};
-use crate::text::lanes::is_same;
 
 pub(crate) const DIALECTS: &[&[Form]] = &[
     arith::FORMS,
@@ -53,10 +52,6 @@ const SLICE_WORDS: &[&str] = &[
     "transfer_write",
 ];
 const OTHER_WORDS: &[&str] = &["all_gather", "allgather", "reduce_scatter", "metadata", "pointer"];
-
-/// For Fibonacci hashing of a name's length and last bytes.
-const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
-const TRAIT_BITS: u32 = 10;
 
 pub(crate) type OpId = usize;
 
@@ -103,8 +98,6 @@ pub(crate) struct Ops {
     /// The ops that no table has, as any clone first met them, and how many of them this one knows.
     met: Arc<Mutex<Vec<Box<[u8]>>>>,
     met_known: usize,
-    /// The last op for each of some traits of its name, which is most often the next one too.
-    recent: Vec<u32>,
 }
 
 impl Ops {
@@ -117,7 +110,7 @@ impl Ops {
         let sends = sends.iter().map(|op| (op.name.as_str(), Role::Send(op.layout)));
         let receives = receives.iter().map(|op| (op.name.as_str(), Role::Receive(op.layout)));
         let families = IndexSet::from_iter([b"func".as_slice().into()]);
-        let mut ops = Self { families, recent: vec![0; 1 << TRAIT_BITS], ..Self::default() };
+        let mut ops = Self { families, ..Self::default() };
         for (name, role) in known.chain(sends).chain(receives) {
             ops.add(name.as_bytes(), role);
         }
@@ -125,14 +118,7 @@ impl Ops {
     }
 
     pub fn intern(&mut self, name: &[u8]) -> OpId {
-        let ending = name.last_chunk().map_or(0, |ending| u64::from_le_bytes(*ending));
-        let mixed = (ending ^ name.len() as u64).wrapping_mul(GOLDEN_RATIO);
-        let traits = (mixed >> (u64::BITS - TRAIT_BITS)) as usize;
-        if !is_same(self.name(self.recent[traits] as OpId), name) {
-            let op = self.known.get_index_of(name).unwrap_or_else(|| self.meet(name));
-            self.recent[traits] = op as u32;
-        }
-        self.recent[traits] as OpId
+        self.known.get_index_of(name).unwrap_or_else(|| self.meet(name))
     }
 
     /// Learns the ops that other clones have met.

@@ -98,7 +98,14 @@ impl<L: Listener> Scanner<L> {
             splitter.line += 1;
             let (whole, next) = forms.first_line(rest, &mut splitter.listener);
             if next.ends_op {
-                splitter.listener.whole_op(head, &op[indent..], splitter.line);
+                let (kind, text, line) = (Kind::Op(head), &op[indent..], splitter.line);
+                splitter.listener.statement(&Statement {
+                    kind,
+                    text,
+                    line,
+                    opens_region: false,
+                    is_last: false,
+                });
             } else {
                 splitter.begin_with(&op[indent..], head);
             }

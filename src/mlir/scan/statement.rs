@@ -28,8 +28,6 @@ pub(crate) struct Statement<'a> {
 pub(crate) trait Listener {
     fn number_op(&mut self, name: &[u8]) -> u32;
     fn statement(&mut self, statement: &Statement<'_>);
-    /// The same for an op that opens no region, and is not the last.
-    fn whole_op(&mut self, head: Head, text: &[u8], line: u64);
     /// A line that starts no statement. It may go on with one, or be any other text.
     fn aside(&mut self, line: &[u8]);
     /// A line between `{-#` and `#-}`, or the start of an overlong one.
