@@ -111,12 +111,14 @@ impl Sieve {
             let load = |offset| bytemuck::pod_read_unaligned(&window[offset..offset + HALF]);
             let mut buckets = _mm256_setzero_si256();
             for (offset, &[low, high]) in self.unfitting.iter().enumerate() {
-                // For a byte beyond ASCII this gives zero, which leaves it to the high bits.
-                let by_low = _mm256_shuffle_epi8(twice(low), load(offset));
-                let bits =
-                    _mm256_and_si256(_mm256_srli_epi16(load(offset), 4), _mm256_set1_epi8(15));
-                let by_high = _mm256_shuffle_epi8(twice(high), bits);
-                buckets = _mm256_or_si256(buckets, _mm256_or_si256(by_low, by_high));
+                // For a byte beyond ASCII this gives zero, which rules nothing out.
+                buckets = _mm256_or_si256(buckets, _mm256_shuffle_epi8(twice(low), load(offset)));
+                // The high bits of the last byte cost more than the few stops that they spare.
+                if offset + 1 < WIDTH {
+                    let bits =
+                        _mm256_and_si256(_mm256_srli_epi16(load(offset), 4), _mm256_set1_epi8(15));
+                    buckets = _mm256_or_si256(buckets, _mm256_shuffle_epi8(twice(high), bits));
+                }
             }
             (buckets, are(load(0), b'\n'))
         };

@@ -149,6 +149,9 @@ fn an_exception_is_a_cause_only_if_nothing_went_on_after_it() {
     {
         assert_eq!(code(format!("{lead}{TRACEBACK}{error}")), "-", "{lead}");
     }
+    let warning =
+        "a.py:2: UserWarning: x failed to import\n  warnings.warn(\"x failed to import\")\n";
+    assert_eq!(code(format!("{warning}{TRACEBACK}{error}")), "application-error");
     let limit = "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2026-03-04T10:00:00 DUE TO TIME LIMIT ***\n";
     assert_eq!(code(format!("{TRACEBACK}{error}{}{limit}", steps(900))), "time-limit");
     assert_eq!(code(format!("{}{TRACEBACK}{error}{limit}", steps(900))), "application-error");

@@ -172,7 +172,8 @@ impl Announcement {
         }
         let is_harmless = text.len() < LONGEST_ANNOUNCEMENT
             && ["rror", "xception", "ail"].iter().any(|word| has(text, word))
-            && !has(text, "Warning:")
+            // Python's own warnings, and the line of source that it prints under one.
+            && !(has(text, "Warning:") || text.starts_with(b"warnings.warn("))
             && HARMLESS.is_match(text);
         is_harmless.then_some(Self::Of(Kind::Ignored))
     }

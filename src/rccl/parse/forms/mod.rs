@@ -23,16 +23,16 @@ pub(crate) use form::Part;
 ///
 /// With at most 32 of at least four bytes, the search is at its fastest. It stops to check at any
 /// mixture of the bytes, and half bytes, of a row's needles. The rows were chosen by annealing, so
-/// that such mixtures are rare in real logs. In another order it stopped about 30 times as often.
+/// that such mixtures are rare in real logs. In another order it stopped over ten times as often.
 #[rustfmt::skip]
 const TROUBLE: [[&str; 4]; 8] = [
-    ["node_rank=", "bort", " fault", "illed"],
+    [" Pid ", "RUNNING AT", "nThread", " SIG"],
+    ["BORT", "bort", "exit", "ailure"],
     ["No space", "Interrupt", "Assertion", "Fatal"],
-    ["algbw", "ceback", "ignal", "hdog timeout ("],
-    ["BORT", "quota", "dumped", "NVRM"],
-    ["RUNNING AT", "ailure", "nThread", "Suppressed"],
-    ["RROR", "rror", " SIG", "run_st"],
-    ["c10d]", " Pid ", "exit", "erminat"],
+    ["node_rank=", " fault", "ignal", "illed"],
+    ["algbw", "c10d]", "ceback", "quota"],
+    ["RROR", "rror", "NVRM", "run_st"],
+    ["dumped", "Suppressed", "erminat", "hdog timeout ("],
     ["\0\0\0\0", "OMP_NUM_THREADS e", "Check f", "xcept"],
 ];
 
