@@ -44,6 +44,9 @@ fn our_own_summary_in_a_log_adds_nothing() {
         );
         assert_eq!(Log::of(read("healthy.log") + &summary).verdicts(), ["no-failure|-|-|-"]);
     }
+    let rows = in_examples("rcclsum -f jsonl -t verdict,timeline,findings oom.log");
+    let rows = String::from_iter(rows.lines().map(|row| format!("0: {row}\n")));
+    assert_eq!(Log::of(read("healthy.log") + &rows).verdicts(), ["no-failure|-|-|-"]);
 }
 
 #[test]

@@ -169,7 +169,7 @@ fn only_a_writers_last_line_can_call_its_traceback_harmless() {
     let code = |between: String| {
         let excuse = "0: Failed to load the cache, error ignored";
         let traceback = format!("{TRACEBACK}KeyError: 'x'").replace('\n', "\n0: ");
-        let log = format!("{}{excuse}\n{between}0: {traceback}\n", steps(50));
+        let log = format!("{}{excuse}\n{between}0: {traceback}\n0: done\n", steps(50));
         Log::of(log).table("verdict", "code").concat()
     };
     assert_eq!(code(String::new()), "-");
@@ -180,6 +180,40 @@ fn only_a_writers_last_line_can_call_its_traceback_harmless() {
         let others = "1: loading a shard\n".repeat(500);
         assert_eq!(code(format!("{others}{own}")), "application-error", "{own}");
     }
+}
+
+#[test]
+fn a_warning_does_not_excuse_the_traceback_that_a_program_ends_on() {
+    let code = |after: &str| {
+        let warning = "WARNING: failed to import flash_attn, falling back\n";
+        let error = "torch.OutOfMemoryError: CUDA out of memory.\n";
+        Log::of(format!("{warning}{TRACEBACK}{error}{after}")).table("verdict", "code").concat()
+    };
+    assert_eq!(code(""), "gpu-out-of-memory");
+    assert_eq!(code("srun: error: n1: task 0: Exited with exit code 1\n"), "gpu-out-of-memory");
+    assert_eq!(code("saved the model\n"), "-");
+    assert_eq!(code(&format!("{TRACEBACK}KeyError: 'x'\n")), "application-error");
+}
+
+#[test]
+fn pythons_own_excuse_holds_across_the_lines_of_others_but_for_one_exception() {
+    let code = |log: String| Log::of(steps(50) + &log).table("verdict", "code").concat();
+    let (excuse, rest) = ("Exception ignored in: <x>\n", format!("{TRACEBACK}KeyError: 'x'\n"));
+    assert_eq!(code(format!("{excuse}saving the model\n{rest}")), "-");
+    assert_eq!(code(format!("{excuse}ResourceWarning: unclosed\n{rest}")), "application-error");
+    let of_task = |text: &str| String::from_iter(text.lines().map(|line| format!("3: {line}\n")));
+    let others = "1: loading a shard\n".repeat(500);
+    assert_eq!(code(format!("{}{others}{}", of_task(excuse), of_task(&rest))), "-");
+}
+
+#[test]
+fn nccls_last_error_is_awaited_behind_the_lines_of_others() {
+    let error =
+        "3: torch.distributed.DistBackendError: NCCL error in: a.cpp:1, unhandled cuda error\n";
+    let others = "1: loading a shard\n".repeat(500);
+    let log = format!("{error}3: Last error:\n{others}3: Cuda failure 2 'out of memory'\n");
+    let exit = "srun: error: n1: task 3: Exited with exit code 1\n";
+    assert_eq!(Log::of(log + exit).table("verdict", "code"), ["gpu-out-of-memory"]);
 }
 
 #[test]

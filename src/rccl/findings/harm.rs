@@ -23,6 +23,7 @@ pub(super) fn judge<'a>(job: &Job<'a>, signs: &mut [Sign<'a>], is_stopped: bool)
     for sign in signs.iter_mut().filter(|sign| course.was_survived(job, sign)) {
         sign.standing = Standing::Survived;
     }
+    doubt_excuses(&course, signs);
     // A job that ended well may leave a few warnings for each of thousands of ranks.
     if !signs.iter().any(Sign::did_harm) {
         return;
@@ -106,7 +107,7 @@ impl<'a> Course<'a> {
         let has_stopped = match sign.kind() {
             None => return sign.rule.code() == Code::NcclError && went_on_in_nccl(job, sign),
             Some(Kind::Kernel) => true,
-            Some(Kind::Ignored) => false,
+            Some(Kind::Ignored | Kind::Excused) => false,
             Some(Kind::Notice) if weight == Weight::Hardware => self.has_death,
             Some(Kind::Notice) => *sign.rule != library::UNKNOWN && is_last_record(job, sign),
             _ if is_near_death || self.has_death && weight >= Weight::Resource => true,
@@ -148,6 +149,38 @@ fn went_on_in_nccl(job: &Job<'_>, sign: &Sign<'_>) -> bool {
 fn is_last_record(job: &Job<'_>, sign: &Sign<'_>) -> bool {
     let mut parts = sign.who.process.iter().flat_map(|&process| &job.processes[process].parts);
     parts.any(|part| part.writer.last_line == sign.last_line())
+}
+
+/// A warning before a traceback was about something else, if the program ended on that traceback.
+fn doubt_excuses<'a>(course: &Course<'a>, signs: &mut [Sign<'a>]) {
+    let is_excused = |sign: &Sign<'_>| sign.kind() == Some(Kind::Excused);
+    let explains = |sign: &Sign<'_>| sign.is_own_failure() && sign.rule.weight > Weight::Waiting;
+    if !signs.iter().any(is_excused) || signs.iter().any(explains) {
+        return;
+    }
+    // Python exits with 1 on an exception.
+    let has_raised = |sign: &&Sign<'_>| {
+        sign.is_exit() && sign.incident().is_some_and(|exit| exit.number == Some(1))
+    };
+    let mut last_exits = HashMap::new();
+    for exit in signs.iter().filter(has_raised) {
+        last_exits.extend([
+            ((exit.burst, exit.who.task), exit.place.line),
+            ((exit.burst, None), exit.place.line),
+        ]);
+    }
+    for sign in signs.iter_mut().filter(|sign| is_excused(sign)) {
+        let (_, end, next) = course.bursts[&sign.burst];
+        let (at_work, _) = course.marks[&std::ptr::from_ref(sign.log)];
+        let exit = last_exits.get(&(sign.burst, sign.who.task));
+        let has_exited = exit.and_then(|exit| exit.checked_sub(sign.last_line()));
+        let has_exited = has_exited
+            .is_some_and(|lines| lines <= LAST_LINES || sign.rule.weight >= Weight::Resource);
+        let ends_log = next.is_none() && sign.log.lines <= end && !course.has_death;
+        if at_work < sign.last_line() && (has_exited || ends_log) {
+            sign.standing = Standing::Open;
+        }
+    }
 }
 
 /// A warning that we do not know counts only if it was passed up, or is all there is to a failure.

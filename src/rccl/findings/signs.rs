@@ -280,7 +280,10 @@ fn number_bursts(signs: &mut [Sign<'_>], mut burst: usize) {
         sign.burst = burst;
         // What a program repeats and survives must not tie its whole log together.
         let goes_on = sign.rule.weight == Weight::Harmless
-            || matches!(sign.kind(), Some(Kind::Ignored | Kind::Logged | Kind::Error));
+            || matches!(
+                sign.kind(),
+                Some(Kind::Ignored | Kind::Excused | Kind::Logged | Kind::Error)
+            );
         end = end.max(Some(if goes_on { sign.place.line } else { sign.last_line() }));
     }
 }

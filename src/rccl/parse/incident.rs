@@ -32,6 +32,8 @@ kinds! {
     Logged = "logged",
     /// One that the text calls harmless, or that came as the interpreter shut down.
     Ignored = "ignored",
+    /// One after a message that calls some error harmless, which may have been another.
+    Excused = "excused",
     /// The last words of a process: an assert, a C++ exception, `MPI_Abort`.
     Abort = "abort",
     /// An error of a library, which the process may survive.
@@ -79,7 +81,10 @@ impl Kind {
     /// Whether a process says that something went wrong in it.
     pub fn is_complaint(self) -> bool {
         use Kind::*;
-        matches!(self, Uncaught | Exception | Logged | Ignored | Abort | Error | Notice | Crash)
+        matches!(
+            self,
+            Uncaught | Exception | Logged | Ignored | Excused | Abort | Error | Notice | Crash
+        )
     }
 
     /// Whether it tells of the end of a process or a job, from outside.

@@ -12,8 +12,9 @@ pub(super) struct Attention {
     report_until: u64,
     /// Up to this one, lines are also read for the program's steps and for later forms.
     aftermath_until: u64,
-    writers_in_traceback: usize,
-    last_frame: u64,
+    /// Tracebacks and `Last error:` lines whose end is still to come, and the last line of any.
+    unfinished: usize,
+    last_unfinished: u64,
     last_passed_over: u64,
 }
 
@@ -26,7 +27,7 @@ impl Attention {
     /// Whether `line` may be part of a report or a traceback, whatever it says.
     pub fn awaits(&self, line: u64) -> bool {
         line <= self.report_until.max(OPENING_LINES)
-            || self.writers_in_traceback > 0 && line <= self.last_frame + AFTERMATH_LINES
+            || self.unfinished > 0 && line <= self.last_unfinished + AFTERMATH_LINES
     }
 
     /// Whether every line after `line` was read, so that no writer has spoken unheard.
@@ -60,14 +61,14 @@ impl Attention {
         self.aftermath_until = 0;
     }
 
-    /// Takes whether a writer was in a traceback before a line, and is after it.
-    pub fn count_traceback(&mut self, was_open: bool, is_open: bool) {
-        self.writers_in_traceback += usize::from(is_open);
-        self.writers_in_traceback -= usize::from(was_open);
+    /// Takes whether a writer had left one unfinished before a line, and has after it.
+    pub fn count_unfinished(&mut self, was_open: bool, is_open: bool) {
+        self.unfinished += usize::from(is_open);
+        self.unfinished -= usize::from(was_open);
     }
 
-    pub fn follow_frame(&mut self, line: u64) {
+    pub fn follow_unfinished(&mut self, line: u64) {
         self.follow_report(line);
-        self.last_frame = line;
+        self.last_unfinished = line;
     }
 }

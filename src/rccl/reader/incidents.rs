@@ -123,7 +123,7 @@ impl Incidents {
         let is_turn =
             matches!(kind, Kind::FirstExit | Kind::Teardown | Kind::Progress | Kind::Success);
         self.ledger.epoch += u64::from(is_turn);
-        if kind == Kind::Ignored {
+        if matches!(kind, Kind::Ignored | Kind::Excused) {
             self.last_trouble = Some(line);
             self.attention.follow_report(line);
         } else if kind.is_trouble() && kind != Kind::Notice {
@@ -158,12 +158,13 @@ impl Incidents {
         }
         let report = self.reports.entry_ref(&said.who).or_default();
         let awaited = std::mem::replace(&mut report.awaits_last_error, text == LAST_ERROR);
+        self.attention.count_unfinished(awaited, report.awaits_last_error);
         if report.awaits_last_error {
-            return self.attention.follow_report(line);
+            return self.attention.follow_unfinished(line);
         }
         let was_open = report.tracebacks.is_open();
         let step = report.tracebacks.take(line, said, &self.attention);
-        self.attention.count_traceback(was_open, report.tracebacks.is_open());
+        self.attention.count_unfinished(was_open, report.tracebacks.is_open());
         if report.tracebacks.is_announced() {
             self.attention.follow_report(line);
         }
@@ -176,7 +177,7 @@ impl Incidents {
         }
         match (step, matched) {
             _ if text.is_empty() => {}
-            _ if is_frame => self.attention.follow_frame(line),
+            _ if is_frame => self.attention.follow_unfinished(line),
             (Step::Exception(kind, exception), matched)
                 if matched.as_ref().is_none_or(|found| found.incident.kind.is_complaint()) =>
             {

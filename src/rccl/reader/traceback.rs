@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex_automata::meta::Regex;
 
-use super::attention::Attention;
+use super::attention::{Attention, REPORT_LINES};
 use crate::input::is_host_byte;
-use crate::rccl::parse::{Kind, Text, Utterance, compile, user_frame};
+use crate::rccl::parse::{Kind, Text, Utterance, Who, compile, user_frame};
 use crate::text::{Cursor, has, places_of};
 
 const START: &str = "Traceback (most recent call last)";
@@ -48,11 +48,14 @@ pub(super) struct Tracebacks {
     location: Option<Text>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Announcement {
     /// It was raised in handling the last one.
     Chained,
-    Of(Kind),
+    /// Python's own words, which a traceback of this kind is sure to follow.
+    Promise(Kind),
+    /// A message that may be about the traceback, or merely the last one before it.
+    Excuse,
 }
 
 pub(super) enum Step<'a> {
@@ -72,12 +75,10 @@ impl Tracebacks {
         self.location.take().filter(|_| self.open == 0)
     }
 
-    /// `take`, for a line that none `may_begin_with`. False if a traceback is open.
+    /// `take`, for a line that none `may_begin_with`. False if a traceback is open or announced.
     pub fn passes_over_line(&mut self) -> bool {
-        if self.open == 0 {
-            (self.announcement, self.follows_frame) = (None, false);
-        }
-        self.open == 0
+        self.follows_frame &= self.is_open();
+        !(self.is_open() || self.is_announced())
     }
 
     pub fn is_open(&self) -> bool {
@@ -97,11 +98,15 @@ impl Tracebacks {
             self.open = 0;
         }
         let announcement =
-            self.announcement.take().filter(|&(_, at)| attention.has_read_all_after(at));
+            self.announcement.take().filter(|&(announcement, at)| match announcement {
+                Announcement::Excuse => attention.has_read_all_after(at),
+                _ => attention.may_continue(at, line),
+            });
         if let Some(start) = places_of(START, body).next() {
             let announced = announcement.map(|(announcement, _)| match announcement {
                 Announcement::Chained => self.kind,
-                Announcement::Of(kind) => kind,
+                Announcement::Promise(kind) => kind,
+                Announcement::Excuse => Kind::Excused,
             });
             self.kind = kind_of(said, body[..start].trim_ascii(), announced);
             self.is_interrupted &= matches!(announcement, Some((Announcement::Chained, _)));
@@ -136,7 +141,15 @@ impl Tracebacks {
             }
             return Step::Within;
         }
-        self.announcement = Announcement::in_line(text).zip(Some(line));
+        // A line with no prefix may be another process's, unless it is an exception without frames.
+        let is_still_due = |&(announcement, at): &(Announcement, u64)| {
+            announcement != Announcement::Excuse
+                && said.who == Who::default()
+                && line - at <= REPORT_LINES
+                && !ANY_CLASS.is_match(text)
+        };
+        self.announcement =
+            Announcement::in_line(text).zip(Some(line)).or(announcement.filter(is_still_due));
         Step::Other
     }
 
@@ -168,14 +181,17 @@ impl Announcement {
         if text.starts_with(b"During handling of") || text.starts_with(b"The above exception") {
             return Some(Self::Chained);
         } else if text.starts_with(b"Exception in thread") {
-            return Some(Self::Of(Kind::Logged));
+            return Some(Self::Promise(Kind::Logged));
         }
         let is_harmless = text.len() < LONGEST_ANNOUNCEMENT
             && ["rror", "xception", "ail"].iter().any(|word| has(text, word))
             // Python's own warnings, and the line of source that it prints under one.
-            && !(has(text, "Warning:") || text.starts_with(b"warnings.warn("))
+            && !(has(text, "Warning:") || has(text, "warn("))
             && HARMLESS.is_match(text);
-        is_harmless.then_some(Self::Of(Kind::Ignored))
+        let is_promise =
+            ["Exception ignored", "Logging error", "atexit"].iter().any(|words| has(text, words))
+                || text.ends_with(b":");
+        is_harmless.then_some(if is_promise { Self::Promise(Kind::Ignored) } else { Self::Excuse })
     }
 }
 
