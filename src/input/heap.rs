@@ -39,6 +39,8 @@ pub(crate) fn prefer_huge_pages() {
                 libc::madvise(start, BYTES - HUGE_PAGE, libc::MADV_HUGEPAGE);
             }
             libc::free(block);
+            // Once those are used up, large tables get mappings of their own, which leave no holes.
+            libc::mallopt(libc::M_MMAP_THRESHOLD, HUGE_PAGE as i32 / 2);
         }
     }
 }
