@@ -19,7 +19,7 @@ const SHARE_FOR_READING: u64 = 4;
 const FEWEST_BYTES_BETWEEN_LOOKS: u64 = 1 << 20;
 /// The most that is taken to be held for a byte that is read.
 const HELD_FOR_A_BYTE: u64 = 128;
-/// Less than this is no danger anywhere, which spares usual runs the search for the cap.
+/// Less than this is no danger anywhere, whatever the cap.
 const HARMLESS_BYTES: u64 = 8 << 20;
 
 #[derive(Default)]

@@ -148,7 +148,7 @@ impl Scanner {
                 continue;
             }
             let mut hit = start + stop;
-            if text.get(hit) != Some(&b'C') {
+            if !(self.is_fast && text[hit..].starts_with(b"CCL")) {
                 let Sifted { length, newlines } = marks.first_from(start);
                 hit = start + length;
                 if hit == text.len() {

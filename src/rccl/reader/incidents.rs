@@ -84,16 +84,12 @@ pub(super) struct Incidents {
 impl Incidents {
     /// Lines in which no needle was found.
     #[inline]
-    pub fn take_plain(&mut self, first_line: u64, mut text: &[u8], before: &Epilogue) {
-        let mut line = first_line;
-        while !text.is_empty() {
+    pub fn take_plain(&mut self, first_line: u64, text: &[u8], before: &Epilogue) {
+        for (line, text) in (first_line..).zip(text.lines()) {
             if !self.attention.is_alert(line) {
                 return self.attention.pass_over(line);
             }
-            let own;
-            (own, text) = text.split_once_str("\n").unwrap_or((text, b""));
-            self.take_line(line, own, before);
-            line += 1;
+            self.take_line(line, text, before);
         }
     }
 
