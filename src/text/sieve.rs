@@ -6,7 +6,7 @@
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
 
-/// It looks for so many first bytes of the needles, and then compares the rest.
+/// It looks for so many bytes of each needle, and then compares the rest.
 const WIDTH: usize = 4;
 const BUCKETS: usize = 8;
 const ASCII: usize = 128;
@@ -15,16 +15,19 @@ const NIBBLES: usize = 16;
 const STEP: usize = u64::BITS as usize;
 
 pub(crate) struct Sieve {
-    buckets: [Vec<&'static [u8]>; BUCKETS],
+    buckets: [Vec<Needle>; BUCKETS],
     /// By offset and by a byte's low seven bits: the buckets with a needle that has it there.
     fitting: [[u8; ASCII]; WIDTH],
     /// By offset, and by a byte's low or high four bits: the buckets with no such needle.
     unfitting: [[[u8; NIBBLES]; 2]; WIDTH],
 }
 
+/// A string, cut before the bytes that the search looks for. Those should be rare.
+pub(crate) type Needle = (&'static str, &'static str);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Sifted {
-    /// Where the first needle starts, or the length of the text.
+    /// Where the first needle is cut, or the length of the text.
     pub length: usize,
     pub newlines: u64,
 }
@@ -33,16 +36,16 @@ type Way = fn(&Sieve, &[u8]) -> Sifted;
 
 impl Sieve {
     /// Needles whose numbers are equal modulo eight share a bucket. It stops to check at each
-    /// mixture of their first bytes, so those should be rare.
-    pub fn new(needles: impl IntoIterator<Item = (usize, &'static str)>) -> Self {
+    /// mixture of their bytes.
+    pub fn new(needles: impl IntoIterator<Item = (usize, Needle)>) -> Self {
         let mut buckets = <[Vec<_>; BUCKETS]>::default();
         let (mut fitting, mut unfitting) = ([[0; ASCII]; WIDTH], [[[u8::MAX; NIBBLES]; 2]; WIDTH]);
-        for (number, needle) in needles {
-            let (bit, needle) = (1 << (number % BUCKETS), needle.as_bytes());
+        for (number, needle @ (_, sought)) in needles {
+            let (bit, sought) = (1 << (number % BUCKETS), sought.as_bytes());
             buckets[number % BUCKETS].push(needle);
             for (offset, (table, [low, high])) in fitting.iter_mut().zip(&mut unfitting).enumerate()
             {
-                let bytes = needle.get(offset).map_or(0..=u8::MAX, |&byte| byte..=byte);
+                let bytes = sought.get(offset).map_or(0..=u8::MAX, |&byte| byte..=byte);
                 for byte in bytes.map(usize::from) {
                     table[byte % ASCII] |= bit;
                     low[byte % NIBBLES] &= !bit;
@@ -113,8 +116,8 @@ impl Sieve {
             for (offset, &[low, high]) in self.unfitting.iter().enumerate() {
                 // For a byte beyond ASCII this gives zero, which rules nothing out.
                 buckets = _mm256_or_si256(buckets, _mm256_shuffle_epi8(twice(low), load(offset)));
-                // The high bits of the last byte cost more than the few stops that they spare.
-                if offset + 1 < WIDTH {
+                // The high bits of the other bytes cost more than the stops that they spare.
+                if offset % 2 == 0 {
                     let bits =
                         _mm256_and_si256(_mm256_srli_epi16(load(offset), 4), _mm256_set1_epi8(15));
                     buckets = _mm256_or_si256(buckets, _mm256_shuffle_epi8(twice(high), bits));
@@ -150,9 +153,10 @@ impl Sieve {
             };
             while candidates != 0 {
                 let lane = candidates.trailing_zeros() as usize;
-                if rest.get(lane..).is_some_and(|rest| self.starts_with_needle(rest)) {
+                let length = text.len() - rest.len() + lane;
+                if text.split_at_checked(length).is_some_and(|halves| self.has_needle(halves)) {
                     newlines += u64::from((ends & ((1 << lane) - 1)).count_ones());
-                    return Sifted { length: text.len() - rest.len() + lane, newlines };
+                    return Sifted { length, newlines };
                 }
                 candidates &= candidates - 1;
             }
@@ -163,13 +167,15 @@ impl Sieve {
     }
 
     #[inline]
-    fn starts_with_needle(&self, text: &[u8]) -> bool {
+    fn has_needle(&self, (before, text): (&[u8], &[u8])) -> bool {
         let fitting = self.fitting.iter().zip(text);
         let mut buckets =
             fitting.fold(u8::MAX, |all, (table, &byte)| all & table[usize::from(byte) % ASCII]);
         while let Some(needles) = self.buckets.get(buckets.trailing_zeros() as usize) {
-            let is_there = |needle: &&[u8]| {
-                needle.len() <= text.len() && needle.iter().zip(text).all(|(a, b)| a == b)
+            let is_there = |(lead, sought): &Needle| {
+                sought.len() <= text.len()
+                    && sought.bytes().zip(text).all(|(a, &b)| a == b)
+                    && before.ends_with(lead.as_bytes())
             };
             if needles.iter().any(is_there) {
                 return true;
@@ -193,8 +199,18 @@ mod tests {
 
     #[test]
     fn it_agrees_with_a_search_at_every_place() {
-        let needles =
-            ["ab", "\u{A0}", "b\na ", "cccc", "caba", "bbcab", "\0\0\0\0", "acb  ", "  ca"];
+        let needles = [
+            "|ab",
+            "|\u{A0}",
+            "|b\na ",
+            "c|ccc",
+            "|caba",
+            "b|bcab",
+            "|\0\0\0\0",
+            "acb|  ",
+            "|  ca",
+        ]
+        .map(|needle| needle.split_once('|').unwrap());
         let (sieve, mut random) = (Sieve::new((0..).zip(needles)), fastrand::Rng::with_seed(1));
         for _ in 0..20_000 {
             let mut text = vec![b'x'; random.usize(..200)];
@@ -203,7 +219,12 @@ mod tests {
             let start = random.usize(..=text.len());
             let part = text[start..].iter_mut().take(random.usize(..150));
             part.for_each(|byte| *byte = bytes[random.usize(..bytes.len())]);
-            let is_hit = |&at: &usize| needles.iter().any(|n| text[at..].starts_with(n.as_bytes()));
+            let is_hit = |&at: &usize| {
+                needles.iter().any(|(lead, sought)| {
+                    text[..at].ends_with(lead.as_bytes())
+                        && text[at..].starts_with(sought.as_bytes())
+                })
+            };
             let length = (0..text.len()).find(is_hit).unwrap_or(text.len());
             let newlines = text[..length].iter().filter(|&&byte| byte == b'\n').count() as u64;
             for way in sieve.ways() {

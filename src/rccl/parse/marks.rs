@@ -5,18 +5,17 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 use memchr::memmem::Finder;
 
-use super::forms::trouble_needles;
+use super::forms::{trouble_needles, trouble_words};
 use crate::text::sieve::{Sieve, Sifted};
 
 /// The row of words of trouble with which it makes the rarest mixtures.
 const ROW_FOR_CCL: usize = 7;
 
 static BOTH: LazyLock<Sieve> =
-    LazyLock::new(|| Sieve::new(trouble_needles().enumerate().chain([(ROW_FOR_CCL, "CCL")])));
+    LazyLock::new(|| Sieve::new(trouble_needles().enumerate().chain([(ROW_FOR_CCL, ("", "CCL"))])));
 static CCL: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("CCL"));
 static TROUBLE: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let finder =
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(trouble_needles());
+    let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(trouble_words());
     finder.expect("the needles are constant")
 });
 

@@ -14,6 +14,7 @@ use regex_automata::util::captures::Captures;
 
 use super::incident::{Incident, Kind, Who};
 use super::{compile, text};
+use crate::text::sieve::Needle;
 use crate::text::{Cursor, Time};
 use form::Form;
 pub(crate) use form::Part;
@@ -21,19 +22,19 @@ pub(crate) use form::Part;
 /// Every line of a form, and every start of a traceback, holds one of these, unless it is looked
 /// for only after another.
 ///
-/// With at most 32 of at least four bytes, the search is at its fastest. It stops to check at any
-/// mixture of the bytes, and half bytes, of a row's needles. The rows were chosen by annealing, so
-/// that such mixtures are rare in real logs. In another order it stopped over ten times as often.
+/// With at most 32, the search is at its fastest. It looks for the four bytes after a needle's `|`,
+/// and stops to check at any mixture of those of one row. The rows and the cuts were chosen by
+/// annealing, so that it seldom stops in real logs. In another order it stops many times as often.
 #[rustfmt::skip]
 const TROUBLE: [[&str; 4]; 8] = [
-    [" Pid ", "RUNNING AT", "nThread", " SIG"],
-    ["BORT", "bort", "exit", "ailure"],
-    ["No space", "Interrupt", "Assertion", "Fatal"],
-    ["node_rank=", " fault", "ignal", "illed"],
-    ["algbw", "c10d]", "ceback", "quota"],
-    ["RROR", "rror", "NVRM", "run_st"],
-    ["dumped", "Suppressed", "erminat", "hdog timeout ("],
-    ["\0\0\0\0", "OMP_NUM_THREADS e", "Check f", "xcept"],
+    ["n|Thread", "|exit", "ai|lure", "a|lgbw"],
+    ["du|mped", "i|lled", "c|10d]", "|NVRM"],
+    ["hdog timeo|ut (", "OMP_NU|M_THREADS e", "|No space", "r|un_st"],
+    ["|Check f", "|Fatal", " |Pid ", "|Assertion"],
+    ["nod|e_rank=", "| SIG", "|bort", "|BORT"],
+    ["|ignal", "er|minat", "|\0\0\0\0", "|ceback"],
+    [" f|ault", "|quota", "Inter|rupt", "|rror"],
+    ["|RUNNING AT", "|RROR", "x|cept", "|Suppressed"],
 ];
 
 const SIGNALS: [(i32, &str, &str); 13] = [
@@ -57,8 +58,14 @@ pub(crate) fn signal_name(number: i32) -> String {
     known.map_or(format!("signal {number}"), |signal| signal.1.to_owned())
 }
 
-pub(super) fn trouble_needles() -> impl Iterator<Item = &'static str> {
-    (0..TROUBLE[0].len()).flat_map(|column| TROUBLE.map(|row| row[column]))
+/// Column by column, so that those of one row are eight apart.
+pub(super) fn trouble_needles() -> impl Iterator<Item = Needle> {
+    let all = (0..TROUBLE[0].len()).flat_map(|column| TROUBLE.map(|row| row[column]));
+    all.map(|needle| needle.split_once('|').expect("each has a cut"))
+}
+
+pub(super) fn trouble_words() -> impl Iterator<Item = String> {
+    trouble_needles().map(|(lead, sought)| [lead, sought].concat())
 }
 
 /// A line of a known form.
@@ -198,7 +205,8 @@ mod tests {
                 sample.contains_str(form.needle) && compile(&[form.pattern]).is_match(sample)
             };
             assert_eq!(FORMS.all.iter().position(reads), Some(index), "{}", form.sample);
-            let is_found = trouble_needles().chain(["NCCL"]).any(|word| sample.contains_str(word));
+            let is_found =
+                trouble_words().chain(["NCCL".into()]).any(|word| sample.contains_str(word));
             assert!(
                 is_found || !matches!(form.part, Part::Whole | Part::Heading),
                 "{}",
