@@ -1,15 +1,16 @@
 //! Merges what each input held, a log or digests, and refuses to count anything twice.
 
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 
-use super::digest::{FoundDigest, fingerprint};
+use super::digest::FoundDigest;
 use super::parse::{Incident, Kind, signal_name};
 use super::reader::Contents;
-use super::summary::{Merger, Summary};
+use super::summary::{Log, LoggedMembership, Merger, Summary};
 use crate::cli::Report;
 use crate::error::Error;
 
@@ -97,7 +98,7 @@ impl<'a> Collector<'a> {
             );
             return None;
         }
-        if !summary.logs.iter().any(|log| fingerprint(log).is_some()) {
+        if !summary.logs.iter().any(|log| fingerprint(log, self.seen.hasher()).is_some()) {
             // Idle hosts send equal digests.
             summary.logs.iter_mut().for_each(|log| log.lines = log.lines.saturating_mul(copies));
         } else if copies > 1 {
@@ -108,7 +109,9 @@ impl<'a> Collector<'a> {
 
     /// Where a log of `summary` was seen before. A log that is named twice is read twice, as by grep.
     fn repeat(&mut self, summary: &Summary, place: &str, is_digest: bool) -> Option<String> {
-        let fingerprints: Vec<u64> = summary.logs.iter().filter_map(fingerprint).collect();
+        let logs = summary.logs.iter();
+        let fingerprints =
+            Vec::from_iter(logs.filter_map(|log| fingerprint(log, self.seen.hasher())));
         let mut earlier = fingerprints.iter().filter_map(|fingerprint| self.seen.get(fingerprint));
         match earlier.next() {
             Some((first, was_digest)) if *was_digest || is_digest => return Some(first.clone()),
@@ -128,4 +131,44 @@ impl<'a> Collector<'a> {
     fn refuse(&self, place: &str, problem: String) {
         self.report.error(&Error::unusable(place, problem));
     }
+}
+
+/// The same for one log under any name and in any digest. None if it has nothing to count twice.
+///
+/// It rests on what every release has read alike, so that a log matches its old digest.
+fn fingerprint(log: &Log, hasher: &DefaultHashBuilder) -> Option<u64> {
+    let mut hasher = hasher.build_hasher();
+    log.lines.hash(&mut hasher);
+    for writer in log.writers.iter().filter(|writer| writer.pid.is_some()) {
+        (&writer.host, writer.pid).hash(&mut hasher);
+        for LoggedMembership { pointer, identity, calls, .. } in &writer.members {
+            (pointer, identity.comm_id, calls.collectives, calls.first_op_count).hash(&mut hasher);
+        }
+        writer
+            .warnings
+            .values()
+            .for_each(|warning| (warning.line, &warning.message).hash(&mut hasher));
+        writer.facts.values().next().map(|tally| tally.first_line).hash(&mut hasher);
+    }
+    let first_timeout = log.watches.iter().find(|seen| seen.watch.work.is_some());
+    first_timeout
+        .map(|seen| {
+            (seen.line, seen.watch.rank, &seen.watch.work, seen.time.map(|time| time.second))
+        })
+        .hash(&mut hasher);
+    let has_names = log.writers.iter().any(|writer| writer.pid.is_some());
+    if !has_names && first_timeout.is_none() {
+        log.writers.iter().for_each(|writer| (writer.records, writer.last_line).hash(&mut hasher));
+        log.watches.iter().for_each(|seen| (&seen.watch, seen.line).hash(&mut hasher));
+        for Incident { line, who, text, time, .. } in
+            log.incidents.iter().filter(|_| !log.has_records())
+        {
+            (line, who, text, time).hash(&mut hasher);
+        }
+    }
+    // Ranks with no prefix leave equal files when they all die of one thing.
+    let is_named = log.incidents.iter().any(|incident| {
+        incident.kind.is_trouble() && (incident.who.rank.is_some() || incident.who.pid.is_some())
+    });
+    (log.has_records() || is_named).then(|| hasher.finish())
 }

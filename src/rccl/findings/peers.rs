@@ -6,6 +6,9 @@ use super::signs::Sign;
 use crate::rccl::job::Job;
 use crate::rccl::parse::Fact;
 use crate::text::lists::is_address;
+use crate::text::places_of;
+
+const REMOTE_GID: &str = "remote GID ";
 
 #[derive(Default)]
 pub(super) struct Peers<'a> {
@@ -35,17 +38,15 @@ impl<'a> Peers<'a> {
 
     /// The first `address<port>` or `name<port>` in a message, or the remote GID on RoCE.
     pub fn named_in(&self, sign: &Sign<'a>) -> Option<Peer<'a>> {
-        let with_port = sign.text.split(' ').find_map(|word| {
-            let (name, port) = word.split_once('<')?;
-            (!name.is_empty() && port.starts_with(|c: char| c.is_ascii_digit())).then_some(name)
+        let text = sign.text;
+        let with_port = places_of("<", text.as_bytes()).find_map(|at| {
+            let name = text[..at].rsplit(' ').next()?;
+            let has_port = text[at + 1..].starts_with(|c: char| c.is_ascii_digit());
+            (has_port && !name.is_empty() && !name.contains('<')).then_some(name)
         });
         let gid = || {
-            sign.text
-                .split_once("remote GID ")?
-                .1
-                .split([' ', ','])
-                .next()
-                .filter(|gid| is_address(gid))
+            let at = places_of(REMOTE_GID, text.as_bytes()).next()? + REMOTE_GID.len();
+            text[at..].split([' ', ',']).next().filter(|gid| is_address(gid))
         };
         let name = with_port.or_else(gid)?;
         let name = name.strip_prefix("::ffff:").unwrap_or(name);

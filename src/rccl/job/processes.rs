@@ -3,7 +3,7 @@
 //! A cut leaves `renode02:25` or `e02:25` for `node02:25`, and two halves of different heads
 //! make a name that nobody has. None of those may become a host.
 
-use std::cmp::Ordering;
+use std::cell::LazyCell;
 
 use hashbrown::{HashMap, HashSet};
 
@@ -44,6 +44,8 @@ type Name<'a> = (&'a str, u32);
 #[derive(Clone, Copy)]
 struct Resolved<'a> {
     part: WriterInLog<'a>,
+    /// The index of its log, and its own in that log.
+    place: (usize, usize),
     host: Option<&'a str>,
     pid: Option<u32>,
 }
@@ -51,8 +53,7 @@ struct Resolved<'a> {
 /// A name, and all that was written under it.
 struct Evidence<'p, 'a> {
     name: Name<'a>,
-    /// Each with its place among all the writers.
-    parts: &'p [(usize, WriterInLog<'a>)],
+    parts: &'p [Resolved<'a>],
     records: u64,
     clean_starts: u64,
 }
@@ -60,15 +61,30 @@ struct Evidence<'p, 'a> {
 pub(super) fn resolve<'a>(summary: &Summary, mut logs: Vec<&'a Excerpt<'a>>) -> Vec<Process<'a>> {
     let file = |log: &Excerpt<'_>| &summary.files[log.file as usize];
     logs.sort_by(|a, b| natural_order(file(a), file(b)).then(a.lines.cmp(&b.lines)));
-    let mut all = Vec::new();
-    for log in logs {
-        let parts = log.writers.iter().map(|writer| WriterInLog { log, writer });
-        all.extend(parts.map(|part| Resolved { part, host: None, pid: None }));
+    let (mut all, mut without_pids) = (Vec::new(), Vec::new());
+    for (index, &log) in logs.iter().enumerate() {
+        for (writer, own) in log.writers.iter().zip(0..) {
+            let (part, place) = (WriterInLog { log, writer }, (index, own));
+            let one = Resolved { part, place, host: Some(writer.host), pid: writer.pid };
+            if one.pid.is_some() { all.push(one) } else { without_pids.push(one) }
+        }
     }
+    sort_by_name(&mut all);
     resolve_pids(&mut all);
-    all.chunk_by_mut(|a, b| std::ptr::eq(a.part.log, b.part.log)).for_each(resolve_without_pids);
-    sort_by_host(&mut all, |one| (one.host.unwrap_or(""), one.pid), natural_order);
-    all.chunk_by(|a, b| (a.pid, a.host) == (b.pid, b.host)).map(Process::of).collect()
+    resolve_without_pids(&mut without_pids, &all, logs.len());
+    all.append(&mut without_pids);
+    // Few are out of place now, and this sort is quick to find that.
+    all.sort_by(|a, b| {
+        natural_order(a.host.unwrap_or(""), b.host.unwrap_or(""))
+            .then((a.pid, a.place).cmp(&(b.pid, b.place)))
+    });
+    all.chunk_by(Resolved::has_name_of).map(Process::of).collect()
+}
+
+impl Resolved<'_> {
+    fn has_name_of(&self, other: &Self) -> bool {
+        (self.pid, self.host) == (other.pid, other.host)
+    }
 }
 
 impl<'a> Process<'a> {
@@ -84,50 +100,40 @@ impl<'a> Process<'a> {
     }
 }
 
-fn resolve_pids<'a>(all: &mut [Resolved<'a>]) {
-    let parts = all.iter().map(|one| one.part).enumerate();
-    let mut named = Vec::from_iter(parts.filter(|(_, part)| part.writer.pid.is_some()));
-    let name = |(_, part): &(usize, WriterInLog<'a>)| (part.writer.host, part.writer.pid);
-    sort_by_host(&mut named, name, Ord::cmp);
-    let names = Vec::from_iter(named.chunk_by(|a, b| name(a) == name(b)).map(Evidence::of));
-    for (evidence, real) in names.iter().zip(real_names(&names)) {
-        for &(place, _) in evidence.parts {
-            (all[place].host, all[place].pid) = real.unzip();
-        }
+/// `all` are sorted by name.
+fn resolve_pids(all: &mut [Resolved<'_>]) {
+    let names = Vec::from_iter(all.chunk_by(Resolved::has_name_of).map(Evidence::of));
+    let real = real_names(&names);
+    for (own, real) in all.chunk_by_mut(Resolved::has_name_of).zip(real) {
+        own.iter_mut().for_each(|one| (one.host, one.pid) = real.unzip());
     }
 }
 
-/// `own` are the writers of one log. One with no name is on that log's host, if it has only one.
-fn resolve_without_pids(own: &mut [Resolved<'_>]) {
-    let lone_host = only(own.iter().filter_map(|one| one.host));
-    for one in own.iter_mut().filter(|one| one.part.writer.pid.is_none()) {
-        one.host = Some(one.part.writer.host).filter(|host| !host.is_empty()).or(lone_host);
+/// A writer with no name is on its log's host, if that has only one.
+fn resolve_without_pids<'a>(writers: &mut [Resolved<'a>], others: &[Resolved<'a>], logs: usize) {
+    let mut lone_hosts = vec![None; logs];
+    for (log, host) in others.iter().filter_map(|one| Some((one.place.0, one.host?))) {
+        lone_hosts[log].get_or_insert(Some(host)).take_if(|lone| *lone != host);
+    }
+    for one in writers {
+        one.host = one.host.filter(|host| !host.is_empty()).or(lone_hosts[one.place.0].flatten());
     }
 }
 
-/// By host and then pid. Hosts are far fewer than items, and cost more to compare than numbers.
-fn sort_by_host<'a, T: Copy>(
-    items: &mut Vec<T>,
-    name: impl Fn(&T) -> (&'a str, Option<u32>),
-    order: fn(&str, &str) -> Ordering,
-) {
+/// By host and then pid. Hosts are far fewer than writers, and cost more to compare than numbers.
+fn sort_by_name(all: &mut Vec<Resolved<'_>>) {
     let mut hosts = Set::default();
-    let key = |(index, item)| {
-        let (host, pid) = name(item);
-        (hosts.insert_full(host).0, pid, index)
-    };
-    let mut keys = Vec::from_iter(items.iter().enumerate().map(key));
+    let numbered = all.iter().zip(0..);
+    let mut keys = Vec::from_iter(
+        numbered.map(|(one, index)| (hosts.insert_full(one.part.writer.host).0, one.pid, index)),
+    );
     let mut sorted = Vec::from_iter(0..hosts.len());
-    sorted.sort_unstable_by(|&a, &b| order(hosts[a], hosts[b]));
+    sorted.sort_unstable_by(|&a, &b| natural_order(hosts[a], hosts[b]));
     let mut places = vec![0; hosts.len()];
     sorted.into_iter().enumerate().for_each(|(place, host)| places[host] = place);
     keys.iter_mut().for_each(|key| key.0 = places[key.0]);
     keys.sort_unstable();
-    *items = keys.into_iter().map(|(.., index)| items[index]).collect();
-}
-
-fn only<'a>(mut hosts: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    hosts.next().filter(|&first| hosts.all(|host| host == first))
+    *all = keys.into_iter().map(|(.., index)| all[index]).collect();
 }
 
 /// For each of `names`, which are sorted, the process that it stands for. None if no known one.
@@ -139,9 +145,11 @@ fn real_names<'a>(names: &[Evidence<'_, 'a>]) -> Vec<Option<Name<'a>>> {
     let is_real = |&(index, evidence): &(usize, &Evidence<'_, '_>)| {
         stronger[index] == index && evidence.clean_starts > 0 && !is_splice(evidence, typical)
     };
-    let mut hosts =
-        Vec::from_iter(names.iter().enumerate().filter(is_real).map(|(_, real)| real.name.0));
-    hosts.dedup();
+    let hosts = LazyCell::new(|| {
+        HashSet::<_>::from_iter(
+            names.iter().enumerate().filter(is_real).map(|(_, real)| real.name.0),
+        )
+    });
     let real_name = |mut index: usize| {
         while stronger[index] != index {
             index = stronger[index];
@@ -149,7 +157,7 @@ fn real_names<'a>(names: &[Evidence<'_, 'a>]) -> Vec<Option<Name<'a>>> {
         let evidence @ Evidence { name: (host, pid), .. } = &names[index];
         let host = match evidence.clean_starts {
             0 => {
-                suffixes(host).find(|suffix| hosts.binary_search(suffix).is_ok()).or_else(|| {
+                suffixes(host).find(|suffix| hosts.contains(suffix)).or_else(|| {
                     // An odd prefix on every line makes no record look clean.
                     (hosts.is_empty() || (evidence.records > 1 && !is_splice(evidence, typical)))
                         .then(|| host.trim_start_matches(['-', '.']))
@@ -177,7 +185,10 @@ fn stronger_names(names: &[Evidence<'_, '_>]) -> Vec<usize> {
             Vec::from_iter(suffixes(own[0].name.0).skip(1).filter(|end| hosts.contains(end)));
         for long in start..start + own.len() {
             let with_pid = |&host| {
-                names.binary_search_by_key(&(host, names[long].name.1), |other| other.name).ok()
+                let order = |Evidence { name, .. }: &Evidence<'_, '_>| {
+                    natural_order(name.0, host).then(name.1.cmp(&names[long].name.1))
+                };
+                names.binary_search_by(order).ok()
             };
             for short in shorter.iter().filter_map(with_pid) {
                 let (weak, strong) =
@@ -228,23 +239,22 @@ fn is_splice(evidence: &Evidence<'_, '_>, typical_records: u64) -> bool {
 }
 
 impl<'p, 'a> Evidence<'p, 'a> {
-    fn of(parts: &'p [(usize, WriterInLog<'a>)]) -> Self {
+    fn of(parts: &'p [Resolved<'a>]) -> Self {
         let sum = |count: fn(&WriterExcerpt<'_>) -> u64| {
-            parts.iter().map(|(_, part)| count(part.writer)).sum()
+            parts.iter().map(|one| count(one.part.writer)).sum()
         };
-        let (first, records) = (parts[0].1.writer, sum(|writer| writer.records));
+        let (first, records) = (parts[0].part.writer, sum(|writer| writer.records));
         let name = (first.host, first.pid.unwrap_or_default());
         Self { name, parts, records, clean_starts: sum(|writer| writer.clean_starts) }
     }
 
     fn writers(&self) -> impl Iterator<Item = &'a WriterExcerpt<'a>> {
-        self.parts.iter().map(|(_, part)| part.writer)
+        self.parts.iter().map(|one| one.part.writer)
     }
 
     fn is_in_damaged_log(&self) -> bool {
-        self.parts
-            .iter()
-            .all(|(_, part)| part.log.first_damage.is_some() && part.log.writers.len() > 1)
+        let mut logs = self.parts.iter().map(|one| one.part.log);
+        logs.all(|log| log.first_damage.is_some() && log.writers.len() > 1)
     }
 }
 

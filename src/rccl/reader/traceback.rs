@@ -16,6 +16,8 @@ const PATIENCE_LINES: u64 = 20_000;
 /// A longer line is not about the traceback that follows it.
 const LONGEST_ANNOUNCEMENT: usize = 300;
 
+/// Python's own words for an exception that it ignores.
+const PROMISES: [&str; 3] = ["Exception ignored", "Logging error", "atexit"];
 /// What stands before the traceback of an exception that the program goes on from.
 static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
     compile(&[
@@ -188,10 +190,8 @@ impl Announcement {
             // Python's own warnings, and the line of source that it prints under one.
             && !(has(text, "Warning:") || has(text, "warn("))
             && HARMLESS.is_match(text);
-        let is_promise =
-            ["Exception ignored", "Logging error", "atexit"].iter().any(|words| has(text, words))
-                || text.ends_with(b":");
-        is_harmless.then_some(if is_promise { Self::Promise(Kind::Ignored) } else { Self::Excuse })
+        let is_promise = || PROMISES.iter().any(|words| has(text, words)) || text.ends_with(b":");
+        is_harmless.then(|| if is_promise() { Self::Promise(Kind::Ignored) } else { Self::Excuse })
     }
 }
 

@@ -9,9 +9,10 @@ pub(super) mod program;
 mod rule;
 pub(super) mod system;
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
-use regex_automata::meta::Regex;
+use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::util::syntax;
 use regex_automata::{Input, MatchKind, PatternSet};
 
@@ -22,7 +23,9 @@ pub(super) use rule::{Blame, Diagnosis, Rule, Weight};
 
 struct Catalogue {
     rules: &'static [Rule],
-    patterns: Regex,
+    /// A `Regex` would take twice as long to build, for searches that we never make.
+    patterns: DFA,
+    states: Mutex<Cache>,
 }
 
 static LIBRARY: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(library::RULES));
@@ -32,15 +35,21 @@ static SYSTEM: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(system::RUL
 impl Catalogue {
     fn new(rules: &'static [Rule]) -> Self {
         let patterns = Vec::from_iter(rules.iter().map(|rule| rule.pattern));
-        let all = Regex::config().match_kind(MatchKind::All).auto_prefilter(false);
-        let bytes = syntax::Config::new().unicode(false).utf8(false);
-        let patterns = Regex::builder().configure(all).syntax(bytes).build_many(&patterns);
-        Self { rules, patterns: patterns.expect("the patterns are constant") }
+        let patterns = DFA::builder()
+            .configure(DFA::config().match_kind(MatchKind::All))
+            .syntax(syntax::Config::new().unicode(false).utf8(false))
+            .thompson(thompson::Config::new().utf8(false).which_captures(WhichCaptures::None))
+            .build_many(&patterns)
+            .expect("the patterns are constant");
+        Self { rules, states: Mutex::new(patterns.create_cache()), patterns }
     }
 
     fn find(&self, message: &str) -> Option<&'static Rule> {
         let mut matching = PatternSet::new(self.rules.len());
-        self.patterns.which_overlapping_matches(&Input::new(message), &mut matching);
+        let states = &mut self.states.lock().expect("no search panics");
+        self.patterns
+            .try_which_overlapping_matches(states, &Input::new(message), &mut matching)
+            .expect("it has no limit at which to give up");
         matching.iter().next().map(|first| &self.rules[first.as_usize()])
     }
 }

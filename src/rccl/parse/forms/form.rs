@@ -5,8 +5,7 @@ use crate::rccl::parse::incident::Kind;
 pub(crate) struct Form {
     /// A literal that every match holds, so that few patterns are tried on a line.
     pub needle: &'static str,
-    /// Its groups may be named host, pid, rank, task, tasks, local, bus, code, signal, number,
-    /// tag and time.
+    /// `Matched::read` has the names that its groups may have.
     pub pattern: &'static str,
     pub kind: Kind,
     pub part: Part,

@@ -4,6 +4,7 @@ mod form;
 mod launchers;
 mod runtimes;
 
+use std::ops::Neg;
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::AhoCorasick;
@@ -12,7 +13,7 @@ use regex_automata::PatternID;
 use regex_automata::meta::Regex;
 use regex_automata::util::captures::Captures;
 
-use super::incident::{Incident, Kind, Who};
+use super::incident::{Incident, Kind};
 use super::{compile, text};
 use crate::text::sieve::Needle;
 use crate::text::{Cursor, Time};
@@ -147,32 +148,28 @@ impl Matched {
     }
 
     fn read(form: &Form, found: &Captures, body: &[u8]) -> Option<Self> {
-        let names = found.group_info().pattern_names(PatternID::ZERO);
-        let span = |name| found.get_group(names.clone().position(|own| own == Some(name))?);
-        let field = |name| span(name).map(|span| &body[span.range()]);
-        let number = |name| Cursor::new(field(name)?).number::<u32>();
-        let signed = |name| i32::try_from(Cursor::new(field(name)?).signed()?).ok();
-        let tasks = field("tasks").filter(|tasks| tasks.find_byteset(",-").is_some());
-        let who = Who {
-            host: field("host").map(text),
-            pid: number("pid"),
-            rank: number("rank"),
-            task: number("task").or(number("tasks").filter(|_| tasks.is_none())),
-            local_rank: number("local"),
-            bus_id: field("bus").and_then(bus_id),
-        };
-        let signal = field("signal").or(field("signal2")).and_then(signal_number);
-        let start = span("from").map_or(0, |span| span.start);
-        let incident = Incident {
-            kind: form.kind,
-            who,
-            text: text(body[start..].trim_ascii()),
-            number: signal.map(|signal| -signal).or(signed("code")).or(signed("number")),
-            tasks: tasks.map(text),
-            tag: field("tag").map(text),
-            time: field("time").and_then(Time::last_in),
-            ..Incident::default()
-        };
+        let (mut incident, mut start) = (Incident { kind: form.kind, ..Incident::default() }, 0);
+        let groups = found.group_info().pattern_names(PatternID::ZERO).zip(found.iter());
+        for (name, span) in groups.filter_map(|(name, span)| name.zip(span)) {
+            let (field, who) = (&body[span.range()], &mut incident.who);
+            let mut at = Cursor::new(field);
+            match name {
+                "host" => who.host = Some(text(field)),
+                "pid" => who.pid = at.number(),
+                "rank" => who.rank = at.number(),
+                "tasks" if field.find_byteset(",-").is_some() => incident.tasks = Some(text(field)),
+                "task" | "tasks" => who.task = at.number(),
+                "local" => who.local_rank = at.number(),
+                "bus" => who.bus_id = bus_id(field),
+                "signal" | "signal2" => incident.number = signal_number(field).map(i32::neg),
+                "code" | "number" => incident.number = at.signed().and_then(|n| n.try_into().ok()),
+                "tag" => incident.tag = Some(text(field)),
+                "time" => incident.time = Time::last_in(field),
+                "from" => start = span.start,
+                _ => {}
+            }
+        }
+        incident.text = text(body[start..].trim_ascii());
         let is_fine = form.kind == Kind::Exit && incident.number == Some(0);
         (!is_fine).then_some(Self { part: form.part, incident })
     }
