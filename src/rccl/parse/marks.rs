@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::AhoCorasick;
 use memchr::memmem::Finder;
 
 use super::forms::{trouble_needles, trouble_words};
+use super::search_for;
 use crate::text::sieve::{Sieve, Sifted};
 
 /// The row of words of trouble with which it makes the rarest mixtures.
@@ -14,10 +15,7 @@ const ROW_FOR_CCL: usize = 7;
 static BOTH: LazyLock<Sieve> =
     LazyLock::new(|| Sieve::new(trouble_needles().enumerate().chain([(ROW_FOR_CCL, ("", "CCL"))])));
 static CCL: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("CCL"));
-static TROUBLE: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(trouble_words());
-    finder.expect("the needles are constant")
-});
+static TROUBLE: LazyLock<AhoCorasick> = LazyLock::new(|| search_for(trouble_words()));
 
 pub(super) fn has_trouble(line: &[u8]) -> bool {
     TROUBLE.is_match(line)

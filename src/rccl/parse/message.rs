@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 
 use super::{
     CommDetail, Fact, Level, Lifecycle, Link, Record, RecordEnd, RingOrder, RingStep, TreeNode,
-    channel, comm, network, setting, system, tuning,
+    channel, comm, network, search_for, setting, system, tuning,
 };
 use crate::text::Cursor;
 
@@ -62,8 +62,7 @@ const CHANNEL_HEADS: [&str; 6] = ["Channel ", "Ring ", "Tree ", "Trees ", "CollN
 static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let system = system::PATTERNS.iter().map(|pattern| pattern.needle);
     let needles = NEEDLES.iter().map(|(needle, _)| *needle).chain(system);
-    let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(needles);
-    searcher.expect("the needles are few and constant")
+    search_for(needles)
 });
 
 impl Record<'_> {

@@ -3,6 +3,7 @@
 mod call;
 mod channel;
 mod comm;
+mod event;
 mod fact;
 mod forms;
 mod frame;
@@ -15,10 +16,12 @@ mod network;
 mod pointer;
 mod scan;
 mod setting;
+mod survey;
 mod system;
 mod torch;
 mod tuning;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use compact_str::CompactString;
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
@@ -26,6 +29,7 @@ use regex_automata::util::syntax;
 pub(super) use call::{Call, CallRecord};
 pub(super) use channel::{Direction, Link, RingOrder, RingStep, TreeNode, split_channel};
 pub(super) use comm::{CommDetail, Identity, Lifecycle, Stage};
+pub(super) use event::{Event, Level, Record, RecordEnd};
 pub(super) use fact::{Fact, Graph, PeerTransfer, Transfer, Tuning};
 pub(super) use forms::{Candidates, Matched, Part, signal_name};
 pub(super) use frame::user_frame;
@@ -33,7 +37,7 @@ pub(super) use head::Head;
 pub(super) use incident::{Incident, Kind, Who};
 pub(super) use lead::Utterance;
 pub(super) use message::{Message, RecordKind, Topic, backtrace_result};
-pub(super) use scan::{Event, Level, Record, RecordEnd, Scanner};
+pub(super) use scan::Scanner;
 pub(super) use system::{BannerLine, banner, banner_line, ib};
 pub(super) use torch::{WatchdogReport, Work};
 
@@ -48,6 +52,15 @@ pub(super) fn text(bytes: &[u8]) -> Text {
 pub(super) fn compile(patterns: &[&str]) -> Regex {
     let bytes = syntax::Config::new().unicode(false).utf8(false);
     Regex::builder().syntax(bytes).build_many(patterns).expect("the patterns are constant")
+}
+
+/// Finds the leftmost of a few needles. Vector instructions do that, so a DFA would only cost its building.
+fn search_for(needles: impl Iterator<Item: AsRef<[u8]>>) -> AhoCorasick {
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+        .build(needles)
+        .expect("the needles are constant")
 }
 
 /// A cursor on the value after the word `key`, wherever that stands in `message`.

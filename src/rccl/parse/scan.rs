@@ -1,91 +1,16 @@
 //! Finds the records in a block of lines: behind any prefix, and several to a line.
 
 use bstr::ByteSlice;
-use memchr::{memchr, memchr2, memrchr};
-use smallvec::SmallVec;
+use memchr::{memchr2, memrchr};
 
-use super::Head;
 use super::call::{Arguments, CallRecord};
 use super::marks::{Marks, has_trouble};
+use super::survey::{DIGEST, Marker, Survey, marker_at};
+use super::{Event, Head, Level, Record, RecordEnd};
 use crate::input::{Block, BlockEnd};
-use crate::text::lanes::{LANES, Lanes, bits, for_each_place};
+use crate::text::lanes::{LANES, Lanes, bits};
+use crate::text::places_of;
 use crate::text::sieve::Sifted;
-use crate::text::{has, places_of};
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Event<'a> {
-    Record(Record<'a>),
-    /// `NCCL version ...` or `RCCL version ...` with no head.
-    Banner {
-        line: &'a [u8],
-        start: usize,
-    },
-    /// A line of PyTorch's about its process groups.
-    Torch(&'a [u8]),
-    /// A line of a digest.
-    Digest(&'a [u8]),
-    /// A run of NUL bytes, where a network file system has lost a page.
-    Hole,
-    /// A line with a word that may tell of trouble.
-    Notable(&'a [u8]),
-    /// One line, with at most a task's number on it.
-    Blank(&'a [u8]),
-    /// One or more lines of anything else.
-    Text(&'a [u8]),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Record<'a> {
-    /// What precedes the head on the line. Empty after a cut record.
-    pub lead: &'a [u8],
-    pub head: Head<'a>,
-    /// Whether the host is known to have no other text glued to it.
-    pub stands_alone: bool,
-    pub level: Level,
-    pub message: &'a [u8],
-    pub ending: RecordEnd,
-    /// The fields of a call in a usual layout. Any other is parsed as its message is.
-    pub call: Option<CallRecord<'a>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Level {
-    Info,
-    /// Something to know about, which NCCL goes on from. From 2.32.
-    Attention,
-    Warn,
-    Trace,
-    Call,
-    Error,
-}
-
-impl Level {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Info => "INFO",
-            Self::Attention => "ATTN",
-            Self::Warn => "WARN",
-            Self::Trace => "TRACE",
-            Self::Call => "CALL",
-            Self::Error => "ERROR",
-        }
-    }
-
-    pub fn is_problem(self) -> bool {
-        matches!(self, Self::Warn | Self::Error)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum RecordEnd {
-    Whole,
-    /// Whole, and Ray has dropped lines like it.
-    Folded,
-    /// Other text took over before the newline.
-    Cut,
-    /// The input ended before the newline.
-    Eof,
-}
 
 /// What stands before a record's message.
 #[derive(Clone, Copy)]
@@ -96,26 +21,6 @@ struct Opening<'a> {
     level: Level,
 }
 
-/// What a `CCL` in a line turned out to be part of.
-enum Marker {
-    Record { level: Level, length: usize },
-    Banner,
-    Torch,
-}
-
-const LEVELS: [(&[u8], Level); 6] = [
-    (b"NCCL INFO", Level::Info),
-    (b"NCCL WARN", Level::Warn),
-    (b"NCCL ATTN", Level::Attention),
-    (b"NCCL TRACE", Level::Trace),
-    (b"NCCL CALL", Level::Call),
-    (b"NCCL ERROR", Level::Error),
-];
-const DIGEST: &str = "CCL-DIGEST ";
-/// RCCL 2.27 and later report HIP errors with no `NCCL` in the line.
-const FATAL: &str = "[FATAL ERROR]:";
-
-const HOLE: &str = "\0\0\0\0";
 const LONGEST_LABEL: usize = "100000: ".len();
 const LONGEST_TORCH_PREFIX: usize = 256;
 
@@ -147,10 +52,9 @@ impl Scanner {
                 (start, line) = (start + length + 1, line + 1);
                 continue;
             }
-            let mut hit = start + stop;
-            if !(self.is_fast && text[hit..].starts_with(b"CCL")) {
+            if !(self.is_fast && text[start + stop..].starts_with(b"CCL")) {
                 let Sifted { length, newlines } = marks.first_from(start);
-                hit = start + length;
+                let hit = start + length;
                 if hit == text.len() {
                     emit(line, &Event::Text(&text[start..]));
                     return line + newlines;
@@ -165,96 +69,43 @@ impl Scanner {
                     }
                 }
             }
-            let end = memchr(b'\n', &text[hit..]).map_or(text.len(), |at| hit + at);
-            let own = &text[start..end];
-            match Survey::of(own) {
-                survey if survey.is_empty() => emit(line, &Event::Notable(own)),
-                survey => {
-                    scan_line(Block { text: own, ..block }, &survey, &mut |event| emit(line, event))
-                }
+            let survey = Survey::of_first_line(&text[start..]);
+            if survey.is_empty() {
+                emit(line, &Event::Notable(survey.line));
+            } else {
+                scan_line(&survey, block.end, &mut |event| emit(line, event));
             }
+            let end = start + survey.line.len();
             (start, line) = (end + 1, line + u64::from(end < text.len()));
         }
         line
     }
 }
 
-/// What one pass over a line finds.
-#[derive(Default)]
-struct Survey {
-    /// Where `CCL` stands.
-    names: SmallVec<[usize; 4]>,
-    has_return_or_nul: bool,
-    has_hole: bool,
-    is_digest: bool,
-    last_record: Option<usize>,
-    fatal: Option<usize>,
-}
-
-impl Survey {
-    fn of(line: &[u8]) -> Self {
-        let mut survey = Self::default();
-        let mut look_at = |at: usize| {
-            let (before, rest) = line.split_at(at);
-            if rest.starts_with(b"CCL") {
-                survey.names.push(at);
-            }
-            survey.has_return_or_nul |= matches!(rest, [b'\r' | 0, ..]);
-            survey.has_hole |= rest.starts_with_str(HOLE);
-            survey.is_digest |= rest.starts_with_str(DIGEST);
-            if before.ends_with(b"] N") && rest.starts_with(b"CCL ") {
-                survey.last_record = Some(at - "] N".len());
-            } else if rest.starts_with_str(FATAL) {
-                survey.fatal.get_or_insert(at);
-            }
-        };
-        for_each_place(
-            line,
-            |lanes, next| {
-                let is_pair = |[a, b]: [u8; 2]| lanes.are_any_of(&[a]) & next.are_any_of(&[b]);
-                lanes.are_any_of(b"\r\0") | is_pair(*b"CC") | is_pair(*b"[F")
-            },
-            &mut look_at,
-        );
-        survey
-    }
-
-    fn is_empty(&self) -> bool {
-        self.names.is_empty() && !self.has_return_or_nul && self.fatal.is_none()
-    }
-
-    fn markers(&self, line: &[u8]) -> impl Iterator<Item = (usize, Marker)> {
-        let fatal = self.fatal.filter(|_| !has(line, "NCCL "));
-        let fatal =
-            fatal.map(|at| (at, Marker::Record { level: Level::Error, length: FATAL.len() }));
-        fatal.into_iter().chain(self.names.iter().filter_map(|&hit| marker_at(line, hit)))
-    }
-}
-
 /// The general path: one line, without its newline, that may hold anything.
 #[inline(never)]
-fn scan_line<'a>(block: Block<'a>, survey: &Survey, emit: &mut dyn FnMut(&Event<'a>)) {
-    let (line, &Survey { has_hole, is_digest, last_record, .. }) = (block.text, survey);
-    if has_hole {
+fn scan_line<'a>(survey: &Survey<'a>, end: BlockEnd, emit: &mut dyn FnMut(&Event<'a>)) {
+    let line = survey.line;
+    if survey.has_hole {
         emit(&Event::Hole);
     }
-    if is_digest {
+    if survey.is_digest() {
         return emit(&Event::Digest(line));
     }
     // The record whose message begins at `start`.
     let mut open: Option<Opening<'a>> = None;
     let (mut banner, mut start) = (None, 0);
-    for (at, marker) in survey.markers(line) {
+    for (at, marker) in survey.markers() {
         let Some(before) = line.get(start..at) else { continue };
         match (marker, open) {
             (Marker::Banner, None) => banner = Some(at),
             (Marker::Banner, Some(_)) => {}
-            (Marker::Torch, None) if last_record > Some(at) => {}
+            (Marker::Torch, None) if survey.has_record_after(at) => {}
             (Marker::Torch, None) => return emit(&Event::Torch(line)),
             (Marker::Torch, Some(opening)) => {
-                let Some(end) = torch_prefix(before) else { continue };
-                emit(&Event::Record(opening.record(&before[..end], RecordEnd::Cut)));
-                return emit(&Event::Torch(&line[start + end..]));
+                let Some(cut) = torch_prefix(before) else { continue };
+                emit(&Event::Record(opening.record(&before[..cut], RecordEnd::Cut)));
+                return emit(&Event::Torch(&line[start + cut..]));
             }
             (Marker::Record { level, length }, _) => {
                 let Some((mut lead, head)) =
@@ -263,7 +114,7 @@ fn scan_line<'a>(block: Block<'a>, survey: &Survey, emit: &mut dyn FnMut(&Event<
                     continue;
                 };
                 if let Some((opening, rest)) = open.zip(lead) {
-                    let (message, ending) = first_piece(rest, block.end, RecordEnd::Cut);
+                    let (message, ending) = first_piece(rest, end, RecordEnd::Cut);
                     emit(&Event::Record(opening.record(message, ending)));
                     lead = (ending == RecordEnd::Whole).then_some(b"");
                 }
@@ -273,12 +124,12 @@ fn scan_line<'a>(block: Block<'a>, survey: &Survey, emit: &mut dyn FnMut(&Event<
     }
     emit(&match (open, banner) {
         (Some(opening), _) => {
-            let ending = match block.end {
+            let ending = match end {
                 BlockEnd::Newline => RecordEnd::Whole,
                 BlockEnd::Split => RecordEnd::Cut,
                 BlockEnd::Eof => RecordEnd::Eof,
             };
-            let (message, ending) = first_piece(&line[start..], block.end, ending);
+            let (message, ending) = first_piece(&line[start..], end, ending);
             Event::Record(opening.record(message, ending))
         }
         (None, Some(start)) => Event::Banner { line, start },
@@ -388,22 +239,6 @@ fn torch_prefix(before: &[u8]) -> Option<usize> {
     let near = before.len().saturating_sub(LONGEST_TORCH_PREFIX);
     let at = before[near..].rfind("[rank").or_else(|| before[near..].rfind("[E"))?;
     Some(near + at)
-}
-
-fn marker_at(line: &[u8], hit: usize) -> Option<(usize, Marker)> {
-    let at = hit.checked_sub(1)?;
-    let (before, word) = line.split_at(at);
-    let level = LEVELS.iter().find(|(name, _)| word.starts_with(name));
-    if let Some(&(name, level)) = level
-        && word.get(name.len()).is_none_or(u8::is_ascii_whitespace)
-    {
-        Some((at, Marker::Record { level, length: name.len() }))
-    } else if word.starts_with(b"NCCL version") || word.starts_with(b"RCCL version") {
-        Some((at, Marker::Banner))
-    } else {
-        (before.ends_with(b"ProcessGroup") || before.ends_with(b"Work"))
-            .then_some((at, Marker::Torch))
-    }
 }
 
 /// Ends a message where a progress bar's CR, or a hole in the file, takes over.

@@ -5,7 +5,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use hashbrown::{DefaultHashBuilder, HashMap};
 
 use crate::rccl::parse::{Incident, Kind, Text, Who};
-use crate::text::quote;
+use crate::text::lanes::run_length;
+use crate::text::{Cursor, quote};
 
 /// Of one kind from one writer, the first and the last so many are kept.
 const KEPT_OF_ONE: (usize, usize) = (48, 16);
@@ -86,11 +87,20 @@ impl Ledger {
         if *kind != Kind::Presence {
             (who, number, tasks, tag, self.epoch).hash(&mut hasher);
             let texts = [Some(&incident.text), incident.detail.as_ref()].into_iter().flatten();
-            let words = texts.flat_map(|text| text.as_bytes().split(u8::is_ascii_digit));
-            words.filter(|word| !word.is_empty()).for_each(|word| hasher.write(word));
+            texts.flat_map(|text| between_numbers(text)).for_each(|words| hasher.write(words));
         }
         hasher.finish()
     }
+}
+
+fn between_numbers(text: &str) -> impl Iterator<Item = &[u8]> {
+    let mut at = Cursor::new(text.as_bytes());
+    std::iter::from_fn(move || {
+        at.take_while(|byte| byte.is_ascii_digit());
+        let length =
+            run_length(at.rest, |lanes| !lanes.are_digits(), |byte| !byte.is_ascii_digit());
+        (length > 0).then(|| at.take(length))
+    })
 }
 
 /// Keeps both ends, since a cause often comes after a long command or path.
