@@ -3,6 +3,7 @@
 use std::iter::repeat_n;
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::fragment::{Concat, Destination, DestinationId, Fragment, Origin, Piece, Slice};
 use super::state::Flow;
@@ -18,11 +19,13 @@ use crate::mlir::syntax::{Entry, dimensions, uses};
 const FEWEST_SLICES: usize = 2;
 const FEWEST_IN_RUN: usize = 3;
 
+type Offsets = SmallVec<[Extent; 4]>;
+
 /// A piece, where it lands in the outermost concatenate.
 struct Placed {
     content: Meaning,
     part_type: u32,
-    offsets: Vec<Extent>,
+    offsets: Offsets,
     shape: u32,
     origin: Origin,
 }
@@ -122,7 +125,7 @@ impl Flow {
     fn place(&mut self, outermost: &Concat, concats: &[Concat]) -> Vec<Placed> {
         let mut placed = Vec::with_capacity(outermost.pieces.len());
         let mut open =
-            vec![(outermost, outermost.pieces.iter(), vec![Some(0_i64); outermost.rank])];
+            vec![(outermost, outermost.pieces.iter(), Offsets::from_elem(Some(0), outermost.rank))];
         // Most pieces have the shape of the one before.
         let mut latest = None;
         while let Some((concat, pieces, next)) = open.last_mut() {
@@ -135,7 +138,7 @@ impl Flow {
                 Some((known, shape)) if known == key => shape,
                 _ => latest.insert((key, self.shape_in(outermost, key))).1,
             };
-            let (offsets, origin) = (next.clone(), concat.origin);
+            let (offsets, origin) = (Offsets::from_slice(next), concat.origin);
             let length = self.shapes.get(shape).0.extents[concat.axis];
             next[concat.axis] = next[concat.axis].and_then(|at| at.checked_add(length?));
             match inner.map(|inner| &concats[inner as usize]) {

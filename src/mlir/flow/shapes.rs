@@ -43,6 +43,8 @@ pub(super) struct Shapes {
     types: IndexSet<Arc<str>, DefaultHashBuilder>,
     /// The shapes of `add` by their spelling, and a buffer for the next.
     spelt: HashMap<Box<[u8]>, u32>,
+    /// Those whose spelling may mean something else in the next dump.
+    spelt_with_aliases: HashMap<Box<[u8]>, u32>,
     spelling: Vec<u8>,
     /// What followed the offsets of the last extract, and of the last insert.
     pub last_slices: [Spelling; 2],
@@ -54,12 +56,13 @@ pub(super) struct Shapes {
 
 impl Shapes {
     pub fn are_many(&self) -> bool {
-        self.shapes.len() + self.types.len() + self.spelt.len() > MOST_KEPT
+        let spellings = self.spelt.len() + self.spelt_with_aliases.len();
+        self.shapes.len() + self.types.len() + spellings > MOST_KEPT
     }
 
     pub fn forget_spellings(&mut self) {
         (self.last_slices, self.last_generic_slices, self.last_messages) = Default::default();
-        self.spelt = HashMap::new();
+        self.spelt_with_aliases = HashMap::new();
     }
 
     /// Makes the shape only if its spelling is new.
@@ -79,15 +82,17 @@ impl Shapes {
         for extent in extents {
             self.spelling.extend_from_slice(&extent.unwrap_or(i64::MIN).to_le_bytes());
         }
-        if let Some(&known) =
-            self.spelt.get(self.spelling.as_slice()).filter(|_| shortcuts::are_on())
-        {
+        let spelling = self.spelling.as_slice();
+        let known = self.spelt.get(spelling).or_else(|| self.spelt_with_aliases.get(spelling));
+        if let Some(&known) = known.filter(|_| shortcuts::are_on()) {
             return known;
         }
         let shape = make();
         let unknowns = shape.unknowns();
         let shape = self.shapes.insert_full((Arc::new(shape), unknowns)).0 as u32;
-        self.spelt.insert(self.spelling.as_slice().into(), shape);
+        let has_alias = types.into_iter().any(Aliases::may_be_in);
+        let spelt = if has_alias { &mut self.spelt_with_aliases } else { &mut self.spelt };
+        spelt.insert(spelling.into(), shape);
         shape
     }
 
@@ -97,7 +102,11 @@ impl Shapes {
     }
 
     pub fn add_type(&mut self, text: &[u8], aliases: &Aliases) -> u32 {
-        self.types.insert_full(aliases.fragment_type(text).to_str_lossy().into()).0 as u32
+        // Most types are written in their one spelling.
+        let known = text.to_str().ok().and_then(|name| self.types.get_index_of(name));
+        let known = known.filter(|_| !Aliases::may_be_in(text) && shortcuts::are_on());
+        let add = || self.types.insert_full(aliases.fragment_type(text).to_str_lossy().into()).0;
+        known.unwrap_or_else(add) as u32
     }
 
     pub fn get_type(&self, number: u32) -> Arc<str> {

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 use hashbrown::HashMap;
+use memchr::memchr2_iter;
 
 use super::tokens::{Tokens, is_name_byte};
 use crate::text::Cursor;
@@ -18,7 +19,7 @@ impl Aliases {
     pub fn define(&mut self, name: &[u8], value: &[u8]) {
         let value = self.attribute(value.trim_ascii());
         let kept = match value.first() {
-            _ if value.len() > LONGEST_ALIAS => None,
+            _ if value.len() > LONGEST_ALIAS || name.contains(&b'.') => None,
             _ if name.starts_with(b"!") => Cursor::new(value).type_text(),
             Some(b'-' | b'0'..=b'9') => Some(value),
             _ if value.starts_with(b"array<") => Some(value),
@@ -29,6 +30,12 @@ impl Aliases {
             Some(value) => self.0.insert(name.into(), value.into()),
             None => self.0.remove(name),
         };
+    }
+
+    /// A name with a dot is a dialect's, as in `!torch.int`.
+    pub fn may_be_in(text: &[u8]) -> bool {
+        memchr2_iter(b'#', b'!', text)
+            .any(|at| !Cursor::new(&text[at + 1..]).name().contains(&b'.'))
     }
 
     pub fn is_empty(&self) -> bool {

@@ -397,23 +397,24 @@ impl<L: Listener> Splitter<L> {
         (self.pending, self.first_line) = (next, self.line);
     }
 
+    #[inline]
     fn emit(&mut self, opens_region: bool, is_last: bool) {
-        let text = self.text.trim_ascii_start();
-        let kind = match std::mem::replace(&mut self.pending, Pending::Nothing) {
-            Pending::Nothing => None,
-            Pending::Op => Some(Kind::Op(Head::read(text).unwrap_or_default())),
-            // Damage can take back text that the head was read from.
-            Pending::Known(Kind::Op(head)) if head.end() > text.len() => {
-                Some(Kind::Op(Head::default()))
-            }
-            Pending::Known(kind) => Some(kind),
-        };
-        if let Some(kind) = kind {
-            let line = self.first_line;
-            self.listener.statement(&Statement { kind, text, line, opens_region, is_last });
+        if !matches!(self.pending, Pending::Nothing) {
+            self.hand_on(opens_region, is_last);
         }
         self.text.clear();
         self.angles = 0;
+    }
+
+    fn hand_on(&mut self, opens_region: bool, is_last: bool) {
+        let (text, line) = (self.text.trim_ascii_start(), self.first_line);
+        let kind = match std::mem::replace(&mut self.pending, Pending::Nothing) {
+            // Damage can take back text that the head was read from.
+            Pending::Known(Kind::Op(head)) if head.end() > text.len() => Kind::Op(Head::default()),
+            Pending::Known(kind) => kind,
+            Pending::Op | Pending::Nothing => Kind::Op(Head::read(text).unwrap_or_default()),
+        };
+        self.listener.statement(&Statement { kind, text, line, opens_region, is_last });
     }
 
     fn end(&mut self, next: Option<Boundary>) {
