@@ -32,7 +32,16 @@ pub(crate) struct Sifted {
     pub newlines: u64,
 }
 
-type Way = fn(&Sieve, &[u8]) -> Sifted;
+/// The first step of a text in which a needle may be cut, or else its last.
+struct Stop {
+    before: Sifted,
+    /// A bit for each place of the step.
+    candidates: u64,
+    newlines: u64,
+}
+
+/// Each calls nothing in its loop, so that all its tables stay in registers.
+type Way = fn(&Sieve, &[u8]) -> Stop;
 
 impl Sieve {
     /// Needles whose numbers are equal modulo eight share a bucket. It stops to check at each
@@ -59,7 +68,25 @@ impl Sieve {
     /// None if the processor lacks the instructions.
     #[inline]
     pub fn sift(&self, text: &[u8]) -> Option<Sifted> {
-        self.ways().next().map(|way| way(self, text))
+        self.ways().next().map(|way| self.sift_by(way, text))
+    }
+
+    fn sift_by(&self, way: Way, text: &[u8]) -> Sifted {
+        let (mut start, mut newlines) = (0, 0);
+        while start < text.len() {
+            let mut stop = way(self, &text[start..]);
+            (start, newlines) = (start + stop.before.length, newlines + stop.before.newlines);
+            while stop.candidates != 0 {
+                let lane = stop.candidates.trailing_zeros() as usize;
+                if text.split_at_checked(start + lane).is_some_and(|cut| self.has_needle(cut)) {
+                    newlines += u64::from((stop.newlines & ((1 << lane) - 1)).count_ones());
+                    return Sifted { length: start + lane, newlines };
+                }
+                stop.candidates &= stop.candidates - 1;
+            }
+            (start, newlines) = (start + STEP, newlines + u64::from(stop.newlines.count_ones()));
+        }
+        Sifted { length: text.len(), newlines }
     }
 
     /// Those that this processor has, the fastest first.
@@ -73,8 +100,8 @@ impl Sieve {
         // SAFETY: each is handed out only with the features that it needs.
         let ways: [(bool, Way); 2] = unsafe {
             [
-                (has_avx2 && has_vbmi, |sieve, text| sieve.sift_with_avx512(text)),
-                (has_avx2, |sieve, text| sieve.sift_with_avx2(text)),
+                (has_avx2 && has_vbmi, |sieve, text| sieve.stop_with_avx512(text)),
+                (has_avx2, |sieve, text| sieve.stop_with_avx2(text)),
             ]
         };
         ways.into_iter().filter_map(|(is_there, way)| is_there.then_some(way))
@@ -87,9 +114,9 @@ impl Sieve {
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx512vbmi,avx512bw,popcnt")]
-    fn sift_with_avx512(&self, text: &[u8]) -> Sifted {
+    fn stop_with_avx512(&self, text: &[u8]) -> Stop {
         let tables: [[__m512i; 2]; WIDTH] = bytemuck::cast(self.fitting);
-        self.sift_by(text, |window| {
+        first_stop(text, |window| {
             let load = |offset| bytemuck::pod_read_unaligned(&window[offset..offset + STEP]);
             let mut buckets = _mm512_set1_epi8(-1);
             for (offset, &[low, high]) in tables.iter().enumerate() {
@@ -103,7 +130,7 @@ impl Sieve {
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,popcnt")]
-    fn sift_with_avx2(&self, text: &[u8]) -> Sifted {
+    fn stop_with_avx2(&self, text: &[u8]) -> Stop {
         const HALF: usize = STEP / 2;
         let twice = |table: [u8; NIBBLES]| _mm256_broadcastsi128_si256(bytemuck::cast(table));
         let are = |lanes, byte: u8| {
@@ -125,7 +152,7 @@ impl Sieve {
             }
             (buckets, are(load(0), b'\n'))
         };
-        self.sift_by(text, |window| {
+        first_stop(text, |window| {
             let (first, second) = (classify(window), classify(&window[HALF..]));
             let ends = first.1 | second.1 << HALF;
             if are(_mm256_and_si256(first.0, second.0), u8::MAX) == u64::from(u32::MAX) {
@@ -133,37 +160,6 @@ impl Sieve {
             }
             (!(are(first.0, u8::MAX) | are(second.0, u8::MAX) << HALF), ends)
         })
-    }
-
-    /// `classify` gives bits for the places of a step where a needle may start, and for its newlines.
-    #[inline(always)]
-    fn sift_by(&self, text: &[u8], classify: impl Fn(&[u8]) -> (u64, u64)) -> Sifted {
-        let (mut rest, mut newlines) = (text, 0);
-        while !rest.is_empty() {
-            // This loop calls nothing, so that all its values stay in registers.
-            let (mut candidates, ends) = loop {
-                let Some(window) = rest.get(..STEP + WIDTH) else {
-                    break classify(&padded::<{ 2 * STEP }>(rest));
-                };
-                match classify(window) {
-                    (0, ends) => newlines += u64::from(ends.count_ones()),
-                    found => break found,
-                }
-                rest = &rest[STEP..];
-            };
-            while candidates != 0 {
-                let lane = candidates.trailing_zeros() as usize;
-                let length = text.len() - rest.len() + lane;
-                if text.split_at_checked(length).is_some_and(|halves| self.has_needle(halves)) {
-                    newlines += u64::from((ends & ((1 << lane) - 1)).count_ones());
-                    return Sifted { length, newlines };
-                }
-                candidates &= candidates - 1;
-            }
-            newlines += u64::from(ends.count_ones());
-            rest = rest.get(STEP..).unwrap_or_default();
-        }
-        Sifted { length: text.len(), newlines }
     }
 
     #[inline]
@@ -186,11 +182,27 @@ impl Sieve {
     }
 }
 
-#[cold]
-fn padded<const N: usize>(end: &[u8]) -> [u8; N] {
-    let mut padded = [b' '; N];
-    padded[..end.len()].copy_from_slice(end);
-    padded
+/// `classify` gives bits for the candidates of a step, and for its newlines.
+#[inline(always)]
+fn first_stop(text: &[u8], classify: impl Fn(&[u8]) -> (u64, u64)) -> Stop {
+    let (mut rest, mut passed) = (text, 0);
+    let (candidates, newlines) = loop {
+        let Some(window) = rest.get(..STEP + WIDTH) else {
+            let mut padded = [b' '; STEP + WIDTH];
+            padded[..rest.len()].copy_from_slice(rest);
+            break classify(&padded);
+        };
+        match classify(window) {
+            (0, newlines) => passed += u64::from(newlines.count_ones()),
+            found => break found,
+        }
+        rest = &rest[STEP..];
+    };
+    Stop {
+        before: Sifted { length: text.len() - rest.len(), newlines: passed },
+        candidates,
+        newlines,
+    }
 }
 
 #[cfg(test)]
@@ -229,7 +241,7 @@ mod tests {
             let newlines = text[..length].iter().filter(|&&byte| byte == b'\n').count() as u64;
             for way in sieve.ways() {
                 assert_eq!(
-                    way(&sieve, &text),
+                    sieve.sift_by(way, &text),
                     Sifted { length, newlines },
                     "{}",
                     text.escape_ascii()
