@@ -154,19 +154,16 @@ impl ViewArgs {
 
     /// The verdict so far, in words.
     pub fn tell(&self, summary: &Summary, report: &Report) {
-        let logs = summary.whole_logs();
-        let (job, runs) =
-            (Job::new(summary, &logs, self.hosts.as_ref()), runs::divide(summary, &logs));
-        let inquests = self.inquests(&job, &runs, Vec::new(), false);
-        if let Some((inquest, cause)) =
-            inquests.iter().rev().find_map(|inquest| Some((inquest, inquest.cause()?)))
-        {
-            let (outcome, code) = (inquest.verdict.outcome.name(), cause.code().name());
-            report.note(format_args!(
-                "verdict so far: {outcome}, {code}: {} {}",
-                cause.message, cause.diagnosis.advice
-            ));
-        }
+        self.with_inquests(summary, |inquests| {
+            let failed = inquests.iter().rev().find_map(|one| Some((one, one.cause()?)));
+            if let Some((inquest, cause)) = failed {
+                let (outcome, code) = (inquest.verdict.outcome.name(), cause.code().name());
+                report.note(format_args!(
+                    "verdict so far: {outcome}, {code}: {} {}",
+                    cause.message, cause.diagnosis.advice
+                ));
+            }
+        });
     }
 
     fn compare<'a>(&self, job: &Job<'a>) -> Comparison<'a> {
@@ -179,12 +176,15 @@ impl ViewArgs {
     /// Answers `--check` where no table is shown.
     pub fn check_only(&self, summary: &Summary, report: &Report) {
         if self.check.is_some() {
-            let logs = summary.whole_logs();
-            let (job, runs) =
-                (Job::new(summary, &logs, self.hosts.as_ref()), runs::divide(summary, &logs));
-            let inquests = self.inquests(&job, &runs, self.compare(&job).findings, false);
-            self.check(&inquests, false, report);
+            self.with_inquests(summary, |inquests| self.check(inquests, false, report));
         }
+    }
+
+    fn with_inquests(&self, summary: &Summary, take: impl FnOnce(&[Inquest<'_>])) {
+        let logs = summary.whole_logs();
+        let (job, runs) =
+            (Job::new(summary, &logs, self.hosts.as_ref()), runs::divide(summary, &logs));
+        take(&self.inquests(&job, &runs, self.compare(&job).findings, false));
     }
 
     /// `whole` is the job of all the logs. What is found of several runs stands with the last.
