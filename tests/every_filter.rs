@@ -249,6 +249,18 @@ fn a_document_too_large_for_the_memory_cap_is_refused_before_it_is_built() {
 }
 
 #[test]
+fn a_verdict_of_no_failure_says_if_the_log_was_not_read_to_its_end() {
+    let whole = gzip(sample("healthy.log").as_bytes());
+    let cut = [&whole[..], &gzip(b"[rank0]: KeyError: 'x'\n")[..10]].concat();
+    for command in ["rcclsum -t verdict", "rcclsum -f table"] {
+        assert!(!on_bytes(command, &whole).ok().contains("in the part that"));
+        let ran = on_bytes(command, &cut);
+        ran.fails(2, &["cut short"]);
+        assert!(ran.stdout.contains("in the part that"), "{}", ran.stdout);
+    }
+}
+
+#[test]
 fn a_rank_whose_log_could_not_be_read_to_its_end_is_not_accused() {
     let (log, folder) = (sample("healthy.log"), tempfile::tempdir().unwrap());
     let pid = log.split(':').nth(1).unwrap();

@@ -64,6 +64,8 @@ pub(super) struct Inquest<'a> {
     pub job: u32,
     pub attempt: u32,
     pub verdict: Verdict<'a>,
+    /// Whether an error or a limit stopped the reading of one of its logs.
+    pub is_cut_short: bool,
     /// The cause first, if there is one, and then the gravest.
     pub findings: Vec<Finding<'a>>,
     pub timeline: Vec<Moment<'a>>,
@@ -91,7 +93,8 @@ impl<'a> Inquest<'a> {
             if brief.wants_timeline { timeline::moments(&evidence, cause) } else { Vec::new() };
         let waits = waits::gather(&evidence, cause);
         let warnings = warnings::by_pattern(&evidence.signs);
-        Self { job: number, attempt, verdict, findings, timeline, waits, warnings }
+        let is_cut_short = job.logs().any(|log| log.is_cut_short);
+        Self { job: number, attempt, verdict, is_cut_short, findings, timeline, waits, warnings }
     }
 
     pub fn cause(&self) -> Option<&Finding<'a>> {

@@ -15,6 +15,8 @@ const MOST_MOMENTS: usize = 6;
 const LONGEST_LIST: usize = 60;
 
 const NO_FAILURE: &str = "No failure is in the log. That does not show that the job finished.";
+const NOT_READ_WHOLE: &str =
+    "No failure is in the part that was read. The rest of the log could not be read.";
 
 pub(super) fn verdict(inquests: &[Inquest<'_>], output: &mut Output) -> Result<()> {
     if output.is_for_people() {
@@ -26,6 +28,7 @@ pub(super) fn verdict(inquests: &[Inquest<'_>], output: &mut Output) -> Result<(
         let (cause, Verdict { outcome, action, exclude, evidence, location }) =
             (inquest.cause(), &inquest.verdict);
         let place = cause.and_then(|cause| cause.place);
+        let without_cause = if inquest.is_cut_short { NOT_READ_WHOLE } else { NO_FAILURE };
         output.row(row![
             inquest.job,
             inquest.attempt,
@@ -38,7 +41,7 @@ pub(super) fn verdict(inquests: &[Inquest<'_>], output: &mut Output) -> Result<(
             place.map(|place| place.file),
             place.and_then(Place::line_number),
             *evidence,
-            cause.map_or(NO_FAILURE, |cause| &cause.message),
+            cause.map_or(without_cause, |cause| &cause.message),
             *location,
         ])?;
     }
@@ -68,7 +71,8 @@ fn draw(inquests: &[Inquest<'_>], limit: usize, screen: &mut Screen) {
         screen.paragraph((Tone::Strong, "verdicts: "), 2, (tone, &text));
         shown.drain(..failed.saturating_sub(1));
         shown.extend(inquests.last().filter(|last| {
-            last.cause().is_none() && last.attempt > 1 && last.job == 1 && failed > 0
+            let has_recovered = last.attempt > 1 && last.job == 1 && failed > 0;
+            last.cause().is_none() && (has_recovered || last.is_cut_short)
         }));
     }
     for inquest in shown {
@@ -77,7 +81,12 @@ fn draw(inquests: &[Inquest<'_>], limit: usize, screen: &mut Screen) {
             which => format!("verdict on {which}: "),
         };
         let (Some(cause), verdict) = (inquest.cause(), &inquest.verdict) else {
-            screen.paragraph((Tone::Strong, &title), 2, (Tone::Good, "no failure in the log"));
+            let text = if inquest.is_cut_short {
+                (Tone::Warning, "no failure in the part that could be read")
+            } else {
+                (Tone::Good, "no failure in the log")
+            };
+            screen.paragraph((Tone::Strong, &title), 2, text);
             continue;
         };
         let tone = if verdict.outcome == Outcome::Stopped { Tone::Warning } else { Tone::Bad };
