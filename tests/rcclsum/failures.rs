@@ -207,6 +207,22 @@ fn pythons_own_excuse_holds_across_the_lines_of_others_but_for_one_exception() {
 }
 
 #[test]
+fn an_ignored_traceback_does_not_excuse_an_exception_of_long_after() {
+    let ignored = format!("Exception ignored in: <x>\n{TRACEBACK}KeyError: 'x'\n");
+    let error = "RuntimeError: CUDA error: out of memory\n";
+    let code =
+        |before: &str| Log::of(steps(50) + before + &steps(100) + error).table("verdict", "code");
+    assert_eq!(code(""), ["gpu-out-of-memory"]);
+    assert_eq!(code(&ignored), ["gpu-out-of-memory"]);
+}
+
+#[test]
+fn a_frames_path_may_have_quotes() {
+    let log = "Traceback (most recent call last):\n  File \"my \"best\" run/a.py\", line 9, in f\nKeyError: 1\n";
+    assert_eq!(Log::of(log).table("verdict", "location"), ["my \"best\" run/a.py:9"]);
+}
+
+#[test]
 fn nccls_last_error_is_awaited_behind_the_lines_of_others() {
     let error =
         "3: torch.distributed.DistBackendError: NCCL error in: a.cpp:1, unhandled cuda error\n";

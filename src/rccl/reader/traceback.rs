@@ -8,7 +8,7 @@ use regex_automata::meta::Regex;
 use super::attention::{Attention, REPORT_LINES};
 use crate::input::is_host_byte;
 use crate::rccl::parse::{Kind, Text, Utterance, Who, compile, user_frame};
-use crate::text::{Cursor, has, places_of};
+use crate::text::{Cursor, has, places_of, split_around};
 
 const START: &str = "Traceback (most recent call last)";
 /// A traceback that has had no frame for this many lines of the log was cut.
@@ -129,7 +129,7 @@ impl Tracebacks {
         if is_exception && !is_warning && !is_nccl_result(text) {
             let is_aftermath = self.is_interrupted && self.open > 0;
             self.is_interrupted = is_aftermath || unboxed.starts_with(b"KeyboardInterrupt");
-            let kind = self.close(said, unboxed);
+            let kind = self.close(line, said, unboxed);
             return if is_aftermath { Step::Within } else { Step::Exception(kind, unboxed) };
         }
         if is_indented && self.open > 0 {
@@ -155,10 +155,10 @@ impl Tracebacks {
         Step::Other
     }
 
-    fn close(&mut self, said: &Utterance<'_>, exception: &[u8]) -> Kind {
+    fn close(&mut self, line: u64, said: &Utterance<'_>, exception: &[u8]) -> Kind {
         let kind = match self.open {
             _ if said.is_from_hook => Kind::Uncaught,
-            0 if self.kind != Kind::Ignored => Kind::Logged,
+            0 if self.kind != Kind::Ignored || line - self.last_line > REPORT_LINES => Kind::Logged,
             _ => self.kind,
         };
         // Ray prints the worker's frames and exception after its own.
@@ -227,7 +227,6 @@ fn is_nccl_result(text: &[u8]) -> bool {
 
 /// `File "train.py", line 9, in step`.
 fn frame_in(text: &[u8]) -> Option<Text> {
-    let mut at = Cursor::new(text);
-    let file = at.expect("File \"")?.take_while(|byte| byte != b'"');
-    user_frame(&file.to_str_lossy(), at.expect("\", line ")?.number()?)
+    let (file, rest) = split_around(text.strip_prefix(b"File \"")?, "\", line ")?;
+    user_frame(&file.to_str_lossy(), Cursor::new(rest).number()?)
 }
