@@ -15,6 +15,8 @@ pub(crate) struct Subject {
     pub takes_binary: fn(&str, &[u8]) -> bool,
     /// Whether such a file is a program or a note, whose text would mislead.
     pub passes_over: fn(&str, &[u8]) -> bool,
+    /// Whether a line of JSON is the tool's own output, whose `message` wraps no text.
+    pub is_own_row: fn(&[u8]) -> bool,
 }
 
 impl Subject {
@@ -26,6 +28,7 @@ impl Subject {
         needs_every_argument: true,
         takes_binary: |_, _| false,
         passes_over: |_, _| false,
+        is_own_row: |_| false,
     };
 
     pub fn is_in(&self, text: &[u8]) -> bool {

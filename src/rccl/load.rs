@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 use super::collect::Collector;
 use super::events::EventWriter;
 use super::parse::{Event, Scanner};
-use super::reader::{Contents, Reader, read_document, starts_document};
+use super::reader::{Contents, Reader, is_own_row, read_document, starts_document};
 use super::summary::Summary;
 use super::tables;
 use crate::cli::Report;
@@ -21,6 +21,7 @@ pub(super) static LOGS: Subject = Subject {
     needs_every_argument: false,
     takes_binary: |_, start| starts_document(start),
     passes_over: is_no_log,
+    is_own_row,
 };
 
 /// Programs and their notes quote errors, and often lie beside the logs. A notebook is read for its outputs.

@@ -45,8 +45,16 @@ fn our_own_summary_in_a_log_adds_nothing() {
         assert_eq!(Log::of(read("healthy.log") + &summary).verdicts(), ["no-failure|-|-|-"]);
     }
     let rows = in_examples("rcclsum -f jsonl -t verdict,timeline,findings oom.log");
-    let rows = String::from_iter(rows.lines().map(|row| format!("0: {row}\n")));
-    assert_eq!(Log::of(read("healthy.log") + &rows).verdicts(), ["no-failure|-|-|-"]);
+    for prefix in ["", "0: "] {
+        let rows = String::from_iter(rows.lines().map(|row| format!("{prefix}{row}\n")));
+        assert_eq!(Log::of(read("healthy.log") + &rows).verdicts(), ["no-failure|-|-|-"]);
+    }
+}
+
+#[test]
+fn a_collectors_row_that_names_its_table_is_still_unwrapped() {
+    let row = r#"{"table":"stderr","message":"[rank1]: KeyError: 'x'"}"#;
+    assert_eq!(Log::of(format!("{row}\n")).table("verdict", "evidence"), ["KeyError: 'x'"]);
 }
 
 #[test]

@@ -41,6 +41,9 @@ impl Records {
 
     /// False if `line` is a program's own JSON. The error is what is wrong with the line.
     pub fn take(&mut self, line: &[u8], inner: &mut Inner) -> Result<bool, String> {
+        if (self.subject.is_own_row)(line) {
+            return Ok(false);
+        }
         let mut json = serde_json::Deserializer::from_slice(line);
         let fields = Fields { learnt: self.learnt_field.as_deref() };
         let record = match json

@@ -26,13 +26,13 @@ impl Echo {
             let mut earlier = before.lines().rev().map(|line| Prefix::split(line).body);
             self.is_in_table = earlier.find(|body| !is_indented(body)).is_some_and(is_title);
         }
-        self.is_in_table || is_row(body)
+        self.is_in_table || is_own_row(body)
     }
 }
 
 /// False if `body` is no part of our output, whatever came before.
 pub(super) fn may_include(body: &[u8]) -> bool {
-    is_indented(body) || is_title(body) || is_row(body)
+    is_indented(body) || is_title(body) || is_own_row(body)
 }
 
 fn is_indented(body: &[u8]) -> bool {
@@ -44,7 +44,7 @@ fn is_title(body: &[u8]) -> bool {
 }
 
 /// Of TSV or JSON lines.
-fn is_row(body: &[u8]) -> bool {
+pub(crate) fn is_own_row(body: &[u8]) -> bool {
     let (name, end) =
         body.strip_prefix(b"{\"table\":\"").map_or((body, b"\t"), |rest| (rest, b"\""));
     after_name(name).is_some_and(|rest| rest.starts_with(end))

@@ -27,6 +27,7 @@ use super::parse::{Event, Scanner};
 use crate::input::{Block, BlockEnd};
 pub(super) use contents::{Contents, EventRow, Listener};
 pub(super) use document::{read_document, starts_document};
+pub(super) use echo::is_own_row;
 use state::Recorder;
 
 pub(super) struct Reader {

@@ -23,7 +23,7 @@ pub(super) use rule::{Blame, Diagnosis, Rule, Weight};
 
 struct Catalogue {
     rules: &'static [Rule],
-    /// A `Regex` would take twice as long to build, for searches that we never make.
+    /// A `Regex` would also build a reverse automaton, which a set of matches has no use for.
     patterns: DFA,
     states: Mutex<Cache>,
 }
