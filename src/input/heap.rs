@@ -4,7 +4,7 @@
 use rustix::process::{Resource, getrlimit};
 
 /// How many threads fit under `ulimit -v`.
-pub(crate) fn most_threads() -> usize {
+pub(super) fn most_threads() -> usize {
     // The allocator reserves 64 MiB for each, which may take an eighth of the cap.
     const ADDRESSES_FOR_A_THREAD: u64 = 512 << 20;
     let cap = getrlimit(Resource::As).current;

@@ -6,10 +6,25 @@ use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use super::entry::Entry;
+use super::heap::most_threads;
 use super::source::Source;
 use super::walk::{Input, Reading};
 use crate::error::Result;
 use crate::report::Report;
+
+const MOST_THREADS_UNASKED: usize = 8;
+const MAX_THREADS: usize = 256;
+
+/// What `--jobs` comes to.
+pub(crate) fn threads_for(jobs: Option<u16>) -> usize {
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let wanted = match jobs {
+        None => cores().min(MOST_THREADS_UNASKED),
+        Some(0) => cores(),
+        Some(jobs) => usize::from(jobs).min(MAX_THREADS),
+    };
+    wanted.min(most_threads())
+}
 
 /// Hands on what was read in the order of the entries, whichever is read first.
 struct Queue<T, F> {

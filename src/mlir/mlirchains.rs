@@ -9,12 +9,10 @@ use super::summary::{Selection, Summary};
 use super::tables;
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
-use crate::input::{Input, Source, most_threads};
+use crate::input::{Input, Source, threads_for};
 use crate::table::{Output, Table};
 
 const CHAINS_ON_TERMINAL: usize = 12;
-const DEFAULT_THREADS: usize = 8;
-const MAX_THREADS: usize = 256;
 
 /// Find the unrolled loops in MLIR text, and the source lines and passes that made them
 #[derive(Debug, clap::Parser)]
@@ -74,7 +72,7 @@ impl Tool for Mlirchains {
         sort_trees(&mut sources);
         let input = Input::new(&IR).with_interrupt()?.with_progress(&sources);
         let loader = Loader { input: &input, report, ops, selection, finds_repeats };
-        let summary = loader.load(&sources, self.threads().min(most_threads()));
+        let summary = loader.load(&sources, threads_for(self.jobs));
         let input = input.finish(report);
         let has_ir = !summary.dumps.is_empty();
         if has_ir {
@@ -94,15 +92,6 @@ impl Tool for Mlirchains {
 }
 
 impl Mlirchains {
-    fn threads(&self) -> usize {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        match self.jobs {
-            None => cores().min(DEFAULT_THREADS),
-            Some(0) => cores(),
-            Some(jobs) => usize::from(jobs).min(MAX_THREADS),
-        }
-    }
-
     fn selection(&self, output: &Output, is_overview: bool) -> Selection {
         let limit = self.limit.or(output.is_on_screen().then_some(CHAINS_ON_TERMINAL));
         let in_overview = if is_overview { tables::ROWS_IN_OVERVIEW } else { 0 };

@@ -12,11 +12,8 @@ use super::view::ViewArgs;
 use super::{explain, tables};
 use crate::cli::{Ending, Report, Tool, refuse_overwriting};
 use crate::error::{Error, Result};
-use crate::input::{Input, Source, most_threads, prefer_huge_pages};
+use crate::input::{Input, Source, prefer_huge_pages, threads_for};
 use crate::table::{Destination, Table};
-
-const MOST_THREADS_UNASKED: usize = 8;
-const MAX_THREADS: usize = 256;
 
 /// Say why a job failed, and summarise its RCCL or NCCL records
 #[derive(clap::Parser)]
@@ -78,7 +75,9 @@ impl Tool for Rcclsum {
             loader.load_with_events(&sources, self.view.hosts.as_ref(), &mut output)
         } else {
             let mut collector = Collector::new(report);
-            loader.load(&sources, self.threads().min(most_threads()), &mut collector);
+            // Copies from several threads would be jumbled.
+            let threads = if self.tee { 1 } else { threads_for(self.jobs) };
+            loader.load(&sources, threads, &mut collector);
             Ok(collector.finish())
         };
         let input = input.finish(report);
@@ -96,19 +95,6 @@ impl Tool for Rcclsum {
             }
         });
         Ok(report.ending(input.signal(), shown))
-    }
-}
-
-impl Rcclsum {
-    fn threads(&self) -> usize {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        match self.jobs {
-            // Copies from several threads would be jumbled.
-            _ if self.tee => 1,
-            None => cores().min(MOST_THREADS_UNASKED),
-            Some(0) => cores(),
-            Some(jobs) => usize::from(jobs).min(MAX_THREADS),
-        }
     }
 }
 
