@@ -1,5 +1,6 @@
 //! The `mlirchains` command.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use super::dialects::{ChannelOp, Ops};
@@ -72,7 +73,8 @@ impl Tool for Mlirchains {
         sort_trees(&mut sources);
         let input = Input::new(&IR).with_interrupt()?.with_progress(&sources);
         let loader = Loader { input: &input, report, ops, selection, finds_repeats };
-        let summary = loader.load(&sources, threads_for(self.jobs));
+        // The process ends next, which is quicker than freeing each dump and chain.
+        let summary = ManuallyDrop::new(loader.load(&sources, threads_for(self.jobs)));
         let input = input.finish(report);
         let has_ir = !summary.dumps.is_empty();
         if has_ir {

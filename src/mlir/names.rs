@@ -4,7 +4,6 @@
 
 use std::hash::BuildHasher;
 
-use bstr::ByteSlice;
 use hashbrown::DefaultHashBuilder;
 
 /// A place on the stack of values. It is used again once its region has closed.
@@ -43,7 +42,10 @@ impl Names {
                 let end = self.long.get(at + 1).map_or(self.text.len(), |next| next.1);
                 &self.text[self.long[at].1..end]
             }
-            Err(_) => self.stack[value as usize].key.trim_end_with(|byte| byte == '\0'),
+            Err(_) => {
+                let key = &self.stack[value as usize].key;
+                &key[..key.iter().take_while(|&&byte| byte != 0).count()]
+            }
         }
     }
 

@@ -39,14 +39,16 @@ impl Flow {
         if op.body.trim_ascii_end().ends_with(b"list<int>") {
             return None;
         }
-        let parts = take_apart(op, &mut self.values, &self.elements, &self.aliases)?;
+        let parts =
+            take_apart(op, &mut self.values, &mut self.signature, &self.elements, &self.aliases)?;
         let start = self.listed.len();
         self.listed.extend(pieces(&parts, |name| self.shapes.add_type(name, &self.aliases))?);
         Some(Meaning::List(Span::new(start..self.listed.len())))
     }
 
     pub(super) fn concatenate(&mut self, op: &Op<'_>, read: JoinReader) -> Option<Meaning> {
-        let parts = take_apart(op, &mut self.values, &self.elements, &self.aliases)?;
+        let parts =
+            take_apart(op, &mut self.values, &mut self.signature, &self.elements, &self.aliases)?;
         let (join, sizes) = (read(&parts)?, dimensions(parts.last_type())?);
         let terms = parts.terms_from(0).filter(|terms| {
             terms.iter().all(|term| term.number().is_some() || term.resource().is_some())

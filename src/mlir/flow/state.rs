@@ -12,7 +12,7 @@ use crate::mlir::analysis::Op;
 use crate::mlir::chain::Chain;
 use crate::mlir::names::ValueId;
 use crate::mlir::nest::Term;
-use crate::mlir::syntax::{Aliases, split_location, trailing_location};
+use crate::mlir::syntax::{Aliases, Signature, split_location, trailing_location};
 
 /// The lengths of the stacks when a region opened.
 #[derive(Default)]
@@ -42,6 +42,7 @@ pub(super) struct Flow {
     pub runs: Vec<Run>,
     pub locations: Vec<CompactString>,
     pub shapes: Shapes,
+    pub signature: Signature,
     pub marks: Marks,
     pub block: Box<Block>,
     /// The marks and the block of each region around this one.

@@ -181,9 +181,7 @@ impl Values {
     /// `%name`, or `?` for what is no value.
     pub fn spell(&self, value: Option<ValueId>) -> CompactString {
         match value.filter(|value| *value < self.next_id()) {
-            Some(value) => {
-                format_compact!("%{}", self.names.get(value).as_bstr())
-            }
+            Some(value) => CompactString::new("%") + &*self.names.get(value).to_str_lossy(),
             None => "?".into(),
         }
     }

@@ -10,13 +10,14 @@ use crate::mlir::chain::Shape;
 use crate::mlir::dialects::{Operand, Parts, WindowReader};
 use crate::mlir::names::ValueId;
 use crate::mlir::nest::Term;
-use crate::mlir::syntax::{Aliases, Entry, Operands, all_types, uses};
+use crate::mlir::syntax::{Aliases, Entry, Operands, Signature, uses};
 
 const USUAL_OPERANDS: usize = 8;
 
 pub(super) fn take_apart<'a>(
     op: &Op<'a>,
     values: &mut Values,
+    signature: &mut Signature,
     elements: &'a [Term],
     aliases: &'a Aliases,
 ) -> Option<Parts<'a>> {
@@ -34,14 +35,15 @@ pub(super) fn take_apart<'a>(
         (Vec::with_capacity(USUAL_OPERANDS), Vec::with_capacity(USUAL_OPERANDS));
     operands.extend(text.by_ref().filter_map(operand));
     let before_types = &op.body[..op.body.len() - text.text.rest.len()];
-    types.extend(all_types(&mut text.text).map(|name| aliases.attribute(name)));
+    types.extend(signature.types_in(text.text.rest).map(|name| aliases.attribute(name)));
     types.first()?;
     Some(Parts { text: before_types, is_generic: op.is_generic, operands, types, aliases })
 }
 
 impl Flow {
     pub(super) fn window(&mut self, op: &Op<'_>, read: WindowReader) -> Option<Meaning> {
-        let parts = take_apart(op, &mut self.values, &self.elements, &self.aliases)?;
+        let parts =
+            take_apart(op, &mut self.values, &mut self.signature, &self.elements, &self.aliases)?;
         let window = read(&parts)?;
         let rank = window.offsets.len();
         if rank != window.sizes.len() || rank != window.strides.len() {

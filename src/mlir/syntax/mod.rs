@@ -10,7 +10,7 @@ mod tokens;
 
 pub(super) use aliases::Aliases;
 pub(super) use locations::{Locations, split_location, trailing_location, unescaped};
-pub(super) use operands::{Operands, all_types, attribute, attributes, symbol, types, uses};
+pub(super) use operands::{Operands, Signature, attribute, attributes, symbol, types, uses};
 pub(super) use shaped::{LONGEST_LIST, dimensions, element_type, integers};
 pub(super) use slice::{Access, SliceText, custom_list, generic_list, split_at_offsets};
 pub(super) use tokens::{

@@ -1,6 +1,7 @@
 //! Operands, attributes and types of an op whose syntax is not known.
 
 use std::iter::from_fn;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -103,8 +104,28 @@ pub(crate) fn types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = (&'a [u8]
     })
 }
 
+/// The last signature that was read. The ops of a chain all have the same.
+#[derive(Default)]
+pub(crate) struct Signature {
+    text: Vec<u8>,
+    types: Vec<Range<usize>>,
+}
+
+impl Signature {
+    pub fn types_in<'a>(&mut self, text: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+        if self.text != text {
+            text.clone_into(&mut self.text);
+            self.types.clear();
+            let start = |name: &[u8]| name.as_ptr().addr() - text.as_ptr().addr();
+            let place = |name| start(name)..start(name) + name.len();
+            self.types.extend(all_types(&mut Cursor::new(text)).map(place));
+        }
+        self.types.iter().map(|place| &text[place.clone()])
+    }
+}
+
 /// As `types`, where a signature may also tie a result to an operand, or give run-time sizes.
-pub(crate) fn all_types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = &'a [u8]> {
+fn all_types<'a>(text: &mut Cursor<'a>) -> impl Iterator<Item = &'a [u8]> {
     let (mut is_first, mut last) = (true, &b""[..]);
     from_fn(move || {
         let mut is_joined = std::mem::take(&mut is_first);
