@@ -57,7 +57,7 @@ jax-test: build
 corpus-test:
 	ACCELUTILS_CORPUS="$(abspath $(CORPUS))" $(CARGO) test --locked --test integration -- --ignored corpus
 
-# Fuzzes each parser, or those in ONLY, for SECONDS.
+# Fuzzes each parser, or those in ONLY, for SECONDS, with inputs of up to BYTES.
 fuzz:
 	sh tests/fuzz/run.sh $(or $(SECONDS),180) $(ONLY)
 

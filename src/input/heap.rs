@@ -1,4 +1,4 @@
-//! What glibc's allocator is told. Other allocators are left as they are.
+//! The heap: what glibc's allocator is told, and what is not freed. Other allocators are left as they are.
 #![allow(unsafe_code, reason = "no safe wrapper sets glibc's options")]
 
 use rustix::process::{Resource, getrlimit};
@@ -9,6 +9,14 @@ pub(super) fn most_threads() -> usize {
     const ADDRESSES_FOR_A_THREAD: u64 = 512 << 20;
     let cap = getrlimit(Resource::As).current;
     cap.map_or(usize::MAX, |cap| (cap / ADDRESSES_FOR_A_THREAD).max(1) as usize)
+}
+
+/// The process ends next, which is quicker than freeing a summary piece by piece.
+pub(crate) fn leave_to_exit<T>(summary: T) {
+    // A fuzzer makes many runs in one process.
+    if !cfg!(fuzzing) {
+        std::mem::forget(summary);
+    }
 }
 
 /// Under `ulimit -v`, a thread that cannot reserve a heap of its own takes a page for each allocation.
@@ -23,7 +31,7 @@ pub(crate) fn share_one_heap() {
 /// Asks for huge pages for the start of the heap. Faults on small ones take a tenth of the time
 /// for a log of thousands of processes.
 pub(crate) fn prefer_huge_pages() {
-    #[cfg(target_env = "gnu")]
+    #[cfg(all(target_env = "gnu", not(fuzzing)))]
     if [Resource::As, Resource::Data].iter().all(|&cap| getrlimit(cap).current.is_none()) {
         // Just under the largest block that glibc takes from its heap.
         const BYTES: usize = 30 << 20;

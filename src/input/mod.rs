@@ -31,7 +31,7 @@ pub(crate) use buffer::{CHUNK_BYTES, aligned};
 pub(crate) use clean::clean;
 pub(crate) use entry::Entry;
 pub(crate) use envelope::unescaped;
-pub(crate) use heap::{prefer_huge_pages, share_one_heap};
+pub(crate) use heap::{leave_to_exit, prefer_huge_pages, share_one_heap};
 pub(crate) use interrupt::is_ignored;
 pub(crate) use lines::Lines;
 pub(crate) use memory::{MemoryWatch, check_room, check_room_for_json, memory_budget};

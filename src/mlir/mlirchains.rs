@@ -1,6 +1,5 @@
 //! The `mlirchains` command.
 
-use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use super::dialects::{ChannelOp, Ops};
@@ -10,7 +9,7 @@ use super::summary::{Selection, Summary};
 use super::tables;
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
-use crate::input::{Input, Source, prefer_huge_pages, threads_for};
+use crate::input::{Input, Source, leave_to_exit, prefer_huge_pages, threads_for};
 use crate::table::{Output, Table};
 
 const CHAINS_ON_TERMINAL: usize = 12;
@@ -74,8 +73,7 @@ impl Tool for Mlirchains {
         sort_trees(&mut sources);
         let input = Input::new(&IR).with_interrupt()?.with_progress(&sources);
         let loader = Loader { input: &input, report, ops, selection, finds_repeats };
-        // The process ends next, which is quicker than freeing each dump and chain.
-        let summary = ManuallyDrop::new(loader.load(&sources, threads_for(self.jobs)));
+        let summary = loader.load(&sources, threads_for(self.jobs));
         let input = input.finish(report);
         let has_ir = !summary.dumps.is_empty();
         if has_ir {
@@ -90,6 +88,7 @@ impl Tool for Mlirchains {
         if has_ir || summary.has_timing_report {
             written = tables::write(&summary, output, is_overview, report);
         }
+        leave_to_exit(summary);
         Ok(report.ending(input.signal(), written))
     }
 }

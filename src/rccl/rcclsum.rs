@@ -1,7 +1,6 @@
 //! The `rcclsum` command.
 
 use std::io::{self, IsTerminal};
-use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use super::collect::Collector;
@@ -12,7 +11,7 @@ use super::view::ViewArgs;
 use super::{explain, tables};
 use crate::cli::{Ending, Report, Tool, refuse_overwriting};
 use crate::error::{Error, Result};
-use crate::input::{Input, Source, prefer_huge_pages, threads_for};
+use crate::input::{Input, Source, leave_to_exit, prefer_huge_pages, threads_for};
 use crate::table::{Destination, Table};
 
 /// Say why a job failed, and summarise its RCCL or NCCL records
@@ -82,17 +81,15 @@ impl Tool for Rcclsum {
         };
         let input = input.finish(report);
         let shown = summary.and_then(|summary| {
-            // The process ends next, which is quicker than freeing what each rank left.
-            let summary = ManuallyDrop::new(summary);
             if !summary.has_evidence() && !report.had_error() {
                 report.error(&no_records(&sources, &summary));
             }
             let is_idle_host = self.view.digest && summary.logs.iter().any(|log| log.lines > 0);
             if summary.has_evidence() || !summary.facts.is_empty() || is_idle_host {
-                self.view.show(&summary, output, report)
-            } else {
-                Ok(())
+                self.view.show(&summary, output, report)?;
             }
+            leave_to_exit(summary);
+            Ok(())
         });
         Ok(report.ending(input.signal(), shown))
     }

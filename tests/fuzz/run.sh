@@ -1,9 +1,10 @@
 #!/bin/sh
 # Usage: run.sh SECONDS [PARSER]...
-# Fuzzes each parser with libFuzzer, which needs a C++ compiler. Findings stay in target/fuzz/PARSER.
+# Fuzzes each parser with libFuzzer, which needs a C++ compiler. Findings stay in target/fuzz/PARSER-BYTES.
+# BYTES is the longest input. Short ones get more runs, and long ones reach what spans many lines.
 set -eu
 cd "$(dirname "$0")/../.."
-root=$PWD cases=$PWD/tests/cases seconds=$1
+root=$PWD cases=$PWD/tests/cases seconds=$1 bytes=${BYTES:-16384}
 shift
 [ $# -gt 0 ] || set -- rccl failures flight perftest wrapped digest topo topo-xml topo-json mlir mlir-timing ort-source ort-config onnx-model ort-model ipu-report ipu-list gc-info
 
@@ -45,12 +46,14 @@ seed() {
 
 failed=
 for parser; do
-    mkdir -p "$root/target/fuzz/$parser/seeds"
-    cd "$root/target/fuzz/$parser"
+    mkdir -p "$root/target/fuzz/$parser-$bytes/seeds"
+    cd "$root/target/fuzz/$parser-$bytes"
     ln -sfn "$root/examples" examples
     seed "$parser"
+    # The fuzzer would read only the start of a longer seed.
+    find seeds -type f -size "+${bytes}c" -exec split --line-bytes="$bytes" {} {}- \; -delete
     PARSER=$parser "$root/target/release/examples/fuzz" seeds -max_total_time="$seconds" \
-        -entropic=0 -max_len=16384 -timeout=10 -rss_limit_mb=2048 -close_fd_mask=3 2>log || failed="$failed $parser"
+        -entropic=0 -max_len="$bytes" -timeout=10 -rss_limit_mb=2048 -close_fd_mask=3 2>log || failed="$failed $parser"
     echo "$parser: $(tail -n 1 log)"
 done
-[ -z "$failed" ] || { echo "see target/fuzz/PARSER/log for:$failed" >&2; exit 1; }
+[ -z "$failed" ] || { echo "see target/fuzz/PARSER-$bytes/log for:$failed" >&2; exit 1; }
