@@ -207,19 +207,36 @@ fn pythons_own_excuse_holds_across_the_lines_of_others_but_for_one_exception() {
 }
 
 #[test]
-fn an_ignored_traceback_does_not_excuse_an_exception_of_long_after() {
-    let ignored = format!("Exception ignored in: <x>\n{TRACEBACK}KeyError: 'x'\n");
-    let error = "RuntimeError: CUDA error: out of memory\n";
-    let code =
-        |before: &str| Log::of(steps(50) + before + &steps(100) + error).table("verdict", "code");
-    assert_eq!(code(""), ["gpu-out-of-memory"]);
-    assert_eq!(code(&ignored), ["gpu-out-of-memory"]);
+fn an_ignored_traceback_excuses_only_its_own_exception() {
+    let (harmless, fatal) = (
+        "RuntimeError: CUDA error: driver shutting down\n",
+        "RuntimeError: CUDA error: out of memory\n",
+    );
+    let ignored = format!("Exception ignored in: <x>\n{TRACEBACK}{harmless}");
+    let code = |between, last: &str| {
+        Log::of(steps(50) + &ignored + &steps(between) + last).table("verdict", "code").concat()
+    };
+    assert_eq!(code(100, fatal), "gpu-out-of-memory");
+    assert_eq!(code(2, "torch.OutOfMemoryError: CUDA out of memory.\n"), "gpu-out-of-memory");
+    assert_eq!(code(100, harmless), "-");
 }
 
 #[test]
-fn a_frames_path_may_have_quotes() {
-    let log = "Traceback (most recent call last):\n  File \"my \"best\" run/a.py\", line 9, in f\nKeyError: 1\n";
-    assert_eq!(Log::of(log).table("verdict", "location"), ["my \"best\" run/a.py:9"]);
+fn the_ignored_tracebacks_of_workers_may_be_mixed() {
+    let (excuse, error) = ("Exception ignored in: <x>", "KeyError: 'x'\n");
+    let outcome = |excuses: usize| {
+        let both = format!("{}\n{TRACEBACK}{TRACEBACK}{error}{error}", excuse.repeat(excuses));
+        Log::of(steps(50) + &both).table("verdict", "outcome").concat()
+    };
+    assert_eq!(outcome(2), "no-failure");
+    assert_eq!(outcome(1), "failed");
+}
+
+#[test]
+fn a_torn_frame_is_no_location() {
+    let frames = "  File \"a.py\", line 5, in f\n  File \"tr  File \"train.py\", line 88, in g\n";
+    let log = format!("Traceback (most recent call last):\n{frames}KeyError: 1\n");
+    assert_eq!(Log::of(log).table("verdict", "location"), ["a.py:5"]);
 }
 
 #[test]

@@ -8,16 +8,17 @@ use regex_automata::meta::Regex;
 use super::attention::{Attention, REPORT_LINES};
 use crate::input::is_host_byte;
 use crate::rccl::parse::{Kind, Text, Utterance, Who, compile, user_frame};
-use crate::text::{Cursor, has, places_of, split_around};
+use crate::text::{Cursor, has, places_of};
 
 const START: &str = "Traceback (most recent call last)";
+const IGNORED: &str = "Exception ignored";
 /// A traceback that has had no frame for this many lines of the log was cut.
 const PATIENCE_LINES: u64 = 20_000;
 /// A longer line is not about the traceback that follows it.
 const LONGEST_ANNOUNCEMENT: usize = 300;
 
 /// Python's own words for an exception that it ignores.
-const PROMISES: [&str; 3] = ["Exception ignored", "Logging error", "atexit"];
+const PROMISES: [&str; 3] = [IGNORED, "Logging error", "atexit"];
 /// What stands before the traceback of an exception that the program goes on from.
 static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
     compile(&[
@@ -46,6 +47,10 @@ pub(super) struct Tracebacks {
     is_interrupted: bool,
     /// The line before, if it says what a traceback that comes next is, and that line's number.
     announcement: Option<(Announcement, u64)>,
+    /// How many more were said to be ignored than have begun. Workers that end together mix theirs.
+    ignored_to_come: u32,
+    /// The latest exception that was ignored.
+    last_ignored: Vec<u8>,
     /// The latest frame of the user's own code.
     location: Option<Text>,
 }
@@ -99,6 +104,8 @@ impl Tracebacks {
         if line - self.last_line > PATIENCE_LINES {
             self.open = 0;
         }
+        let promises = places_of(IGNORED, body).count() as u32;
+        self.ignored_to_come = self.ignored_to_come.saturating_add(promises);
         let announcement =
             self.announcement.take().filter(|&(announcement, at)| match announcement {
                 Announcement::Excuse => attention.has_read_all_after(at),
@@ -110,9 +117,13 @@ impl Tracebacks {
                 Announcement::Promise(kind) => kind,
                 Announcement::Excuse => Kind::Excused,
             });
+            let is_among_ignored =
+                self.is_open() && self.is_ignoring(line) && self.ignored_to_come > 0;
+            let announced = announced.or(is_among_ignored.then_some(Kind::Ignored));
             self.kind = kind_of(said, body[..start].trim_ascii(), announced);
             self.is_interrupted &= matches!(announcement, Some((Announcement::Chained, _)));
             let count = places_of(START, body).count() as u32;
+            self.ignored_to_come = self.ignored_to_come.saturating_sub(count);
             (self.open, self.last_line) = (self.open.saturating_add(count), line);
             return Step::Within;
         }
@@ -155,12 +166,29 @@ impl Tracebacks {
         Step::Other
     }
 
+    fn is_ignoring(&self, line: u64) -> bool {
+        self.kind == Kind::Ignored && line - self.last_line <= REPORT_LINES
+    }
+
+    /// Whether an exception without a traceback is another worker's, whose own start was torn.
+    fn repeats_ignored(&self, line: u64, exception: &[u8]) -> bool {
+        let class = |text| Cursor::new(text).take_while(is_host_byte);
+        let (own, last) = (class(exception), class(&self.last_ignored));
+        // Torn lines have the class twice.
+        let is_alike = !last.is_empty() && (own.starts_with(last) || last.starts_with(own));
+        exception == self.last_ignored || self.is_ignoring(line) && is_alike
+    }
+
     fn close(&mut self, line: u64, said: &Utterance<'_>, exception: &[u8]) -> Kind {
         let kind = match self.open {
             _ if said.is_from_hook => Kind::Uncaught,
-            0 if self.kind != Kind::Ignored || line - self.last_line > REPORT_LINES => Kind::Logged,
+            0 if self.repeats_ignored(line, exception) => Kind::Ignored,
+            0 => Kind::Logged,
             _ => self.kind,
         };
+        if kind == Kind::Ignored && self.is_open() {
+            exception.clone_into(&mut self.last_ignored);
+        }
         // Ray prints the worker's frames and exception after its own.
         if !has(exception, "RayTaskError(") {
             self.open = self.open.saturating_sub(1);
@@ -227,6 +255,8 @@ fn is_nccl_result(text: &[u8]) -> bool {
 
 /// `File "train.py", line 9, in step`.
 fn frame_in(text: &[u8]) -> Option<Text> {
-    let (file, rest) = split_around(text.strip_prefix(b"File \"")?, "\", line ")?;
-    user_frame(&file.to_str_lossy(), Cursor::new(rest).number()?)
+    let mut at = Cursor::new(text);
+    // A quote in the path is far more often that of another process's frame.
+    let file = at.expect("File \"")?.take_while(|byte| byte != b'"');
+    user_frame(&file.to_str_lossy(), at.expect("\", line ")?.number()?)
 }
