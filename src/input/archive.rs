@@ -3,7 +3,7 @@
 use std::io::{self, Read, Seek};
 use std::ops::ControlFlow;
 
-use super::decode::{Blamed, blame};
+use super::decode::{Blamed, Failing, blame};
 use crate::text::lists::natural_order;
 
 /// A tar has no index, so its members can be put in order only while they fit in this much.
@@ -49,10 +49,18 @@ fn tar_members(
             room = left;
             let mut content = Vec::with_capacity(bytes as usize);
             let read = Whole { content: &mut member, left: bytes }.read_to_end(&mut content);
-            // The start of a cut log would pass for a rank that stopped.
-            read?;
-            held.push((path, content));
-            continue;
+            let Err(error) = read.map_err(|error| blame("tar", error)) else {
+                held.push((path, content));
+                continue;
+            };
+            // It must end in the error, or it would pass for the log of a rank that stopped.
+            let mut start =
+                content.as_slice().chain(Failing(Some(io::Error::other(error.to_string()))));
+            let cut = Member { path: &path, bytes, content: Ok(&mut start) };
+            if visit_in_order(held, visit).is_continue() {
+                let _ = visit(cut);
+            }
+            return Err(error);
         }
         room = 0;
         let reader = Box::new(Whole { content: &mut member, left: bytes });

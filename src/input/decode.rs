@@ -176,7 +176,7 @@ impl Read for Decoded<'_> {
 }
 
 /// An error that waits until what was read before it has been used.
-struct Failing(Option<io::Error>);
+pub(super) struct Failing(pub Option<io::Error>);
 
 impl Read for Failing {
     fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {

@@ -47,6 +47,8 @@ pub(crate) struct Input {
     /// Found files that held nothing, and those that were not read.
     skipped: Mutex<Names>,
     passed_over: Mutex<Names>,
+    /// The labels of those that gave an error.
+    unread: Mutex<Names>,
 }
 
 /// How many files there were, and the first few of their names.
@@ -93,8 +95,8 @@ enum Outcome {
 impl Input {
     pub fn new(subject: &'static Subject) -> Self {
         let (entries, is_stopped) = (0.into(), false.into());
-        let (watch, skipped, passed_over) = Default::default();
-        Self { subject, watch, entries, is_stopped, skipped, passed_over }
+        let (watch, skipped, passed_over, unread) = Default::default();
+        Self { subject, watch, entries, is_stopped, skipped, passed_over, unread }
     }
 
     /// Shows progress through `sources`. Leave it off while anything else writes to the terminal.
@@ -167,7 +169,7 @@ impl Input {
             let place = Place { label, name, is_named, depth: 0, outermost };
             self.unpack(place, &mut { outermost }, report, read)
         });
-        self.settle(visited, report) == Outcome::Answered
+        self.settle(visited, || source.label(), report) == Outcome::Answered
     }
 
     /// Reads one text that stands by itself, such as a list or the dump to compare with.
@@ -204,8 +206,19 @@ impl Input {
         self.signal().is_none() && !self.is_stopped.load(Relaxed) && !self.watch.memory.is_full()
     }
 
-    fn settle(&self, outcome: Result<Outcome>, report: &Report) -> Outcome {
+    /// The label of a file or an archive that could not be opened, or not be read to its end.
+    pub fn first_unread(&self) -> Option<String> {
+        self.unread.lock().unwrap_or_else(PoisonError::into_inner).1.first().cloned()
+    }
+
+    fn settle(
+        &self,
+        outcome: Result<Outcome>,
+        label: impl FnOnce() -> String,
+        report: &Report,
+    ) -> Outcome {
         outcome.unwrap_or_else(|error| {
+            Names::add(&self.unread, label());
             report.error(&error);
             Outcome::Answered
         })
@@ -298,7 +311,7 @@ impl Input {
                     read,
                 )
             });
-            let own = self.settle(unpacked, report);
+            let own = self.settle(unpacked, || format!("{}/{path}", place.label), report);
             outcome = outcome.max(own);
             let is_data =
                 is_tar && !place.is_named && own == Outcome::Binary && bytes > LARGE_BINARY_BYTES;

@@ -58,6 +58,7 @@ impl Loader<'_> {
         self.input.for_each_in_parallel(sources, threads, self.report, load, |loaded| {
             self.collect(loaded, collector);
         });
+        self.note_unread(collector);
     }
 
     /// Reads with one thread, and writes the `events` table on the way.
@@ -101,7 +102,17 @@ impl Loader<'_> {
             Ok(Reading::Used)
         });
         written.and_then(|()| output.end())?;
+        self.note_unread(&mut collector);
         Ok(collector.finish())
+    }
+
+    /// It counts as a log that was cut at its start, so that no verdict or digest passes for whole.
+    fn note_unread(&self, collector: &mut Collector<'_>) {
+        if let Some(label) = self.input.first_unread() {
+            let mut contents = Reader::new(label.clone()).finish();
+            contents.mark_cut_short();
+            collector.add(&label, contents);
+        }
     }
 
     fn collect(&self, Loaded { name, mut contents, read }: Loaded, collector: &mut Collector<'_>) {

@@ -120,12 +120,16 @@ fn dumps_in_a_directory_are_hosts() {
 }
 
 #[test]
-fn a_cut_archive_is_said_and_its_whole_members_are_answered() {
+fn a_cut_archive_is_said_and_its_start_is_answered() {
     let long = record("b").repeat(100);
     let archive = tar(&[("a", &record("a")), ("b", &long)]);
     let ran = piped("rcclsum -t system", &archive[..2000]);
     ran.fails(2, &["tar stream is cut short"]);
-    assert_eq!(ran.stdout, "network\tIB\ta\t1\n");
+    assert_eq!(ran.stdout, "network\tIB\ta,b\t2\n");
+    for length in [1100, 2000] {
+        let ran = piped("rcclsum --digest 2> /dev/null | rcclsum -t verdict", &archive[..length]);
+        assert!(ran.ok().contains("in the part that was read"), "cut at {length}");
+    }
     piped("rcclsum", &zip(&[("b", &long)])[..60]).fails(2, &["zip archive is cut short"]);
     for (format, bytes) in [("xz", xz(&long)), ("bzip2", bzip2(&long))] {
         piped("rcclsum", &bytes[..bytes.len() - 30])

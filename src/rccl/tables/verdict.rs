@@ -16,7 +16,7 @@ const LONGEST_LIST: usize = 60;
 
 const NO_FAILURE: &str = "No failure is in the log. That does not show that the job finished.";
 const NOT_READ_WHOLE: &str =
-    "No failure is in the part that was read. The rest of the log could not be read.";
+    "No failure is in the part that was read. The rest of the input could not be read.";
 
 pub(super) fn verdict(inquests: &[Inquest<'_>], output: &mut Output) -> Result<()> {
     if output.is_for_people() {
