@@ -9,7 +9,7 @@ use super::summary::{Selection, Summary};
 use super::tables;
 use crate::cli::{Ending, OutputArgs, Report, Tool};
 use crate::error::{Error, Result};
-use crate::input::{Input, Source, leave_to_exit, prefer_huge_pages, threads_for};
+use crate::input::{Input, Source, leave_to_exit, threads_for};
 use crate::table::{Output, Table};
 
 const CHAINS_ON_TERMINAL: usize = 12;
@@ -69,7 +69,6 @@ impl Tool for Mlirchains {
         let finds_repeats = selection.repeats != Some(0) || self.gates.max_repeats.is_some();
         let ops = Ops::new(&self.send_op, &self.receive_op);
 
-        prefer_huge_pages();
         sort_trees(&mut sources);
         let input = Input::new(&IR).with_interrupt()?.with_progress(&sources);
         let loader = Loader { input: &input, report, ops, selection, finds_repeats };
