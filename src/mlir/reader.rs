@@ -288,7 +288,7 @@ impl<A: Analysis> Listener for Reader<A> {
         self.draft.ops.intern(name) as u32
     }
 
-    #[inline]
+    #[inline(always)]
     fn statement(&mut self, statement: &Statement<'_>) {
         match statement.kind {
             Kind::Op(head) => return self.op(head, statement),

@@ -25,7 +25,7 @@ pub(crate) struct Chains {
 }
 
 impl Analysis for Chains {
-    #[inline]
+    #[inline(always)]
     fn op(&mut self, op: &Op<'_>) -> Result<(), Flaw> {
         self.ops_in_write += 1;
         self.flow.op(op)

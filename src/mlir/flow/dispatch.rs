@@ -36,7 +36,7 @@ impl Flow {
         let _ = self.define_results(results, Meaning::Opaque);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn op(&mut self, op: &Op<'_>) -> Result<(), Flaw> {
         let meaning = match op.role {
             Role::Other | Role::Module | Role::Operator => Some(self.other(op)),
