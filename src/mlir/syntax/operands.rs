@@ -7,6 +7,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::tokens::{Entry, Tokens, Use};
+use crate::mlir::shortcuts;
 use crate::text::lanes::run_length;
 use crate::text::{Cursor, has};
 
@@ -113,7 +114,7 @@ pub(crate) struct Signature {
 
 impl Signature {
     pub fn types_in<'a>(&mut self, text: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-        if self.text != text {
+        if self.text != text || !shortcuts::are_on() {
             text.clone_into(&mut self.text);
             self.types.clear();
             let start = |name: &[u8]| name.as_ptr().addr() - text.as_ptr().addr();
