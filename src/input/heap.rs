@@ -1,4 +1,4 @@
-//! The heap: what glibc's allocator is told, and what is not freed. Other allocators are left as they are.
+//! What is not freed, and what glibc's allocator is told. Other allocators are left as they are.
 #![allow(unsafe_code, reason = "no safe wrapper sets glibc's options")]
 
 use rustix::process::{Resource, getrlimit};

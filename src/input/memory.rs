@@ -47,8 +47,8 @@ impl MemoryWatch {
             return Ok(());
         }
         let problem = format!(
-            "the rest was not read, nor any later file, as the distinct rows so far fill {}, a quarter of the memory \
-             allowed; allow more, or split the input",
+            "the rest was not read, nor any later file, as the distinct rows so far fill {}, \
+             a quarter of the memory allowed; allow more, or split the input",
             human::bytes(memory_budget().into())
         );
         Err(Error::unusable(place, problem))

@@ -9,6 +9,8 @@ mod place;
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use compact_str::ToCompactString;
+
 use super::chain::Chain;
 use super::dialects::{COUNTED, OpId};
 use super::dump::Dump;
@@ -70,25 +72,12 @@ fn motion(chain: &Chain, loops: &[&Loop], axes: Range<usize>) -> (String, String
     if loops.is_empty() || start.iter().all(|term| *term == Term::ABSENT) {
         return Default::default();
     }
-    let (mut first, mut steps) = (String::new(), String::new());
-    push_list(
-        &mut first,
-        start.iter().map(|term| term.number().ok_or(if *term == Term::ABSENT { "-" } else { "?" })),
-    );
-    for (level, index) in loops.iter().zip(0..) {
-        steps.push_str(if index > 0 { ";" } else { "" });
-        push_list(&mut steps, level.steps[axes.clone()].iter().map(|&step| Ok(step)));
-    }
-    (first, steps)
-}
-
-/// Numbers, and marks in place of those that are not known. It costs less than `join`.
-fn push_list(list: &mut String, items: impl Iterator<Item = Result<i64, &'static str>>) {
-    let mut digits = itoa::Buffer::new();
-    for (index, item) in items.enumerate() {
-        list.push_str(if index > 0 { "," } else { "" });
-        list.push_str(item.map_or_else(|mark| mark, |number| digits.format(number)));
-    }
+    let start = start.iter().map(|term| match term.number() {
+        Some(number) => number.to_compact_string(),
+        None => if *term == Term::ABSENT { "-" } else { "?" }.into(),
+    });
+    let steps = loops.iter().map(|level| join(level.steps[axes.clone()].iter(), ","));
+    (join(start, ","), join(steps, ";"))
 }
 
 fn chains(summary: &Summary, output: &mut Output) -> Result<()> {

@@ -54,8 +54,8 @@ pub(super) fn compile(patterns: &[&str]) -> Regex {
     Regex::builder().syntax(bytes).build_many(patterns).expect("the patterns are constant")
 }
 
-/// Finds the leftmost of a few needles. Vector instructions do that, so a DFA would only cost its building.
-fn search_for(needles: impl Iterator<Item: AsRef<[u8]>>) -> AhoCorasick {
+/// Finds the leftmost of a few needles. Vector instructions do that, so no DFA is built.
+fn search_for(needles: impl IntoIterator<Item: AsRef<[u8]>>) -> AhoCorasick {
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
         .kind(Some(AhoCorasickKind::NoncontiguousNFA))

@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 
+use super::search_for;
 use super::{Text, text};
 use crate::text::Cursor;
 
@@ -12,8 +13,7 @@ use crate::text::Cursor;
 static MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let marks =
         ["work: ", "WorkNCCL(", "sequence id: ", "with exception: ", "[TC]", WatchdogReport::START];
-    let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(marks);
-    finder.expect("the needles are constant")
+    search_for(marks)
 });
 
 /// What one line says about one rank in one process group.
